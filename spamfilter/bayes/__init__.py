@@ -1,0 +1,1 @@
+"""Bayesian estimators on plain arrays, with scikit-learn's method names."""

@@ -1,0 +1,85 @@
+"""Input checks and log-space arithmetic that every estimator shares. Imports numpy only."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.intp]
+Labels: TypeAlias = NDArray[Any]
+Seed: TypeAlias = "int | np.random.Generator | None"
+
+
+def is_sparse(X: object) -> bool:
+    """Recognise a scipy.sparse matrix without importing scipy."""
+    return hasattr(X, "tocsr")
+
+
+def check_shape(shape: tuple[int, ...], columns: int | None) -> None:
+    if len(shape) != 2 or shape[1] == 0:
+        raise ValueError(f"X must have a row for each sample and at least one column, not the shape {shape}")
+    if columns is not None and shape[1] != columns:
+        raise ValueError(f"X has {shape[1]} columns, but the model has {columns}")
+
+
+def as_matrix(X: ArrayLike, columns: int | None = None, *, missing: bool = False) -> Floats:
+    """Check a dense matrix of numbers. With `missing`, NaN is allowed."""
+    if is_sparse(X):
+        raise ValueError("X must be dense here: pass X.toarray()")
+    matrix = np.asarray(X, dtype=np.float64)
+    check_shape(matrix.shape, columns)
+    if not np.isfinite(matrix).all():
+        if np.isinf(matrix).any():
+            raise ValueError("X holds an infinite value")
+        if not missing:
+            raise ValueError("X holds NaN, and missing values are not allowed here")
+    return matrix
+
+
+def as_labels(y: ArrayLike, rows: int) -> Labels:
+    labels = np.asarray(y)
+    if labels.shape != (rows,):
+        raise ValueError(f"y must have one label for each of the {rows} rows, not the shape {labels.shape}")
+    if rows == 0:
+        raise ValueError("there are no rows to learn from")
+    if labels.dtype.kind == "f" and np.isnan(labels).any():
+        raise ValueError("y holds NaN")
+    return labels
+
+
+def as_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(rows)
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight must have one weight for each of the {rows} rows")
+    check_not_negative("sample_weight", weights)
+    return weights
+
+
+def check_not_negative(name: str, value: ArrayLike) -> None:
+    values = np.asarray(value, dtype=np.float64)
+    if not (np.isfinite(values) & (values >= 0)).all():
+        raise ValueError(f"{name} must be finite and not negative")
+
+
+def class_indices(labels: Labels, classes: Labels) -> Ints:
+    matches = labels[:, None] == classes
+    known = matches.any(axis=1)
+    if not known.all():
+        raise ValueError(f"the label {labels[~known].tolist()[0]!r} is not among the classes {classes.tolist()}")
+    return np.asarray(matches.argmax(axis=1))
+
+
+def log(values: ArrayLike) -> Floats:
+    """The logarithm, where a chance of zero is an ordinary -inf and no cause for a warning."""
+    with np.errstate(divide="ignore"):
+        return np.log(np.asarray(values, dtype=np.float64))
+
+
+def log_sum_exp(values: Floats, axis: int = -1) -> Floats:
+    """As scipy.special.logsumexp, which takes 0.2 s to import and ten times as long on one row."""
+    peak = values.max(axis=axis, keepdims=True)
+    peak[np.isneginf(peak)] = 0.0
+    return np.asarray(log(np.exp(values - peak).sum(axis=axis)) + peak.squeeze(axis))
