@@ -83,3 +83,27 @@ def log_sum_exp(values: Floats, axis: int = -1) -> Floats:
     peak = values.max(axis=axis, keepdims=True)
     peak[np.isneginf(peak)] = 0.0
     return np.asarray(log(np.exp(values - peak).sum(axis=axis)) + peak.squeeze(axis))
+
+
+def normalise(counts: Floats, support: ArrayLike = 1.0) -> Floats:
+    """Chances along the last axis, zero outside `support`. With no counts at all, they are uniform."""
+    allowed = np.asarray(support, dtype=np.float64)
+    counts = counts * allowed
+    counts = np.where(counts.sum(axis=-1, keepdims=True) > 0, counts, allowed)
+    return np.asarray(counts / counts.sum(axis=-1, keepdims=True))
+
+
+def draw(chances: Floats, rng: "np.random.Generator") -> Ints:
+    """Draw one index from each distribution along the last axis."""
+    cumulative = chances.cumsum(axis=-1)
+    return np.asarray((cumulative <= rng.random((*chances.shape[:-1], 1)) * cumulative[..., -1:]).sum(axis=-1))
+
+
+def ratio(numerator: Floats, denominator: ArrayLike) -> Floats:
+    """Divide, giving 0 where the denominator is 0."""
+    return np.asarray(np.divide(numerator, denominator, out=np.zeros_like(numerator), where=np.greater(denominator, 0)))
+
+
+def varies(mean: Floats, variance: Floats) -> NDArray[np.bool_]:
+    """Which columns vary by more than the rounding of their mean."""
+    return np.sqrt(variance) > 1e-12 * np.abs(mean)

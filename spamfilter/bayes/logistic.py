@@ -21,8 +21,6 @@ from spamfilter.bayes._arrays import (
 )
 from spamfilter.bayes._base import Classifier, check_fitted
 
-__all__ = ["LogisticRegression"]
-
 _NEWTON_STEPS = 100
 _HALVINGS = 60
 _TOLERANCE = 1e-10
