@@ -1,0 +1,1 @@
+"""Commands that fetch public corpora and write them as messages with a TREC-format index."""
