@@ -1,0 +1,17 @@
+"""Errors whose text is fit to show a user as it is."""
+
+
+class SpamfilterError(Exception):
+    """The base of every error that the filter raises on purpose."""
+
+
+class SourceError(SpamfilterError):
+    """Mail could not be read from where the user pointed."""
+
+
+class StoreError(SpamfilterError):
+    """The store is unreachable, busy, full, damaged, foreign or too new."""
+
+
+class SettingsError(SpamfilterError, ValueError):
+    """A setting has a value that cannot be used."""

@@ -1,0 +1,1 @@
+"""Mailboxes to raw bytes, and raw bytes to what a reader sees."""

@@ -1,0 +1,113 @@
+"""Undo transfer encodings, charsets and encoded words, as leniently as a mail client does."""
+
+import binascii
+import codecs
+import re
+from functools import lru_cache
+from urllib.parse import unquote_to_bytes
+
+import webencodings
+
+# Where mail means something other than the web does by a label.
+_MAIL_CODECS = {
+    "gbk": "gb18030",
+    "cp936": "gb18030",
+    "cp932": "cp932",
+    "cp949": "cp949",
+    "cp950": "cp950",
+    "utf-7": "utf-7",
+    "unicode-1-1-utf-7": "utf-7",
+    "hz-gb-2312": "hz",
+    "iso-2022-kr": "iso2022_kr",
+    "iso-2022-jp": "iso2022_jp_ext",
+}
+_SAYS_NOTHING = frozenset({"us-ascii", "ascii", "ansi_x3.4-1968", "replacement"})
+
+_NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
+_PLAIN_FOOTER = re.compile(rb"\n(?:--[ -]*\n|_{4}|\n[A-Za-z0-9+/=]*+[ \t]*+[^A-Za-z0-9+/=\n])")
+_ENCODED_WORD = re.compile(r"=\?([^?\s*]*+)(?:\*[^?\s]*+)?\?([bBqQ])\?([^?]*+)\?=")
+_PARAMETER = re.compile(r"""[;\s]([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\s]*+))""", re.ASCII)
+
+
+@lru_cache(maxsize=256)
+def find_charset(label: str) -> webencodings.Encoding | None:
+    """Return what a charset label means in mail, or None if it says nothing of use."""
+    label = label.strip("\"' \t").lower()
+    known = webencodings.lookup(label) if label.isascii() else None
+    name = known.name if known else ""
+    if codec := _MAIL_CODECS.get(label) or _MAIL_CODECS.get(name):
+        return webencodings.Encoding(codec, codecs.lookup(codec))
+    return None if label in _SAYS_NOTHING or name in _SAYS_NOTHING else known
+
+
+def decode_text(data: bytes, label: str, default: str) -> str:
+    """Decode by the label. A byte that does not fit is spelled out as \\xNN, so that it still yields features."""
+    text: str = webencodings.decode(data, find_charset(label) or find_charset(default), "backslashreplace")[0]
+    return text
+
+
+def decode_transfer(data: bytes, encoding: str) -> bytes:
+    """Undo a Content-Transfer-Encoding."""
+    encoding = encoding.lower()
+    if "quoted-printable" in encoding:
+        return binascii.a2b_qp(data.replace(b"= \n", b"=\n"))
+    if "base64" not in encoding:
+        return data
+    data = data.lstrip()
+    if footer := _PLAIN_FOOTER.search(data):  # mailing lists append theirs unencoded
+        return _decode_base64(data[: footer.start()]) + data[footer.start() :]
+    return _decode_base64(data)
+
+
+def _decode_base64(data: bytes) -> bytes:
+    """Decode whatever the padding: missing, or in the middle because each line was encoded alone."""
+    runs = data.translate(None, _NOT_BASE64).split(b"=")
+    return b"".join([binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs if run])
+
+
+def decode_header(value: str, charset: str) -> str:
+    """Decode a Latin-1 header value: encoded words by their own label, raw bytes by `charset`."""
+    if "=?" not in value:
+        return _decode_raw(value, charset)
+    # Neighbouring words of one charset are joined as bytes, because senders split characters between them.
+    runs: list[tuple[str | None, list[bytes]]] = []
+    position = 0
+    for word in _ENCODED_WORD.finditer(value):
+        gap, label, payload = value[position : word.start()], word[1].lower(), word[3].encode("latin-1")
+        if gap.strip(" \t"):
+            runs.append((None, [gap.encode("latin-1")]))
+        if not runs or runs[-1][0] != label:
+            runs.append((label, []))
+        runs[-1][1].append(_decode_base64(payload) if word[2] in "bB" else binascii.a2b_qp(payload, header=True))
+        position = word.end()
+    decoded = [decode_text(b"".join(pieces), label or "", charset) for label, pieces in runs]
+    return "".join(decoded) + _decode_raw(value[position:], charset)
+
+
+def _decode_raw(value: str, charset: str) -> str:
+    if value.isascii() and "\x1b" not in value:
+        return value
+    return decode_text(value.encode("latin-1"), "", charset)
+
+
+def parameters(value: str) -> dict[str, str]:
+    """Read the parameters of a Content-* header, joining RFC 2231 sections.
+
+    Values stay in the form that `decode_header` takes, so one with its own charset becomes an encoded word.
+    """
+    sections: dict[str, dict[int, str]] = {}
+    escaped = set()
+    for name, section, star, quoted, bare in _PARAMETER.findall(value):
+        name = name.lower()
+        sections.setdefault(name, {}).setdefault(int(section[1:] or 0), quoted or bare)
+        if star:
+            escaped.add(name)
+    found = {name: "".join([parts[number] for number in sorted(parts)]) for name, parts in sections.items()}
+    for name in escaped:
+        *labels, text = found[name].split("'", 2)
+        data = unquote_to_bytes(text.encode("latin-1"))
+        if name in ("name", "filename"):
+            found[name] = f"=?{labels[0] if labels else ''}?b?{binascii.b2a_base64(data, newline=False).decode()}?="
+        else:
+            found[name] = data.decode("latin-1")
+    return found
