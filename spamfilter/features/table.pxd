@@ -1,0 +1,49 @@
+cimport cython
+
+ctypedef unsigned long long word
+ctypedef word[::1] words
+
+cdef word _MASK, _SPREAD
+
+@cython.final
+cdef class Table:
+    cdef readonly Py_ssize_t size
+    cdef object _id_array, _sum_array
+    cdef word[::1] _ids, _sums
+    cdef unsigned int[::1] _slots
+    cdef int _shift
+
+    @cython.locals(row=Py_ssize_t)
+    cpdef void add(self, word key, word amount)
+
+    cpdef bint has(self, word key)
+
+    @cython.locals(at=Py_ssize_t)
+    cpdef add_each(self, const word[::1] keys, word plane, word amount)
+
+    @cython.locals(at=Py_ssize_t, uses=Py_ssize_t)
+    cpdef add_repeats(self, const word[::1] keys, const unsigned char[::1] repeats, word plane, word amount)
+
+    @cython.locals(at=Py_ssize_t, row=Py_ssize_t)
+    cpdef put(self, const word[::1] keys, const word[::1] values)
+
+    @cython.locals(at=Py_ssize_t, row=Py_ssize_t, found=object, view=words)
+    cpdef get(self, const word[::1] keys)
+
+    @cython.locals(row=Py_ssize_t, small=bytearray)
+    cpdef bytes small_sums(self, word ceiling)
+
+    @cython.locals(slot=Py_ssize_t)
+    cdef Py_ssize_t _slot(self, word key) except -1
+
+    @cython.locals(slot=Py_ssize_t)
+    cdef Py_ssize_t _row(self, word key) except -1
+
+    @cython.locals(row=Py_ssize_t)
+    cdef _make_room(self, room)
+
+@cython.locals(at=Py_ssize_t, changed=object, view=words)
+cpdef with_bits(const word[::1] keys, word bits)
+
+@cython.locals(at=Py_ssize_t, total=object, view=words)
+cpdef weighted_sum(const word[::1] first, const word[::1] second, word weight)

@@ -1,0 +1,108 @@
+"""A flat hash table from 64-bit ids to 64-bit sums. Compiled; the C types are in table.pxd."""
+
+from array import array
+
+from spamfilter.features.vector import Words, zeros
+
+_MASK = 0xFFFFFFFFFFFFFFFF
+_SPREAD = 0x9E3779B97F4A7C15
+
+
+class Table:
+    """Sums by id, in order of first sight. Sums wrap at 2**64, so adding a two's complement subtracts."""
+
+    def __init__(self, room: int = 2048) -> None:
+        self.size = 0
+        self._id_array, self._sum_array = zeros(0), zeros(0)
+        self._make_room(room)
+
+    def add(self, key: int, amount: int) -> None:
+        row = self._row(key)
+        self._sums[row] = (self._sums[row] + amount) & _MASK
+
+    def add_each(self, keys: Words, plane: int, amount: int) -> None:
+        """Add one amount under each key, with the bits of `plane` set in the key."""
+        for at in range(len(keys)):
+            self.add(keys[at] | plane, amount)
+
+    def add_repeats(self, keys: Words, repeats: bytes, plane: int, amount: int) -> int:
+        """Add the amount for each occurrence of a key after its first. Return the number of all occurrences."""
+        uses = 0
+        for at in range(len(keys)):
+            uses += repeats[at]
+            if repeats[at] > 1:
+                self.add(keys[at] | plane, (amount * (repeats[at] - 1)) & _MASK)
+        return uses
+
+    def put(self, keys: Words, values: Words) -> None:
+        for at in range(len(keys)):
+            row = self._row(keys[at])
+            self._sums[row] = values[at]
+
+    def get(self, keys: Words) -> Words:
+        """Return each key's sum, 0 where it has none."""
+        found = view = zeros(len(keys))
+        for at in range(len(keys)):
+            row = self._slots[self._slot(keys[at])]
+            if row:
+                view[at] = self._sums[row - 1]
+        return found
+
+    def has(self, key: int) -> bool:
+        return self._slots[self._slot(key)] != 0
+
+    def ids(self) -> Words:
+        return self._id_array[: self.size]
+
+    def sums(self) -> Words:
+        return self._sum_array[: self.size]
+
+    def small_sums(self, ceiling: int) -> bytes:
+        """Return the sums, a byte each, none above the ceiling."""
+        small = bytearray(self.size)
+        for row in range(self.size):
+            small[row] = min(self._sums[row], ceiling)
+        return bytes(small)
+
+    def _slot(self, key: int) -> int:
+        """Find the slot that holds the key, or the empty one that would."""
+        slot = ((key * _SPREAD) & _MASK) >> self._shift
+        while self._slots[slot] and self._ids[self._slots[slot] - 1] != key:
+            slot = (slot + 1) & (len(self._slots) - 1)
+        return slot
+
+    def _row(self, key: int) -> int:
+        slot = self._slot(key)
+        if not self._slots[slot]:
+            if self.size == len(self._ids):
+                self._make_room(2 * self.size)
+                slot = self._slot(key)
+            self._ids[self.size] = key
+            self.size += 1
+            self._slots[slot] = self.size
+        return self._slots[slot] - 1
+
+    def _make_room(self, room: int) -> None:
+        bits = (4 * room - 1).bit_length()
+        self._ids = self._id_array = self._id_array + zeros(room - self.size)
+        self._sums = self._sum_array = self._sum_array + zeros(room - self.size)
+        self._slots = array("I", [0]) * (1 << bits)
+        self._shift = 64 - bits
+        for row in range(self.size):
+            self._slots[self._slot(self._ids[row])] = row + 1
+
+
+def with_bits(keys: Words, bits: int) -> Words:
+    """Return the keys with the bits set in each."""
+    changed = view = zeros(len(keys))
+    for at in range(len(keys)):
+        view[at] = keys[at] | bits
+    return changed
+
+
+def weighted_sum(first: Words, second: Words, weight: int) -> Words:
+    """Return first + weight * second, word by word."""
+    total = view = zeros(len(first))
+    for at in range(len(first)):
+        view[at] = (first[at] + weight * second[at]) & _MASK
+    return total
