@@ -1,0 +1,66 @@
+"""What stores keep and models read.
+
+A count is one 64-bit word: ham in the low half, spam in the high half. A feature has up to three, told apart by two
+bits of its id.
+"""
+
+from collections.abc import Sequence
+from typing import Final, Literal, NamedTuple, Protocol
+
+from spamfilter.features.vector import Vector, Words
+
+Label = Literal["ham", "spam", "unlabelled"]
+HAM: Final = "ham"
+SPAM: Final = "spam"
+UNLABELLED: Final = "unlabelled"
+LABELS: tuple[Label, ...] = (HAM, SPAM, UNLABELLED)
+
+HOLDERS = 0b00_0000  # the labelled messages that hold the feature
+REPEATS = 0b01_0000  # its occurrences in them after the first
+GUESSED = 0b10_0000  # shares of the unlabelled messages that hold it
+PLANE_MASK = 0b11_0000
+
+SHARES = 255  # an unlabelled message is split between the classes in whole shares, so that removing it is exact
+
+
+def halves(count: int) -> tuple[int, int]:
+    """Split a count into ham and spam."""
+    return count & 0xFFFFFFFF, count >> 32
+
+
+class Totals(NamedTuple):
+    ham: int = 0
+    spam: int = 0
+    unlabelled: int = 0
+    features: int = 0  # those that a labelled message holds
+    ham_uses: int = 0  # occurrences of all features
+    spam_uses: int = 0
+    ham_shares: int = 0
+    spam_shares: int = 0
+
+    @property
+    def ready(self) -> bool:
+        return self.ham > 0 and self.spam > 0
+
+
+class State(NamedTuple):
+    totals: Totals = Totals()
+    weights: tuple[float, ...] = ()  # of the default model; empty until it is first fitted
+    fitted: bool = True  # false from a change of the counts until the refit after it
+    revision: int = 0  # the clock at the last change of labels
+    clock: int = 0  # the last time given out, in microseconds; it only rises
+
+
+class Knowledge(Protocol):
+    """What a model may ask of whatever has been learned."""
+
+    def state(self) -> State: ...
+
+    def look(self, ids: Words, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Words]]:
+        """Return the state and each plane's counts for the ids, all from one moment."""
+
+    def histogram(self) -> tuple[State, dict[int, int]]:
+        """Map each number of holders to how many features have it: a count, with a half for each class."""
+
+    def sample(self, label: Label, limit: int) -> list[Vector]:
+        """Return a class's first messages by digest: a sample that does not depend on the order of learning."""

@@ -1,0 +1,24 @@
+"""Where learning is kept. `Ledger` holds the rules; a `Store` only keeps records and counts, atomically."""
+
+from spamfilter.errors import StoreError
+from spamfilter.store.base import Store
+
+IN_MEMORY = ":memory:"
+
+
+def open_store(location: str) -> Store:
+    """Name a store. Nothing is read, and nothing created, until it is used."""
+    if location == IN_MEMORY:
+        from spamfilter.store.memory import MemoryStore
+
+        return MemoryStore()
+    if "://" in location:
+        try:
+            from spamfilter.store.redis import open_redis
+        except ModuleNotFoundError as error:
+            raise StoreError("a store on Redis needs the redis extra: pip install '.[redis]' in the project") from error
+        return open_redis(location)
+    from spamfilter.store.sqlite import SqliteStore
+    from spamfilter.store.sqlite_file import SqliteFile
+
+    return SqliteStore(SqliteFile(location))

@@ -1,0 +1,85 @@
+"""What a backend provides: ordered records and a table of counts, which change together or not at all.
+
+A `Store` is one shelf: the site's, or one user's. A store and those made from it belong to one thread.
+Every failure is a StoreError that names the location.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
+
+from spamfilter.features.vector import Words, zeros
+
+SITE = ""
+NO_IDS = zeros(0)
+
+
+class Change(NamedTuple):
+    records: Mapping[str, bytes | None] = {}  # None deletes
+    ids: Words = NO_IDS  # ascending
+    counts: Words = NO_IDS  # the new values; 0 deletes
+
+
+class Store(ABC):
+    location: str  # fit to show: it holds no password
+    user: str = SITE
+
+    @abstractmethod
+    def fetch(self, ids: Words, keys: Sequence[str]) -> tuple[Words, list[bytes | None]]:
+        """Return counts (0 where there is none) and records, all from one moment."""
+
+    @abstractmethod
+    def keys(self, prefix: str, limit: int, after: str = "", reverse: bool = False) -> list[str]:
+        """List keys with the prefix, in order or in reverse, resuming past the key `after`."""
+
+    @abstractmethod
+    def write(self, plan: Callable[[], Change]) -> None:
+        """Commit what `plan` returns, as if no other writer ran since it was called. It may be called again."""
+
+    @abstractmethod
+    def all_counts(self) -> Iterator[tuple[Words, Words]]:
+        """Yield every id with its count, once, in lots of bounded size."""
+
+    @abstractmethod
+    def for_user(self, user: str) -> "Store":
+        """Return another shelf of the same store. Any text is a name."""
+
+    @abstractmethod
+    def users(self) -> list[str]:
+        """List the shelves that have been written to, SITE among them, in order."""
+
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager["Store"]:
+        """Hold every shelf as it is now, for reading at leisure while others go on writing."""
+
+    @abstractmethod
+    def replace(self, changes: Iterable[tuple[str, Change]], force: bool) -> None:
+        """Make the changes, by user, the whole content. If they raise, nothing has changed.
+
+        Without `force`, a store that holds anything is refused.
+        """
+
+    def reading(self) -> AbstractContextManager[object]:
+        """Make a short burst of reads cheaper. It may hold writers up, so never wait inside it."""
+        return nullcontext()
+
+    def compact(self) -> None:  # noqa: B027
+        """Give freed space back."""
+
+    def size(self) -> int | None:
+        """Return the bytes that the store takes, if that can be known."""
+        return None
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of connections. The next use opens them again."""
+
+    def get(self, keys: Sequence[str]) -> list[bytes | None]:
+        return self.fetch(NO_IDS, keys)[1]
+
+    def scan(self, prefix: str, page: int = 500, reverse: bool = False) -> Iterator[dict[str, bytes]]:
+        """Yield the records with the prefix, a page at a time."""
+        after = ""
+        while keys := self.keys(prefix, page, after, reverse):
+            yield {key: value for key, value in zip(keys, self.get(keys), strict=True) if value is not None}
+            after = keys[-1]

@@ -1,0 +1,93 @@
+"""Read a shelf: its learned messages, their counts, and its history. Writing is in transaction.py."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from spamfilter.counts import HOLDERS, Label, State
+from spamfilter.features.table import with_bits
+from spamfilter.features.vector import Vector, Words, unpack, zeros
+from spamfilter.store import records
+from spamfilter.store.base import Store
+from spamfilter.store.records import Entry, Run, Step, decoding
+
+
+class Ledger:
+    """The `Knowledge` in one shelf of a store."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._decoded: tuple[bytes | None, State] = None, State()
+
+    def state(self) -> State:
+        return self._state(self.store.get([records.STATE])[0])
+
+    def look(self, ids: Words, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Words]]:
+        wanted = zeros(0)
+        for plane in planes:
+            wanted += with_bits(ids, plane) if plane else ids
+        counts, (state,) = self.store.fetch(wanted, [records.STATE])
+        return self._state(state), [counts[at * len(ids) : (at + 1) * len(ids)] for at in range(len(planes))]
+
+    def histogram(self) -> tuple[State, dict[int, int]]:
+        state, histogram = self.store.get([records.STATE, records.HISTOGRAM])
+        with decoding(self.store.location):
+            pairs = unpack(histogram or b"")
+            return self._state(state), dict(zip(pairs[::2], pairs[1::2], strict=True))
+
+    def sample(self, label: Label, limit: int) -> list[Vector]:
+        found = self.store.get(self.store.keys(records.vector_key(label), limit))
+        with decoding(self.store.location):
+            return [Vector.from_bytes(data) for data in found if data is not None]
+
+    def labels(self, digests: Sequence[str]) -> dict[str, Entry]:
+        """Return the entries of those messages that have been learned, without their vectors."""
+        found = self.store.get([records.entry_key(digest) for digest in digests])
+        with decoding(self.store.location):
+            return {entry.digest: entry for entry in map(records.load_entry, filter(None, found))}
+
+    def entries(self, digests: Sequence[str]) -> dict[str, Entry]:
+        """Return them whole."""
+        entries = self.labels(digests).values()
+        found = self.store.get([records.vector_key(entry.label, entry.digest) for entry in entries])
+        with decoding(self.store.location):
+            return {
+                entry.digest: entry._replace(vector=Vector.from_bytes(data))
+                for entry, data in zip(entries, found, strict=True)
+                if data is not None
+            }
+
+    def all_entries(self, label: Label | None = None) -> Iterator[Entry]:
+        """Yield every learned message, or those of one class, in digest order."""
+        prefix, after = records.vector_key(label) if label else records.entry_key(), ""
+        while keys := self.store.keys(prefix, 500, after):
+            yield from self.entries([key.removeprefix(prefix) for key in keys]).values()
+            after = keys[-1]
+
+    def by_age(self, label: Label, limit: int, newest: bool = False) -> list[str]:
+        """List the digests of a class in the order they were learned, or the reverse."""
+        found = self.store.get(self.store.keys(records.age_key(label), limit, reverse=newest))
+        with decoding(self.store.location):
+            return [digest.decode() for digest in found if digest]
+
+    def runs(self) -> list[Run]:
+        """List the runs that are remembered, the newest first."""
+        pages = self.store.scan(records.run_key(), reverse=True)
+        with decoding(self.store.location):
+            return [records.load_run(data) for page in pages for data in page.values()]
+
+    def steps(self, run: Run, limit: int) -> dict[str, Step]:
+        """Return a run's last steps by key, the newest first."""
+        pages = self.store.scan(records.step_key(run.time), limit, reverse=True)
+        with decoding(self.store.location):
+            found = islice(chain.from_iterable(page.items() for page in pages), limit)
+            return {key: records.load_step(data) for key, data in found}
+
+    def notes(self, prefix: str) -> dict[str, bytes]:
+        """Return what other parts of the program keep here under a prefix, such as how far a sync has come."""
+        start = len(records.note_key(""))
+        return {key[start:]: note for page in self.store.scan(records.note_key(prefix)) for key, note in page.items()}
+
+    def _state(self, data: bytes | None) -> State:
+        if data != self._decoded[0]:
+            self._decoded = data, records.load_state(data, self.store.location)
+        return self._decoded[1]

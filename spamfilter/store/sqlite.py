@@ -1,0 +1,208 @@
+"""The store in a SQLite file. Counts are packed into blocks by id prefix, since a row per feature is far too slow."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from typing import NamedTuple
+
+from spamfilter.errors import StoreError
+from spamfilter.features.vector import Words, unpack, zeros
+from spamfilter.store.base import SITE, Change, Store
+from spamfilter.store.blocks import BlockCache
+from spamfilter.store.sqlite_file import SqliteFile
+
+CACHE_BYTES = 128 << 20
+_MOST_PER_BLOCK = 160  # on average; 16 bytes each, so that a block stays within a page
+_LOT = 500  # blocks or records in one statement
+_BULK = 20_000  # a fetch of more ids than this is a scan, and is not cached
+
+
+class _Shelf(NamedTuple):
+    id: int
+    depth: int
+    entries: int
+    stamp: int
+
+    @property
+    def first_block(self) -> int:
+        return self.id << 37 | self.depth << 32
+
+
+class SqliteStore(Store):
+    def __init__(self, file: SqliteFile, user: str = SITE) -> None:
+        self.location, self.user = file.path, user
+        self._file = file
+        self._name = user.encode("utf-8", "surrogatepass")
+        self._cache, self._cached = BlockCache(0), _Shelf(0, 0, 0, 0)
+
+    def reading(self) -> AbstractContextManager[object]:
+        return self._file.transaction()
+
+    def fetch(self, ids: Words, keys: Sequence[str]) -> tuple[Words, list[bytes | None]]:
+        with self._file.transaction() as db:
+            if not db or not (shelf := self._shelf(db)):
+                return zeros(len(ids)), [None] * len(keys)
+            found: dict[str, bytes] = {}
+            for first in range(0, len(keys), _LOT):
+                lot = keys[first : first + _LOT]
+                query = f"SELECT key, value FROM records WHERE shelf = ? AND key IN ({_marks(lot)})"
+                found.update(db.execute(query, (shelf.id, *lot)))
+            counts = zeros(0)
+            for first in range(0, len(ids), _BULK):
+                counts += self._counts(db, shelf, ids[first : first + _BULK], cache=len(ids) <= _BULK)
+            return counts, [found.get(key) for key in keys]
+
+    def keys(self, prefix: str, limit: int, after: str = "", reverse: bool = False) -> list[str]:
+        with self._file.transaction() as db:
+            if not db or not (shelf := self._shelf(db)):
+                return []
+            low, high = prefix, prefix + "\U0010ffff"
+            if after:
+                low, high = (low, after) if reverse else (after + "\0", high)
+            query = "SELECT key FROM records WHERE shelf = ? AND key >= ? AND key < ? ORDER BY key {} LIMIT ?"
+            rows = db.execute(query.format("DESC" if reverse else ""), (shelf.id, low, high, limit))
+            return [key for (key,) in rows]
+
+    def write(self, plan: Callable[[], Change]) -> None:
+        with self._file.transaction(write=True) as db:
+            assert db
+            self._apply(db, plan())
+
+    def all_counts(self) -> Iterator[tuple[Words, Words]]:
+        with self._file.transaction() as db:
+            if db and (shelf := self._shelf(db)):
+                for numbers in _all_numbers(shelf):
+                    pairs = unpack(b"".join([block for _, block in self._blocks(db, shelf, numbers)]))
+                    yield pairs[::2], pairs[1::2]
+
+    def for_user(self, user: str) -> Store:
+        return self if user == self.user else SqliteStore(self._file, user)
+
+    def users(self) -> list[str]:
+        with self._file.transaction() as db:
+            rows = db.execute("SELECT user FROM shelves") if db else ()
+            return sorted(name.decode("utf-8", "surrogatepass") for (name,) in rows)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Store]:
+        """Copy the file, which takes a moment; a long read of the original would hold up every writer."""
+        import tempfile
+
+        with tempfile.TemporaryDirectory(prefix="spamfilter-") as folder:
+            path = os.path.join(folder, "snapshot")
+            with self._file.transaction() as db, closing(sqlite3.connect(path)) as target:
+                if db:
+                    target.execute("PRAGMA synchronous = OFF")
+                    db.backup(target)
+            copy = SqliteStore(SqliteFile(path), self.user)
+            copy.location = self.location
+            with closing(copy):
+                with self._file.explained(), closing(sqlite3.connect(path)) as db:
+                    if (verdict := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+                        raise StoreError(f"{self.location} is damaged: {' '.join(verdict.split())}")
+                yield copy
+
+    def replace(self, changes: Iterable[tuple[str, Change]], force: bool) -> None:
+        with self._file.transaction(write=True) as db:
+            assert db
+            if self.users() and not force:
+                raise StoreError(f"{self.location} is not empty")
+            for table in ("shelves", "records", "blocks"):
+                db.execute(f"DELETE FROM {table}")
+            for user, change in changes:
+                SqliteStore(self._file, user)._apply(db, change)
+
+    def compact(self) -> None:
+        self._file.vacuum()
+
+    def size(self) -> int | None:
+        return os.path.getsize(self.location) if os.path.exists(self.location) else None
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _shelf(self, db: sqlite3.Connection) -> _Shelf | None:
+        row = db.execute("SELECT id, depth, entries, stamp FROM shelves WHERE user = ?", (self._name,)).fetchone()
+        return _Shelf._make(row) if row else None
+
+    def _blocks(self, db: sqlite3.Connection, shelf: _Shelf, numbers: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+        base = shelf.first_block
+        for first in range(0, len(numbers), _LOT):
+            lot = [base + number for number in numbers[first : first + _LOT]]
+            lot += lot[-1:] * (-len(lot) % 50)  # few different statements, so that they stay prepared
+            for block_id, block in db.execute(f"SELECT * FROM blocks WHERE id IN ({_marks(lot)}) ORDER BY id", lot):
+                if not isinstance(block, bytes) or len(block) % 16:
+                    raise StoreError(f"{self.location} is damaged: a block of counts is cut short")
+                yield block_id - base, block
+
+    def _counts(self, db: sqlite3.Connection, shelf: _Shelf, ids: Words, cache: bool) -> Words:
+        if shelf != self._cached:
+            self._cache, self._cached = BlockCache(shelf.depth), shelf
+        if not (numbers := self._cache.claim(ids)):
+            return self._cache.get(ids)
+        size, keep = self._cache.size(), False
+        try:
+            for number, block in self._blocks(db, shelf, numbers):
+                self._cache.load(number, block)
+            # Every block is as likely to be wanted as any other, so a full cache gains nothing by evicting.
+            keep = cache and self._cache.size() <= CACHE_BYTES
+            return self._cache.get(ids)
+        finally:
+            if not keep:
+                self._cache.unload(numbers, size)
+
+    def _apply(self, db: sqlite3.Connection, change: Change) -> None:
+        if not change.records and not change.ids:
+            return
+        db.execute("INSERT OR IGNORE INTO shelves VALUES (NULL, ?, 0, 0, 0)", (self._name,))
+        shelf = self._shelf(db)
+        assert shelf
+        gone = [(shelf.id, key) for key, value in change.records.items() if value is None]
+        db.executemany("DELETE FROM records WHERE shelf = ? AND key = ?", gone)
+        kept = ((shelf.id, key, value) for key, value in change.records.items() if value is not None)
+        db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", kept)
+        if change.ids:
+            shelf = self._resize(db, self._write_counts(db, shelf, change))
+            stamp = int.from_bytes(os.urandom(7))
+            query = "UPDATE shelves SET depth = ?, entries = ?, stamp = ? WHERE id = ?"
+            db.execute(query, (shelf.depth, shelf.entries, stamp, shelf.id))
+
+    def _write_counts(self, db: sqlite3.Connection, shelf: _Shelf, change: Change) -> _Shelf:
+        from spamfilter.store import packing
+
+        entries = shelf.entries
+        for numbers, new in packing.lots(packing.as_pairs(change.ids, change.counts), shelf.depth, _LOT):
+            old = packing.from_blocks([block for _, block in self._blocks(db, shelf, numbers)])
+            merged = packing.overlay(old, new)
+            entries += len(merged) - len(old)
+            _put_blocks(db, shelf, dict.fromkeys(numbers, b"") | packing.to_blocks(merged, shelf.depth))
+        return shelf._replace(entries=entries)
+
+    def _resize(self, db: sqlite3.Connection, shelf: _Shelf) -> _Shelf:
+        """Split or join all blocks when their average size has left its range."""
+        from spamfilter.store import packing
+
+        resized = shelf._replace(depth=(shelf.entries // _MOST_PER_BLOCK).bit_length())
+        if shelf.depth - 1 <= resized.depth <= shelf.depth:
+            return shelf
+        for numbers in _all_numbers(shelf, max(512, 1 << max(shelf.depth - resized.depth, 0))):
+            blocks = dict(self._blocks(db, shelf, numbers))
+            ends = shelf.first_block + numbers[0], shelf.first_block + numbers[-1]
+            db.execute("DELETE FROM blocks WHERE id BETWEEN ? AND ?", ends)
+            _put_blocks(db, resized, packing.to_blocks(packing.from_blocks(blocks.values()), resized.depth))
+        return resized
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ",".join("?" * len(values))
+
+
+def _all_numbers(shelf: _Shelf, lot: int = 512) -> Iterator[range]:
+    numbers = range(1 << shelf.depth)
+    return (numbers[first : first + lot] for first in numbers[::lot])
+
+
+def _put_blocks(db: sqlite3.Connection, shelf: _Shelf, blocks: dict[int, bytes]) -> None:
+    base = shelf.first_block
+    db.executemany("INSERT OR REPLACE INTO blocks VALUES (?, ?)", [(base + n, block) for n, block in blocks.items()])

@@ -1,0 +1,119 @@
+"""One SQLite file: opening it, refusing what is not ours, and transactions.
+
+It uses the rollback journal, because a WAL file cannot be read from a read-only folder or over NFS.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from spamfilter.errors import StoreError
+
+APPLICATION_ID = 0x5370466C  # "SpFl"
+LAYOUT = 1
+BUSY_SECONDS = 60
+
+_SCHEMA = (
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {LAYOUT}",
+    # `stamp` changes with the counts, which tells readers when their cache is stale.
+    "CREATE TABLE shelves (id INTEGER PRIMARY KEY, user BLOB UNIQUE NOT NULL, depth INTEGER NOT NULL,"
+    " entries INTEGER NOT NULL, stamp INTEGER NOT NULL)",
+    "CREATE TABLE records (shelf INTEGER NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, UNIQUE (shelf, key))",
+    # A block's id is shelf << 37 | depth << 32 | the first `depth` bits of its feature ids.
+    "CREATE TABLE blocks (id INTEGER PRIMARY KEY, pairs BLOB NOT NULL)",
+)
+_EXPLANATIONS = {
+    sqlite3.SQLITE_NOTADB: "is not a spamfilter store",
+    sqlite3.SQLITE_CORRUPT: "is damaged; restore a backup to another file, or learn again",
+    sqlite3.SQLITE_BUSY: f"has been locked by another process for {BUSY_SECONDS} seconds",
+    sqlite3.SQLITE_FULL: "could not be written because the disk is full; what it held before is intact",
+    sqlite3.SQLITE_IOERR: "could not be read or written; is the disk full?",
+    sqlite3.SQLITE_READONLY: "is read-only, or its folder is",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened; it must be a file that this user may use",
+}
+
+
+class SqliteFile:
+    def __init__(self, path: str) -> None:
+        self.path = os.path.abspath(path)
+        self._connection: sqlite3.Connection | None = None
+        self._opened_as = (0, 0)  # process and inode
+        self._inherited: list[sqlite3.Connection] = []  # from before a fork: never used, and never closed
+        self._active = False
+        self._empty = False
+
+    @contextmanager
+    def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection | None]:
+        """Begin a transaction, or join the open one. A reader gets None while there is no store yet."""
+        if self._active:
+            yield None if self._empty else self._connection
+            return
+        with self.explained():
+            connection = self._connect(create=write)
+            if connection is None:
+                yield None
+                return
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            self._active = True
+            try:
+                self._empty = not self._identify(connection, write)
+                yield None if self._empty else connection
+                connection.execute("COMMIT")
+            finally:
+                self._active = False
+                connection.rollback()
+
+    def vacuum(self) -> None:
+        with self.explained():
+            if connection := self._connect(create=False):
+                connection.execute("VACUUM")
+
+    def close(self) -> None:
+        if self._connection and self._opened_as[0] == os.getpid():
+            self._connection.close()
+        elif self._connection:
+            self._inherited.append(self._connection)
+        self._connection = None
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            raise StoreError(f"{self.path} {_EXPLANATIONS.get(code, f'is damaged: {error}')}") from error
+
+    def _connect(self, create: bool) -> sqlite3.Connection | None:
+        try:
+            if create and not os.path.exists(self.path):
+                os.makedirs(os.path.dirname(self.path), mode=0o700, exist_ok=True)
+                os.close(os.open(self.path, os.O_CREAT | os.O_RDONLY, 0o600))
+            opened_as = os.getpid(), os.stat(self.path).st_ino
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and not create:
+                return None
+            raise StoreError(f"{self.path}: {error.strerror}") from error
+        if self._connection is None or opened_as != self._opened_as:
+            self.close()
+            self._connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self._opened_as = opened_as
+            # Spilling locks readers out until the commit, so a writer holds up to 64 MB of changes first.
+            self._connection.execute("PRAGMA cache_spill = 16384")
+            self._connection.execute("PRAGMA secure_delete = FAST")
+        return self._connection
+
+    def _identify(self, connection: sqlite3.Connection, write: bool) -> bool:
+        """Refuse a file that is not a store of ours. Say whether it has tables; a writer makes them."""
+        query = "SELECT * FROM pragma_application_id, pragma_user_version"
+        application, layout = connection.execute(query).fetchone()
+        if application == APPLICATION_ID:
+            if layout > LAYOUT:
+                raise StoreError(f"{self.path} was written by a newer spamfilter (layout {layout}); upgrade to use it")
+            return True
+        if os.path.getsize(self.path):
+            raise StoreError(f"{self.path} {_EXPLANATIONS[sqlite3.SQLITE_NOTADB]}")
+        for statement in _SCHEMA if write else ():
+            connection.execute(statement)
+        return write

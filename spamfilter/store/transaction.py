@@ -1,0 +1,85 @@
+"""Change a shelf. An entry, its counts and its history commit together, so the counts are always the ledger's sum."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from spamfilter.store import records
+from spamfilter.store.base import Change
+from spamfilter.store.ledger import Ledger
+from spamfilter.store.records import Entry, Run
+from spamfilter.store.tally import Tally
+
+T = TypeVar("T")
+
+
+class Transaction:
+    """Gathers changes. Reads through the ledger see the store as it was before them."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.state = self._state_before = ledger.state()
+        self.records: dict[str, bytes | None] = {}
+        self._tally: Tally | None = None
+
+    def tick(self) -> int:
+        """Return the time, later than any that this shelf has used."""
+        self.state = self.state._replace(clock=max(self.state.clock + 1, time.time_ns() // 1000))
+        return self.state.clock
+
+    def move(self, old: Entry | None, new: Entry | None, run: Run | None = None) -> None:
+        """Replace a message's entry; None stands for not learned. Within a run, the step is noted for undoing."""
+        self._tally = self._tally or Tally()
+        same_class = old and new and old.label == new.label
+        if old:
+            self._tally.add(old, -1)
+            self.records[records.entry_key(old.digest)] = self.records[records.age_key(old.label, old.time)] = None
+            if not same_class:
+                self.records[records.vector_key(old.label, old.digest)] = None
+        if new:
+            self._tally.add(new)
+            self.records[records.entry_key(new.digest)] = records.dump_entry(new)
+            self.records[records.age_key(new.label, new.time)] = new.digest.encode()
+            if not same_class:
+                self.records[records.vector_key(new.label, new.digest)] = new.vector.to_bytes()
+        if not same_class:
+            revision = self.tick()
+            self.state = self.state._replace(fitted=False, revision=revision)
+        if run:
+            self.records[records.step_key(run.time, self.tick())] = records.dump_step(old, new)
+
+    def put_run(self, run: Run) -> None:
+        self.records[records.run_key(run.time)] = records.dump_run(run)
+
+    def change(self) -> Change:
+        if not self._tally:
+            if self.records or self.state._replace(clock=0) != self._state_before._replace(clock=0):
+                self.records[records.STATE] = records.dump_state(self.state)
+            return Change(self.records)
+        store = self.ledger.store
+        ids, differences = self._tally.changes()
+        counts, (histogram,) = store.fetch(ids, [records.HISTOGRAM])
+        with records.decoding(store.location):
+            settled = self._tally.settle(ids, differences, counts, self.state.totals, histogram or b"")
+        self.records[records.HISTOGRAM] = settled.histogram
+        self.records[records.STATE] = records.dump_state(self.state._replace(totals=settled.totals))
+        return Change(self.records, ids, settled.counts)
+
+
+def transact(ledger: Ledger, work: Callable[[Transaction], T]) -> T:
+    """Commit what `work` does, all or nothing. It runs again after a conflict, so it must change nothing else."""
+    results: list[T] = []
+
+    def plan() -> Change:
+        transaction = Transaction(ledger)
+        results.append(work(transaction))
+        return transaction.change()
+
+    ledger.store.write(plan)
+    return results[-1]
+
+
+def put_notes(ledger: Ledger, notes: dict[str, bytes | None]) -> None:
+    """Keep notes for `Ledger.notes`; None deletes one."""
+    keyed = {records.note_key(name): note for name, note in notes.items()}
+    transact(ledger, lambda transaction: transaction.records.update(keyed))
