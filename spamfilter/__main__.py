@@ -1,0 +1,3 @@
+from spamfilter.cli.main import main
+
+main()

@@ -1,0 +1,125 @@
+"""Settings, a store and a model, put together. The commands, the daemon and the public `Filter` all work through it."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from spamfilter.counts import Knowledge, Label, Totals, halves
+from spamfilter.errors import SettingsError
+from spamfilter.features.extract import Features, extract
+from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
+from spamfilter.mail.identity import identity, text_identity
+from spamfilter.models import DEFAULT_MODEL, make_model
+from spamfilter.models.base import Assessment
+from spamfilter.models.decision import Verdict, decide, probability
+from spamfilter.models.fieldwise import Fieldwise
+from spamfilter.models.layered import Layered
+from spamfilter.results import Clue, Explanation, Score
+from spamfilter.settings import Settings
+from spamfilter.store import open_store
+from spamfilter.store.base import SITE, Store
+from spamfilter.store.ledger import Ledger
+from spamfilter.store.records import Entry
+
+if TYPE_CHECKING:
+    from spamfilter.learning.run import Learning
+
+Content = bytes | str  # mail, or plain text
+ENOUGH = 200  # messages of each class
+_RECOGNISABLE = 80  # characters of sender and subject that the ledger keeps
+
+
+class Engine:
+    """It belongs to one thread. It sees what others learn as soon as they commit."""
+
+    def __init__(self, settings: Settings, user: str = SITE, site: Store | None = None) -> None:
+        if user and settings.model != DEFAULT_MODEL:
+            raise SettingsError("learning by user works with the default model only")
+        self.settings = settings
+        self.site = site or open_store(settings.db)
+        self.ledger = Ledger(self.site.for_user(user))  # the shelf that learning goes to
+        self.knowledge: Knowledge = Layered(Ledger(self.site), self.ledger) if user else self.ledger
+        self.model = make_model(settings.model, self.knowledge, settings.alpha)
+
+    def for_user(self, user: str) -> "Engine":
+        """Return an engine for one user's learning on top of the site's. It shares this one's connection."""
+        return Engine(self.settings, user, self.site)
+
+    def close(self) -> None:
+        self.site.close()
+
+    def features(self, content: Content, spelled: bool = False) -> Features:
+        return extract(content, self.settings.default_charset, spelled)
+
+    def score(self, content: Content) -> Score:
+        return self.score_batch([content])[0]
+
+    def score_batch(self, contents: Iterable[Content]) -> list[Score]:
+        """Score messages that are at hand, under one lock on the store."""
+        batch = [self.features(content) for content in contents]
+        with self.site.reading():
+            return [self._score(features, self.model.assess(features.vector)) for features in batch]
+
+    def verdict(self, assessment: Assessment) -> Verdict:
+        if not assessment.totals.ready:
+            return "unsure"
+        return decide(assessment.log_odds, self.settings.cost_ratio, self.settings.unsure_above)
+
+    def explain(self, content: Content, most: int = 15) -> Explanation:
+        features = self.features(content, spelled=True)
+        ids = features.vector.ids
+        with self.site.reading():
+            assessment = self.model.assess(features.vector)
+            ratios = (self.model if isinstance(self.model, Fieldwise) else Fieldwise(self.knowledge)).ratios(ids)
+        known = [(key, halves(held), ratio) for key, (held, ratio) in zip(ids, ratios, strict=True) if held]
+        clues = [
+            Clue(
+                field=FIELD_NAMES[key & FIELD_MASK], token=features.spellings[key], ham=ham, spam=spam, log_ratio=ratio
+            )
+            for key, (ham, spam), ratio in sorted(known, key=lambda clue: -abs(clue[2]))[:most]
+        ]
+        return Explanation(score=self._score(features, assessment), shares=assessment.shares, clues=clues)
+
+    def entry(self, content: Content, label: Label, implied: bool = False) -> Entry:
+        """Make a message's ledger entry, for `Learning.teach`."""
+        features = self.features(content)
+        sender, subject = features.sender[:_RECOGNISABLE], features.subject[:_RECOGNISABLE]
+        return Entry(digest(content), label, implied, sender, subject, vector=features.vector)
+
+    def learning(self, description: str, refit_after: bool = True) -> "Learning":
+        """Begin a run of learning, which `log` shows under the description."""
+        from spamfilter.learning.run import Learning
+
+        judge = Fieldwise(self.knowledge)
+
+        def calls_spam(vector: Vector) -> bool:
+            return self.verdict(judge.assess(vector)) == "spam"
+
+        return Learning(self.ledger, description, self.settings.keep, calls_spam, refit_after)
+
+    def _score(self, features: Features, assessment: Assessment) -> Score:
+        log_odds = assessment.log_odds
+        return Score(
+            verdict=self.verdict(assessment),
+            probability=probability(log_odds),
+            log_odds=log_odds,
+            message_id=features.message_id,
+            sender=features.sender,
+            subject=features.subject,
+            truncated=features.truncated,
+        )
+
+
+def digest(content: Content) -> str:
+    """Return the name that the ledger knows a message by."""
+    return text_identity(content) if isinstance(content, str) else identity(content)
+
+
+def advice(totals: Totals) -> str:
+    """Say what the filter lacks and what to do about it, or nothing if it has enough."""
+    classes: Sequence[tuple[str, int]] = (("ham", totals.ham), ("spam", totals.spam))
+    if missing := [label for label, learned in classes if not learned]:
+        commands = " and ".join(f"`spamfilter learn --{label} MAILBOX`" for label in missing)
+        return f"no {' or '.join(missing)} has been learned, so every verdict is unsure; run {commands}"
+    if thin := [f"{learned} {label}" for label, learned in classes if learned < ENOUGH]:
+        return f"with only {' and '.join(thin)} learned the filter is cautious; teach it {ENOUGH} or more of each"
+    return ""

@@ -1,0 +1,41 @@
+"""Retire old messages for good, and give their space back."""
+
+from functools import partial
+
+from spamfilter.counts import LABELS, Label
+from spamfilter.learning.history import drop_records
+from spamfilter.learning.refit import refit
+from spamfilter.store import records
+from spamfilter.store.ledger import Ledger
+from spamfilter.store.records import Run
+from spamfilter.store.transaction import Transaction, transact
+
+_LOT = 5000
+
+
+def oldest(ledger: Ledger, keep: int | None, before: int | None) -> dict[Label, list[str]]:
+    """List each class's messages beyond the `keep` last learned, or learned before a time in microseconds."""
+    found = {}
+    for label in LABELS:
+        ages = ledger.store.keys(records.age_key(label), 1 << 31)
+        too_many = len(ages) - keep if keep is not None else 0
+        too_old = sum(age < records.age_key(label, before) for age in ages) if before is not None else 0
+        found[label] = ledger.by_age(label, max(too_many, too_old))
+    return found
+
+
+def prune(ledger: Ledger, digests: list[str]) -> None:
+    """Retire the messages. That ends the history too, since it holds vectors for undoing."""
+    if digests:
+        run = Run(0, "prune", retired=len(digests), undoable=False)
+        transact(ledger, lambda transaction: transaction.put_run(run._replace(time=transaction.tick())))
+        for first in range(0, len(digests), _LOT):
+            transact(ledger, partial(_retire, digests[first : first + _LOT]))
+        drop_records(ledger, records.STEPS)
+    refit(ledger)
+    ledger.store.compact()
+
+
+def _retire(digests: list[str], transaction: Transaction) -> None:
+    for entry in transaction.ledger.entries(digests).values():
+        transaction.move(entry, None)

@@ -1,0 +1,140 @@
+"""A run of learning: any number of messages, committed in lots, undone as one."""
+
+from collections import Counter
+from collections.abc import Callable
+from types import TracebackType
+from typing import Self
+
+from spamfilter.counts import HAM, LABELS, SPAM, UNLABELLED, Label
+from spamfilter.display import printable
+from spamfilter.errors import SourceError
+from spamfilter.features.vector import Vector
+from spamfilter.learning.history import trim_history
+from spamfilter.learning.refit import refit
+from spamfilter.results import Outcome
+from spamfilter.store.ledger import Ledger
+from spamfilter.store.records import Entry, Run
+from spamfilter.store.transaction import Transaction, transact
+
+# A commit rewrites most blocks whatever its size, so lots are as large as memory comfortably allows.
+_LOT_FEATURES = 3_000_000
+_LOT_MESSAGES = 5000
+
+
+class Learning:
+    """Use as a context manager; `outcome` is complete after it."""
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        description: str,
+        keep: int = 0,
+        calls_spam: Callable[[Vector], bool] | None = None,
+        refit_after: bool = True,
+    ) -> None:
+        """`keep` bounds each class. `calls_spam` is the filter's opinion, asked in order to count its mistakes."""
+        self._ledger, self._keep, self._refit_after = ledger, keep, refit_after
+        ready = ledger.state().totals.ready  # which also refuses a bad store before any mail is read
+        self._calls_spam = calls_spam if ready else None
+        self._run = Run(0, printable(description)[:200])
+        self._lot: list[tuple[str, Entry | None]] = []
+        self._lot_features = 0
+        self._counts: Counter[str] = Counter()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        if error is None or isinstance(error, SourceError):  # what was read before a broken source still counts
+            self.flush()
+            if self._run.time:
+                self._stay_bounded()
+                trim_history(self._ledger)
+            if self._refit_after:
+                refit(self._ledger)
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(**{name: self._counts[name] for name in Outcome.__annotations__})
+
+    def teach(self, entry: Entry) -> None:
+        self._lot_features += len(entry.vector.ids)
+        self._queue(entry.digest, entry)
+
+    def forget(self, digest: str) -> None:
+        self._queue(digest, None)
+
+    def flush(self) -> None:
+        """Commit what has been taught so far."""
+        lot, self._lot, self._lot_features = self._lot, [], 0
+        known = self._ledger.labels([digest for digest, _ in lot])
+        if not known and not any(entry for _, entry in lot):
+            self._counts["unknown"] += len(lot)
+            return
+        wrong = {digest for digest, entry in lot if entry and self._is_mistake(known.get(digest), entry)}
+        self._commit(lambda transaction, run: _apply(transaction, run, lot, wrong))
+
+    def _queue(self, digest: str, entry: Entry | None) -> None:
+        self._lot.append((digest, entry))
+        if self._lot_features >= _LOT_FEATURES or len(self._lot) >= _LOT_MESSAGES:
+            self.flush()
+
+    def _is_mistake(self, old: Entry | None, new: Entry) -> bool:
+        if not self._calls_spam or new.label == UNLABELLED or (old and old.label == new.label):
+            return False
+        return self._calls_spam(new.vector) != (new.label == SPAM)
+
+    def _commit(self, work: Callable[[Transaction, Run], Counter[str]]) -> Counter[str]:
+        def recorded(transaction: Transaction) -> tuple[Run, Counter[str]]:
+            run = self._run
+            begun = run if run.time else run._replace(time=transaction.tick())
+            counts = work(transaction, begun)
+            if news := {name: getattr(run, name) + n for name, n in counts.items() if n and name in Run._fields}:
+                run = begun._replace(**news)
+                transaction.put_run(run)
+            return run, counts
+
+        self._run, counts = transact(self._ledger, recorded)
+        self._counts.update(counts)
+        return counts
+
+    def _stay_bounded(self) -> None:
+        def excess(label: Label) -> int:
+            return min(max(getattr(self._ledger.state().totals, label) - self._keep, 0), _LOT_MESSAGES)
+
+        def retire(transaction: Transaction, run: Run) -> Counter[str]:
+            oldest = [digest for label in LABELS for digest in self._ledger.by_age(label, excess(label))]
+            entries = self._ledger.entries(oldest).values()
+            for entry in entries:
+                transaction.move(entry, None, run)
+            return Counter(retired=len(entries))
+
+        while self._keep and any(map(excess, LABELS)) and self._commit(retire)["retired"]:
+            pass
+
+
+def _apply(transaction: Transaction, run: Run, lot: list[tuple[str, Entry | None]], wrong: set[str]) -> Counter[str]:
+    current = transaction.ledger.entries([digest for digest, _ in lot])
+    counts: Counter[str] = Counter()
+    for digest, new in lot:
+        old = current.get(digest)
+        if new is None:
+            counts["forgotten" if old else "unknown"] += 1
+            if old:
+                transaction.move(current.pop(digest), None, run)
+        elif old and (old.label == new.label or _rank(old) > _rank(new)):
+            counts["known"] += 1
+            if _rank(new) > _rank(old):
+                current[digest] = old._replace(implied=new.implied)
+                transaction.move(old, current[digest])
+        else:
+            counts["relabelled" if old else "new"] += 1
+            counts["false_alarms" if new.label == HAM else "misses"] += digest in wrong
+            current[digest] = new._replace(time=transaction.tick())
+            transaction.move(old, current[digest], run)
+    return counts
+
+
+def _rank(entry: Entry) -> int:
+    """A label that the user gave outranks one that a folder implies, which outranks none."""
+    return 0 if entry.label == UNLABELLED else 1 if entry.implied else 2

@@ -1,0 +1,24 @@
+"""Counts to log-odds to a verdict. A model does no I/O of its own: it asks a `Knowledge`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spamfilter.counts import Knowledge
+    from spamfilter.models.base import Model
+
+DEFAULT_MODEL = "fieldwise"
+
+# Imported when asked for, so that the default never waits for numpy.
+_CLASSES = {
+    "fieldwise": "fieldwise.Fieldwise",
+    "multinomial": "multinomial.Multinomial",
+    "bernoulli": "bernoulli.Bernoulli",
+}
+MODEL_NAMES = tuple(_CLASSES)
+
+
+def make_model(name: str, knowledge: "Knowledge", alpha: float | None = None) -> "Model":
+    module, _, title = _CLASSES[name].partition(".")
+    model: Model = getattr(import_module(f"{__name__}.{module}"), title)(knowledge, alpha)
+    return model

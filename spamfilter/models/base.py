@@ -1,0 +1,31 @@
+"""What every model offers."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+from spamfilter.counts import Knowledge, Totals
+from spamfilter.features.vector import Vector
+
+
+class Assessment(NamedTuple):
+    totals: Totals  # what had been learned at the time
+    shares: dict[str, float]  # parts of the log-odds, by field where the model can tell
+
+    @property
+    def log_odds(self) -> float:
+        return sum(self.shares.values())
+
+
+class Model(ABC):
+    default_alpha: ClassVar[float] = 1.0
+
+    def __init__(self, knowledge: Knowledge, alpha: float | None = None) -> None:
+        self.knowledge = knowledge
+        self.alpha = self.default_alpha if alpha is None else alpha
+
+    @abstractmethod
+    def assess(self, vector: Vector) -> Assessment:
+        """Weigh a message against what is known now."""
+
+    def observe(self, vector: Vector, is_spam: bool) -> None:  # noqa: B027
+        """Hear of a message that a replay has just put into the knowledge. Only a model that is not counts needs to."""

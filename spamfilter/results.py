@@ -1,0 +1,56 @@
+"""What the filter answers. Later releases may add attributes, so read them by name."""
+
+from dataclasses import dataclass
+
+from spamfilter.models.decision import Verdict
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Score:
+    verdict: Verdict
+    probability: float  # of spam
+    log_odds: float  # natural log, positive for spam, never clipped
+    message_id: str
+    sender: str
+    subject: str
+    truncated: bool  # a limit was reached, and the score rests on what was read
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Clue:
+    """One token, and the learned messages that hold it."""
+
+    field: str
+    token: str
+    ham: int
+    spam: int
+    log_ratio: float
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Explanation:
+    score: Score
+    shares: dict[str, float]  # they add up to the log-odds
+    clues: list[Clue]  # the strongest first
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Outcome:
+    """How many messages a run of learning treated in each way."""
+
+    new: int
+    relabelled: int
+    known: int  # had this label already, or one that outranks it
+    forgotten: int
+    unknown: int  # were to be forgotten, but had never been learned
+    retired: int  # older ones, to keep the store within its bound
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Status:
+    location: str
+    ham: int
+    spam: int
+    unlabelled: int
+    features: int
+    advice: str  # what is lacking; empty if nothing is

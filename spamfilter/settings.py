@@ -1,0 +1,87 @@
+"""Settings: flags first, then SPAMFILTER_* in the environment, then config.toml in the user's config folder."""
+
+import math
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import platformdirs
+
+from spamfilter.errors import SettingsError
+from spamfilter.mail.decoding import find_charset
+from spamfilter.models import DEFAULT_MODEL, MODEL_NAMES
+
+
+class Settings(NamedTuple):
+    db: str = ""  # empty for the default file
+    model: str = DEFAULT_MODEL
+    alpha: float | None = None  # None for the model's own
+    cost_ratio: float = 99.0
+    unsure_above: float = 0.5
+    default_charset: str = "utf-8"
+    keep: int = 50_000  # messages of each class; 0 for no bound
+    grace_days: float = 3.0
+    on_failure: str = "defer"
+
+
+# How each setting is read from text, what it must satisfy, and how to say so.
+_RULES: dict[str, tuple[Callable[[str], Any], Callable[[Any], object], str]] = {
+    "db": (os.path.expanduser, bool, "a file or a redis:// URL"),
+    "model": (str.lower, MODEL_NAMES.__contains__, f"one of {', '.join(MODEL_NAMES)}"),
+    "alpha": (float, lambda value: 1e-9 <= value <= 1e9, "a number from 1e-9 to 1e9"),
+    "cost_ratio": (float, lambda value: 0 < value < math.inf, "a number above 0"),
+    "unsure_above": (float, lambda value: 0 <= value <= 1, "a probability, from 0 to 1"),
+    "default_charset": (str.lower, find_charset, "a charset such as utf-8, gb18030 or windows-1252"),
+    "keep": (int, lambda value: value >= 0, "a whole number, 0 for no bound"),
+    "grace_days": (float, lambda value: 0 <= value < math.inf, "a number of days, 0 or more"),
+    "on_failure": (str.lower, ("defer", "pass").__contains__, "defer or pass"),
+}
+
+
+def config_path() -> str:
+    default = os.path.join(platformdirs.user_config_dir("spamfilter"), "config.toml")
+    return os.environ.get("SPAMFILTER_CONFIG") or default
+
+
+def load_settings(**flags: object) -> Settings:
+    """Resolve every setting. A flag that is None was not given."""
+    given = _read_config(config_path())
+    for name in _RULES:
+        variable = f"SPAMFILTER_{name.upper()}"
+        if flags.get(name) is not None:
+            given[name] = flags[name], name.replace("_", "-")
+        elif os.environ.get(variable):
+            given[name] = os.environ[variable], variable
+    values = {name: _parse(name, value, origin) for name, (value, origin) in given.items()}
+    if "db" not in values:
+        values["db"] = os.path.join(platformdirs.user_data_dir("spamfilter"), "store.db")
+    return Settings(**values)
+
+
+def _parse(name: str, value: object, origin: str) -> Any:
+    convert, valid, expected = _RULES[name]
+    try:
+        parsed = convert(str(value).strip())
+        if valid(parsed):
+            return parsed
+    except ValueError:
+        pass
+    raise SettingsError(f"{origin} must be {expected}, not {value!r}")
+
+
+def _read_config(path: str) -> dict[str, tuple[object, str]]:
+    if not os.path.exists(path) and not os.environ.get("SPAMFILTER_CONFIG"):
+        return {}
+    import tomllib
+
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            table = tomllib.loads(file.read())
+    except OSError as error:
+        raise SettingsError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise SettingsError(f"{path} is not TOML in UTF-8: {error}") from error
+    given = {key.lower().replace("-", "_"): (value, f"{key} in {path}") for key, value in table.items()}
+    if unknown := given.keys() - _RULES.keys():
+        raise SettingsError(f"{path}: no setting is named {min(unknown)!r}; there are {', '.join(_RULES)}")
+    return given
