@@ -5,12 +5,35 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from spamfilter import Filter
+from tests.support import mails
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
 CORPORA = Path(__file__).resolve().parents[2] / "shared" / "corpora"
+
+
+@pytest.fixture(autouse=True)
+def db(tmp_path, monkeypatch):
+    """Keep every test from the user's own store and settings, and return the path of its store."""
+    for name in [name for name in os.environ if name.startswith("SPAMFILTER_") and name != "SPAMFILTER_NO_SKIPS"]:
+        monkeypatch.delenv(name)
+    (tmp_path / "config.toml").touch()
+    monkeypatch.setenv("SPAMFILTER_CONFIG", str(tmp_path / "config.toml"))
+    monkeypatch.setenv("SPAMFILTER_DB", str(tmp_path / "store.db"))
+    return tmp_path / "store.db"
+
+
+@pytest.fixture
+def trained(db):
+    """Teach the test's store `mails("ham", 200)` and `mails("spam", 200)`, and return a filter on it."""
+    with Filter(db) as spamfilter:
+        for label in ("ham", "spam"):
+            spamfilter.learn(mails(label, 200), label)
+        yield spamfilter
 
 
 @pytest.fixture(scope="session")

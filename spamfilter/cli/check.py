@@ -1,0 +1,48 @@
+from typing import Any
+
+import click
+
+from spamfilter.cli import common
+from spamfilter.display import fit, plural
+from spamfilter.errors import StoreError
+from spamfilter.learning.suspects import suspects
+from spamfilter.store.audit import audit
+from spamfilter.store.ledger import Ledger
+
+
+@click.command()
+@click.option("--suspects", "list_suspects", is_flag=True, help="Also list messages that seem to be labelled wrongly.")
+@common.store_options
+def command(list_suspects: bool, **flags: Any) -> None:
+    """Prove the store whole: exit 0 if its counts equal the sum of its ledger.
+
+    \b
+      spamfilter check
+      spamfilter check --suspects
+    """
+    store = common.open_engine(**flags).ledger.store
+    with store.snapshot() as still:
+        ledgers = [Ledger(still.for_user(user)) for user in still.users()]
+        for ledger in ledgers:
+            if problems := audit(ledger):
+                whose = f" (user {ledger.store.user})" if ledger.store.user else ""
+                raise StoreError(f"{store.location}{whose} is damaged: {'; '.join(problems)}")
+        learned = sum(sum(ledger.state().totals[:3]) for ledger in ledgers)
+        if learned:
+            click.echo(f"Sound: the counts equal the sum of {plural(learned, 'message')} in the ledger.")
+        else:
+            click.echo(f"Nothing has been learned in {store.location}.")
+        if list_suspects:
+            _list_suspects(Ledger(still))
+
+
+def _list_suspects(ledger: Ledger) -> None:
+    found = suspects(ledger)
+    click.echo(f"The rest of the model contradicts the label of {plural(len(found), 'message')}.")
+    if found:
+        click.echo(f"label  log-odds  {'learned':10}  {'from':26}  subject")
+    for log_odds, entry in found:
+        when = common.local_time(entry.time).date()
+        click.echo(
+            f"{entry.label:5}  {log_odds:+8.2f}  {when}  {fit(entry.sender, 26)}  {fit(entry.subject, 60)}".rstrip()
+        )

@@ -1,0 +1,105 @@
+"""Options, progress and wording that the commands share."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, TypeVar
+
+import click
+
+from spamfilter.display import printable
+from spamfilter.engine import Engine, advice
+from spamfilter.errors import SpamfilterError
+from spamfilter.mail.sources import STDIN, Reader
+from spamfilter.models import MODEL_NAMES
+from spamfilter.settings import load_settings
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def format_option(*formats: str) -> Callable[[Command], Command]:
+    """The first is the default."""
+    choice = click.Choice(formats, case_sensitive=False)
+    return click.option("--format", "output_format", type=choice, default=formats[0], show_default=True)
+
+
+model_choice = click.Choice(MODEL_NAMES, case_sensitive=False)
+sources_argument = click.argument("sources", nargs=-1, type=click.Path(allow_dash=True), metavar="[SOURCE]...")
+db_option = click.option("--db", type=click.Path(), help="The store: a file or a redis:// URL.")
+user_option = click.option("--user", default="", help="Use this user's own learning, on top of the site's.")
+charset_option = click.option(
+    "--default-charset", metavar="NAME", help="For mail that declares none.  [default: utf-8]"
+)
+alpha_option = click.option("--alpha", type=float, help="Dirichlet smoothing.  [default: the model's own]")
+cost_options = together(
+    click.option("--cost-ratio", type=float, help="How many missed spam one lost ham is worth.  [default: 99]"),
+    click.option("--unsure-above", type=float, help="Delivered mail is unsure above this probability.  [default: 0.5]"),
+)
+store_options = together(db_option, user_option)
+scoring_options = together(
+    click.option("--model", type=model_choice, metavar="NAME", help=f"One of: {', '.join(MODEL_NAMES)}."),
+    alpha_option,
+    cost_options,
+    charset_option,
+)
+
+
+def open_engine(user: str = "", **flags: Any) -> Engine:
+    """Take the values of the options above."""
+    return Engine(load_settings(**flags), user)
+
+
+def warn(text: str) -> None:
+    click.echo(f"spamfilter: {printable(text)}", err=True)
+
+
+def hint(engine: Engine) -> None:
+    """Say on stderr what the filter lacks, if anything."""
+    if lacking := advice(engine.knowledge.state().totals):
+        warn(lacking)
+
+
+@contextmanager
+def progress(description: str, total: int | None = None, wanted: bool = True) -> Iterator[Callable[[int], object]]:
+    """Yield a function that counts messages on a bar, which shows on a terminal once a second has passed."""
+    if not wanted or not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=description, total=total, unit=" messages", delay=1, leave=False) as bar:
+        yield bar.update
+
+
+@contextmanager
+def reading(sources: Sequence[str], description: str, bar: bool = True) -> Iterator[Reader]:
+    """Yield a reader that warns on stderr and shows its progress."""
+    if not sources and sys.stdin.isatty():
+        raise click.UsageError("name a SOURCE, or pipe mail in")
+    with progress(description, wanted=bar) as advance:
+        yield Reader(warn, advance)
+
+
+def one_message(source: str | None) -> bytes:
+    sources = [source] if source else []
+    with reading(sources, "", bar=False) as reader:
+        messages = reader.messages(sources)
+        if not (first := next(messages, None)):
+            raise SpamfilterError(f"no message in {source if source not in (None, STDIN) else 'standard input'}")
+        if next(messages, None):
+            warn("there is more than one message; this is the first")
+        return first.raw
+
+
+def local_time(microseconds: int) -> datetime:
+    return datetime.fromtimestamp(microseconds // 1_000_000).astimezone()

@@ -1,0 +1,99 @@
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+import click
+
+from spamfilter.cli import common
+from spamfilter.counts import HAM, LABELS, SPAM, Label
+from spamfilter.display import plural
+from spamfilter.engine import Engine
+from spamfilter.errors import SourceError
+from spamfilter.mail.index import read_index
+from spamfilter.mail.mime import Walk
+from spamfilter.mail.sources import Mail, read_single
+from spamfilter.results import Outcome, Score
+
+Lesson = tuple[Label, bytes]
+
+
+@click.command()
+@common.sources_argument
+@click.option("--ham", is_flag=True, help="It is real mail.")
+@click.option("--spam", is_flag=True, help="It is junk.")
+@click.option("--unlabelled", is_flag=True, help="Nobody has sorted it; learn what can be guessed.")
+@click.option("--corpus", type=click.Path(), metavar="INDEX", help="Learn a labelled corpus.")
+@click.option("--attached", is_flag=True, help="Learn the messages forwarded inside each report, not the report.")
+@common.charset_option
+@common.store_options
+def command(sources: tuple[str, ...], corpus: str | None, attached: bool, **flags: Any) -> None:
+    """Set the label of messages. Learning one twice counts once, and a new label replaces the old.
+
+    \b
+      spamfilter learn --ham ~/Maildir archive.mbox.gz
+      spamfilter learn --spam < missed.eml
+    """
+    labels = [label for label in LABELS if flags.pop(label)]
+    if len(labels) + bool(corpus) != 1:
+        raise click.UsageError("give exactly one of --ham, --spam, --unlabelled and --corpus")
+    if corpus and (sources or attached):
+        raise click.UsageError("--corpus takes neither a SOURCE nor --attached")
+    engine = common.open_engine(**flags)
+    lessons = _corpus(corpus) if corpus else _sources(sources, labels[0], attached)
+    description = f"learn --corpus {corpus}" if corpus else " ".join([f"learn --{labels[0]}", *sources])
+
+    opening = list(islice(lessons, 2))
+    if not opening:
+        raise SourceError(
+            f"no {'attached messages' if attached else 'mail'} in {', '.join(sources) or 'standard input'}"
+        )
+    before = engine.score(opening[0][1]) if len(opening) == 1 else None
+    outcome = _learn(engine, description, chain(opening, lessons))
+    click.echo(_summary(outcome, labels[0] if labels else "the index says"))
+    if before:
+        click.echo(f"Before: {_brief(before)}. After: {_brief(engine.score(opening[0][1]))}.")
+    common.hint(engine)
+
+
+def _learn(engine: Engine, description: str, lessons: Iterator[Lesson]) -> Outcome:
+    learning = engine.learning(description)
+    try:
+        with learning:
+            for label, raw in lessons:
+                learning.teach(engine.entry(raw, label))
+    except SourceError as error:
+        learned = plural(learning.outcome.new + learning.outcome.relabelled, "message")
+        raise SourceError(f"{error}; learned {learned} before that") from error
+    return learning.outcome
+
+
+def _corpus(index: str) -> Iterator[Lesson]:
+    listed = read_index(index)
+    with common.progress("learning", len(listed)) as advance:
+        for is_spam, path in listed:
+            yield SPAM if is_spam else HAM, read_single(path)
+            advance(1)
+
+
+def _sources(sources: tuple[str, ...], label: Label, attached: bool) -> Iterator[Lesson]:
+    with common.reading(sources, "learning") as reader:
+        for mail in reader.messages(sources):
+            yield from ((label, raw) for raw in (_attached(mail) if attached else [mail.raw]))
+
+
+def _attached(mail: Mail) -> list[bytes]:
+    if not (messages := Walk(mail.raw).attached_messages()):
+        common.warn(
+            f"skipped message {mail.index} in {mail.source}: no message is attached; forward it as an attachment"
+        )
+    return messages
+
+
+def _summary(outcome: Outcome, label: str) -> str:
+    total = plural(outcome.new + outcome.relabelled + outcome.known, "message")
+    text = f"{total} as {label}: {outcome.new} new, {outcome.relabelled} relabelled, {outcome.known} already known."
+    return text + (f" Retired the {outcome.retired} oldest, to stay within `keep`." if outcome.retired else "")
+
+
+def _brief(score: Score) -> str:
+    return f"{score.verdict}, probability {score.probability:.4f}, log-odds {score.log_odds:+.2f}"

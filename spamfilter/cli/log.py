@@ -1,0 +1,46 @@
+from typing import Any
+
+import click
+
+from spamfilter.cli import common
+from spamfilter.cli.rows import json_line
+from spamfilter.display import fit, printable
+from spamfilter.store.records import Run, Step
+
+
+@click.command()
+@click.option("--runs", "-n", type=click.IntRange(1), default=10, show_default=True, help="How many runs to show.")
+@click.option("--messages", type=click.IntRange(0), default=3, show_default=True, help="How many messages of each.")
+@common.format_option("text", "jsonl")
+@common.store_options
+def command(runs: int, messages: int, output_format: str, **flags: Any) -> None:
+    """Show recent learning, the newest first.
+
+    \b
+      spamfilter log
+      spamfilter log -n 1 --messages 100
+    """
+    ledger = common.open_engine(**flags).ledger
+    recent = ledger.runs()[:runs]
+    if not recent:
+        common.warn("nothing has been learned yet")
+    for run in recent:
+        changes = [_change(step) for step in ledger.steps(run, messages).values()] if messages else []
+        if output_format == "jsonl":
+            row = {**run._asdict(), "time": common.local_time(run.time).isoformat(), "messages": changes}
+            click.echo(json_line(row), nl=False)
+            continue
+        click.echo(describe(run) + " (undone)" * run.undone)
+        for change in changes:
+            labels = f"{change['before'] or 'new'} -> {change['after'] or 'removed'}"
+            click.echo(f"    {labels:17}  {fit(change['from'], 26)}  {fit(change['subject'], 50)}".rstrip())
+
+
+def describe(run: Run) -> str:
+    counts = [f"{n} {name}" for name in ("new", "relabelled", "forgotten", "retired") if (n := getattr(run, name))]
+    return f"{common.local_time(run.time):%Y-%m-%d %H:%M}  {printable(run.description)}: {', '.join(counts)}"
+
+
+def _change(step: Step) -> dict[str, Any]:
+    before, after = (entry.label if entry else None for entry in step)
+    return {"before": before, "after": after, "from": step.message.sender, "subject": step.message.subject}

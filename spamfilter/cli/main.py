@@ -1,0 +1,82 @@
+"""Find the subcommand, and turn every expected failure into one line on stderr."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from spamfilter import __version__
+from spamfilter.cli.common import warn
+from spamfilter.errors import SpamfilterError
+from spamfilter.features import bag
+
+# In the order that help lists them. Each is `command` in the module of its name.
+COMMANDS = """score learn forget explain tokens eval status check log undo sync review campaigns filter serve
+    backup restore prune""".split()
+_BUILD = "interpreted" if bag.__file__.endswith(".py") else "compiled"
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"spamfilter.cli.{cmd_name}").command
+        command.name = cmd_name
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            sys.exit(130)
+        except BrokenPipeError:
+            _stop_writing()
+            sys.exit(141)
+        except SpamfilterError as error:
+            warn(str(error))
+            sys.exit(1)
+        except OSError as error:
+            warn(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error))
+            _stop_writing()
+            sys.exit(1)
+
+
+def _stop_writing() -> None:
+    """Keep Python's last flush of stdout from failing again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message=f"%(prog)s %(version)s ({_BUILD})")
+@click.option("--db", hidden=True)
+def cli(db: str | None) -> None:
+    """A spam filter that learns from your mail, and can unlearn.
+
+    \b
+      spamfilter learn --ham ~/Maildir
+      spamfilter learn --spam ~/Maildir/.Junk
+      cat inbox.mbox | spamfilter score
+
+    A SOURCE is an mbox, a single message, an .emlx, any of these as .gz, .bz2 or .xz, a Maildir, or a folder of
+    messages. None, or -, is standard input.
+
+    \b
+    For completion in bash (or zsh_source, fish_source):
+      eval "$(_SPAMFILTER_COMPLETE=bash_source spamfilter)"
+    """
+    if db:  # people put it before the subcommand too
+        os.environ["SPAMFILTER_DB"] = db
+
+
+def main() -> None:
+    # The matrices here are small: threads cost more to start than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    cli(prog_name="spamfilter")

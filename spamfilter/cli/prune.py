@@ -1,0 +1,54 @@
+import re
+import time
+from typing import Any
+
+import click
+
+from spamfilter.cli import common
+from spamfilter.counts import HAM, LABELS, SPAM
+from spamfilter.errors import SpamfilterError
+from spamfilter.learning.prune import oldest, prune
+
+_DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
+
+
+def _cutoff(_context: click.Context, _option: click.Parameter, age: str | None) -> int | None:
+    if age is None:
+        return None
+    parts = re.fullmatch(
+        r"\s*(\d{1,6}(?:\.\d+)?)\s*(?:(d)(?:ays?)?|(w)(?:eeks?)?|(m)(?:onths?)?|(y)(?:ears?)?)?\s*", age.lower()
+    )
+    if not parts:
+        raise click.BadParameter("give an age such as 90d, 8w, 6m (months) or 2y")
+    days = float(parts[1]) * _DAYS["".join(filter(None, parts.groups()[1:]))]
+    return max(int((time.time() - days * 86400) * 1e6), 0)
+
+
+@click.command()
+@click.option("--keep", "most", type=click.IntRange(1), metavar="N", help="Keep the N last learned of each class.")
+@click.option("--older-than", callback=_cutoff, metavar="AGE", help="Retire what was learned longer ago: 90d, 6m, 2y.")
+@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+@click.option("--force", is_flag=True, help="Go on even if no ham or no spam would be left.")
+@common.store_options
+def command(most: int | None, older_than: int | None, dry_run: bool, force: bool, **flags: Any) -> None:
+    """Retire old messages and shrink the store. This cannot be undone.
+
+    \b
+      spamfilter prune --keep 5000
+      spamfilter prune --older-than 2y
+    """
+    if most is None and older_than is None:
+        raise click.UsageError("give --keep or --older-than")
+    ledger = common.open_engine(**flags).ledger
+    totals, size = ledger.state().totals, ledger.store.size()
+    going = oldest(ledger, most, older_than)
+    counts = ", ".join(f"{len(going[label]):,} {label}" for label in LABELS if going[label]) or "nothing"
+    if dry_run:
+        click.echo(f"Would retire {counts}.")
+        return
+    for label in (HAM, SPAM):
+        if not force and 0 < getattr(totals, label) <= len(going[label]):
+            raise SpamfilterError(f"that would leave no {label}, and every verdict unsure; add --force to do it anyway")
+    prune(ledger, [digest for digests in going.values() for digest in digests])
+    shrunk = f" The store went from {size / 1e6:.1f} to {(ledger.store.size() or 0) / 1e6:.1f} MB." if size else ""
+    click.echo(f"Retired {counts}.{shrunk}")

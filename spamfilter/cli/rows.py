@@ -1,0 +1,50 @@
+"""Scores as rows of a table, TSV or JSON Lines."""
+
+import json
+import sys
+
+from spamfilter.display import fit, printable
+from spamfilter.mail.sources import Mail
+from spamfilter.results import Score
+
+COLUMNS = "source index verdict probability log_odds message_id from subject truncated".split()
+_UTF8 = (sys.stdout.encoding or "").lower() == "utf-8"
+
+
+def heading(output_format: str, width: int) -> str:
+    if output_format == "table":
+        return _table_row("#", "verdict", "P(spam)", "log-odds", "from", "subject", width)
+    return "\t".join(COLUMNS) + "\n" if output_format == "tsv" else ""
+
+
+def row(mail: Mail, score: Score, output_format: str, width: int) -> str:
+    if output_format == "table":
+        subject = "[truncated] " * score.truncated + score.subject
+        numbers = f"{score.probability:.4f}", f"{score.log_odds:+.2f}"
+        return _table_row(str(mail.index), score.verdict, *numbers, score.sender, subject, width)
+    if output_format == "tsv":
+        texts = "\t".join([_cell(score.message_id), _cell(score.sender), _cell(score.subject)])
+        numbers = f"{score.probability:.6g}", f"{score.log_odds:.6f}"
+        truncated = "true" if score.truncated else "false"
+        return "\t".join([printable(mail.source), str(mail.index), score.verdict, *numbers, texts, truncated]) + "\n"
+    values = (mail.source, mail.index, score.verdict, score.probability, score.log_odds)
+    return json_line(
+        dict(zip(COLUMNS, (*values, score.message_id, score.sender, score.subject, score.truncated), strict=True))
+    )
+
+
+def json_line(value: object) -> str:
+    """Keep Chinese readable, unless something in the line must be escaped to be safe."""
+    line = json.dumps(value, ensure_ascii=False)
+    return (line if printable(line) == line and _UTF8 else json.dumps(value)) + "\n"
+
+
+def _cell(text: str) -> str:
+    """Keep a spreadsheet from taking the text as a formula, or its first quote as the start of a longer cell."""
+    text = printable(text).lstrip()
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text
+
+
+def _table_row(index: str, verdict: str, chance: str, log_odds: str, sender: str, subject: str, width: int) -> str:
+    start = f"{index:>5}  {verdict:7}  {chance:>7}  {log_odds:>8}  {fit(sender, 26)}  "
+    return (start + fit(subject, max(width - 64, 16))).rstrip() + "\n"

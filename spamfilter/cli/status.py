@@ -1,0 +1,80 @@
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from spamfilter.cli import common
+from spamfilter.cli.rows import json_line
+from spamfilter.display import plural, printable
+from spamfilter.engine import Engine, advice
+from spamfilter.features.vector import SCHEME
+from spamfilter.settings import config_path
+from spamfilter.store.records import FORMAT
+
+_LATELY_DAYS = 30
+
+
+@click.command()
+@common.format_option("text", "json")
+@common.store_options
+def command(output_format: str, **flags: Any) -> None:
+    """Say whether the filter is ready, what it has learned, and where that is kept.
+
+    \b
+      spamfilter status
+    """
+    facts = _facts(common.open_engine(**flags))
+    if output_format == "json":
+        click.echo(json_line(facts), nl=False)
+    else:
+        click.echo("\n".join(map(printable, _lines(facts))))
+
+
+def _facts(engine: Engine) -> dict[str, Any]:
+    state, known = engine.ledger.state(), engine.knowledge.state().totals
+    since = (time.time() - _LATELY_DAYS * 86400) * 1e6
+    runs = [run for run in engine.ledger.runs() if run.time > since and not run.undone]
+    return {
+        "store": engine.site.location,
+        "config": config_path(),
+        "bytes": engine.site.size(),
+        "format": FORMAT,
+        "scheme": SCHEME,
+        "ready": known.ready,
+        "advice": advice(known),
+        "ham": state.totals.ham,
+        "spam": state.totals.spam,
+        "unlabelled": state.totals.unlabelled,
+        "features": state.totals.features,
+        "keep": engine.settings.keep,
+        "last_learned": common.local_time(state.revision).isoformat() if state.revision else None,
+        "lately": {
+            "since": common.local_time(runs[-1].time).isoformat() if runs else None,
+            "learned": sum(run.new + run.relabelled for run in runs),
+            "relabelled": sum(run.relabelled for run in runs),
+            "false_alarms": sum(run.false_alarms for run in runs),
+            "misses": sum(run.misses for run in runs),
+        },
+    }
+
+
+def _lines(facts: dict[str, Any]) -> Iterator[str]:
+    if not facts["ready"]:
+        yield f"Not ready: {facts['advice']}."
+    else:
+        yield f"Working, but {facts['advice']}." if facts["advice"] else "Ready."
+    unlabelled = f", {facts['unlabelled']:,} unlabelled" if facts["unlabelled"] else ""
+    yield f"Learned:   {facts['ham']:,} ham, {facts['spam']:,} spam{unlabelled}; {plural(facts['features'], 'feature')}"
+    if facts["last_learned"]:
+        yield f"Last time: {facts['last_learned'][:16].replace('T', ' ')}"
+    if (lately := facts["lately"])["since"]:
+        yield (
+            f"Lately:    taught {plural(lately['learned'], 'message')} since {lately['since'][:10]}; corrected on "
+            f"{lately['false_alarms']} ham that it called spam and {lately['misses']} spam that it let through"
+        )
+    elif facts["last_learned"]:
+        yield f"Lately:    taught nothing in {_LATELY_DAYS} days"
+    size = "" if facts["bytes"] is None else f" ({facts['bytes'] / 1e6:.1f} MB)"
+    yield f"Store:     {facts['store']}{size}"
+    yield f"Settings:  {facts['config']}"
