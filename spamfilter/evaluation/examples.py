@@ -1,0 +1,65 @@
+"""Labelled messages, each read once and then replayed as often as needed."""
+
+from collections.abc import Callable, Iterable, Iterator
+from email.utils import mktime_tz, parsedate_tz
+from functools import partial
+from typing import NamedTuple
+
+from spamfilter.features.extract import extract
+from spamfilter.features.vector import Vector
+from spamfilter.mail.identity import identity
+from spamfilter.mail.index import Listed, read_index
+from spamfilter.mail.mime import Walk
+from spamfilter.mail.sources import read_single
+
+
+class Labelled(NamedTuple):
+    is_spam: bool
+    raw: bytes
+    reread: Callable[[], bytes] | None = None  # a report spells out the tokens of a few messages
+
+
+class Example(NamedTuple):
+    is_spam: bool
+    digest: str
+    vector: Vector
+    arrival: int | None = None  # in seconds since 1970
+    reread: Callable[[], bytes] | None = None
+
+
+def read_listed(listed: Iterable[Listed]) -> Iterator[Labelled]:
+    return (Labelled(is_spam, read_single(path), partial(read_single, path)) for is_spam, path in listed)
+
+
+def prepare(messages: Iterable[Labelled], default_charset: str = "utf-8", dated: bool = False) -> list[Example]:
+    return [
+        Example(is_spam, identity(raw), extract(raw, default_charset).vector, arrival(raw) if dated else None, reread)
+        for is_spam, raw, reread in messages
+    ]
+
+
+def read_corpus(index: str) -> list[Example]:
+    return prepare(read_listed(read_index(index)))
+
+
+def by_digest(examples: Iterable[Example]) -> list[Example]:
+    """Shuffle, in the same way on every run."""
+    return sorted(examples, key=lambda example: example.digest)
+
+
+def by_arrival(examples: Iterable[Example]) -> list[Example]:
+    """Messages without a date go last."""
+    return sorted(examples, key=lambda example: (example.arrival is None, example.arrival, example.digest))
+
+
+def arrival(raw: bytes) -> int | None:
+    """Trust the last server's stamp before the Date header, which the sender chose."""
+    headers = Walk(raw).parts[0].headers
+    stamps = [value.rpartition(";")[2] for wanted in ("received", "date") for name, value in headers if name == wanted]
+    for stamp in stamps:
+        try:
+            if parts := parsedate_tz(stamp):
+                return mktime_tz(parts)
+        except (ValueError, OverflowError):
+            continue
+    return None

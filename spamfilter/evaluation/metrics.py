@@ -1,0 +1,68 @@
+"""Figures from labels and log-odds. Each needs at least one ham and one spam. docs/eval.md defines them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Labels = NDArray[np.bool_]  # true for spam
+Floats = NDArray[np.float64]
+
+CONFIDENCE = 0.95
+_RESAMPLES = 1000
+
+
+class Errors(NamedTuple):
+    """The mistakes made by calling spam whatever scores above each threshold."""
+
+    ham_lost: NDArray[np.intp]
+    spam_missed: NDArray[np.intp]
+
+
+def errors_at(is_spam: Labels, scores: Floats, thresholds: Floats) -> Errors:
+    ham, spam = np.sort(scores[~is_spam]), np.sort(scores[is_spam])
+    return Errors(len(ham) - np.searchsorted(ham, thresholds, "right"), np.searchsorted(spam, thresholds, "right"))
+
+
+def roc_error(is_spam: Labels, scores: Floats) -> float:
+    """Return (1-ROCA)%: the share of ham-spam pairs that are ranked the wrong way, a tie counting half."""
+    return _misranked(*_ranks(is_spam, scores))
+
+
+def roc_error_interval(is_spam: Labels, scores: Floats) -> tuple[float, float]:
+    """Return the percentile bootstrap interval, drawing ham and spam apart so that each keeps its number."""
+    ham, spam, size = _ranks(is_spam, scores)
+    draw = np.random.default_rng(0).choice
+    errors = [_misranked(draw(ham, len(ham)), draw(spam, len(spam)), size) for _ in range(_RESAMPLES)]
+    low, high = np.quantile(errors, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    return float(low), float(high)
+
+
+def _ranks(is_spam: Labels, scores: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp], int]:
+    distinct, ranks = np.unique(scores, return_inverse=True)
+    return ranks[~is_spam], ranks[is_spam], len(distinct)
+
+
+def _misranked(ham: NDArray[np.intp], spam: NDArray[np.intp], size: int) -> float:
+    tied = np.bincount(spam, minlength=size)
+    return float(100 * (np.cumsum(tied) - tied / 2)[ham].mean() / len(spam))
+
+
+def spam_missed(is_spam: Labels, scores: Floats, ham_lost_percent: float) -> float:
+    """Return the percentage of spam missed at the lowest threshold that loses no more than this much ham."""
+    ham = np.sort(scores[~is_spam])[::-1]
+    allowed = int(len(ham) * ham_lost_percent / 100 + 1e-9)
+    return float(100 * np.mean(scores[is_spam] <= ham[allowed]))
+
+
+def log_loss(is_spam: Labels, log_odds: Floats) -> float:
+    """Return the mean of -ln P(the true label)."""
+    return float(np.logaddexp(0, np.where(is_spam, -log_odds, log_odds)).mean())
+
+
+def total_cost_ratio(is_spam: Labels, log_odds: Floats, cost_ratio: float) -> float:
+    """Return the cost of having no filter over the cost of this one, cutting at ln(cost_ratio)."""
+    lost, missed = errors_at(is_spam, log_odds, np.log([cost_ratio]))
+    cost = float(cost_ratio * lost[0] + missed[0])
+    return int(is_spam.sum()) / cost if cost else math.inf

@@ -1,0 +1,120 @@
+"""Score labelled mail with the product's own code, on a fresh store in memory. No message sees its own label."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamfilter.counts import HAM, SPAM, Totals
+from spamfilter.engine import Engine
+from spamfilter.evaluation.examples import Example
+from spamfilter.learning.refit import refit
+from spamfilter.models import DEFAULT_MODEL
+from spamfilter.models.base import Assessment
+from spamfilter.models.decision import Verdict
+from spamfilter.models.schedule import outgrown
+from spamfilter.settings import Settings
+from spamfilter.store import IN_MEMORY
+from spamfilter.store.records import Entry
+from spamfilter.store.transaction import Transaction, transact
+
+Feedback = Literal["immediate", "delayed", "mistakes"]
+# Called as each message is scored, with its place and the engine as it then stands.
+Watcher = Callable[[int, Assessment, Engine], object]
+
+DELAY = 100  # messages
+_DEFAULTS = Settings()
+
+
+class Trial(NamedTuple):
+    """What one filter said about each message, in order."""
+
+    name: str
+    is_spam: NDArray[np.bool_]
+    log_odds: NDArray[np.float64]
+    verdicts: list[Verdict]
+    learned: int | None = None  # messages in the store at the end of a replay
+
+
+class Pupil:
+    """A filter that starts out knowing nothing."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.engine = Engine(settings._replace(db=IN_MEMORY))
+        self.entries: dict[str, Entry] = {}
+        self._fitted = Totals()
+
+    def learn(self, example: Example) -> None:
+        """Learn one message of a stream. Weights are refitted as the store grows, not after every message."""
+        if self.learn_all([example]):
+            self.engine.model.observe(example.vector, example.is_spam)
+
+    def learn_all(self, examples: Iterable[Example]) -> int:
+        """Learn messages in one lot, as `spamfilter learn` does. Return how many changed the store."""
+
+        def teach(transaction: Transaction) -> int:
+            changed = 0
+            for example in examples:
+                old, label = self.entries.get(example.digest), SPAM if example.is_spam else HAM
+                if not old or old.label != label:
+                    new = Entry(example.digest, label, time=transaction.tick(), vector=example.vector)
+                    transaction.move(old, new)
+                    self.entries[example.digest] = new
+                    changed += 1
+            return changed
+
+        changed = transact(self.engine.ledger, teach)
+        totals = self.engine.ledger.state().totals
+        if self.engine.settings.model == DEFAULT_MODEL and totals.ready and outgrown(self._fitted, totals):
+            refit(self.engine.ledger)
+            self._fitted = totals
+        return changed
+
+
+def replay(
+    examples: Sequence[Example],
+    settings: Settings = _DEFAULTS,
+    feedback: Feedback = "immediate",
+    delay: int = DELAY,
+    watch: Watcher = lambda *_: None,
+) -> Trial:
+    """Score each message, then learn it: at once, `delay` messages later, or only if its verdict was not its label."""
+    pupil, scored = Pupil(settings), []
+    waiting: deque[Example] = deque()
+    for place, example in enumerate(examples):
+        log_odds, verdict = _score(pupil.engine, place, example, watch)
+        scored.append((log_odds, verdict))
+        if feedback != "mistakes" or verdict != (SPAM if example.is_spam else HAM):
+            waiting.append(example)
+        if len(waiting) > (delay if feedback == "delayed" else 0):
+            pupil.learn(waiting.popleft())
+    return _trial(settings.model, examples, scored)._replace(learned=len(pupil.entries))
+
+
+def cross_validate(
+    examples: Sequence[Example], settings: Settings = _DEFAULTS, folds: int = 10, watch: Watcher = lambda *_: None
+) -> Trial:
+    """Score each fold after learning the others. Folds share each class evenly, and copies of a message share one."""
+    dealt = sorted({example.digest: (example.is_spam, example.digest) for example in examples}.values())
+    fold_of = {digest: turn % folds for turn, (_, digest) in enumerate(dealt)}
+    scored = {}
+    for fold in range(min(folds, len(dealt))):
+        pupil = Pupil(settings)
+        pupil.learn_all([example for example in examples if fold_of[example.digest] != fold])
+        for place, example in enumerate(examples):
+            if fold_of[example.digest] == fold:
+                scored[place] = _score(pupil.engine, place, example, watch)
+    return _trial(settings.model, examples, [scored[place] for place in range(len(examples))])
+
+
+def _score(engine: Engine, place: int, example: Example, watch: Watcher) -> tuple[float, Verdict]:
+    assessment = engine.model.assess(example.vector)
+    watch(place, assessment, engine)
+    return assessment.log_odds, engine.verdict(assessment)
+
+
+def _trial(name: str, examples: Sequence[Example], scored: list[tuple[float, Verdict]]) -> Trial:
+    is_spam = np.array([example.is_spam for example in examples], bool)
+    return Trial(name, is_spam, np.array([log_odds for log_odds, _ in scored]), [verdict for _, verdict in scored])
