@@ -1,0 +1,59 @@
+import os
+import sys
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import click
+
+from spamfilter.cli import common
+from spamfilter.mail.headers import Header
+from spamfilter.mail.passthrough import Passthrough, describe
+from spamfilter.mail.verdict import stamp_for
+
+
+class _KeepsMail(click.Command):
+    """A mistyped flag must not cost a message."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            if ctx.resilient_parsing:
+                raise
+            with suppress(OSError):
+                Passthrough().copy()
+            _defer(error.format_message())
+
+
+@click.command(cls=_KeepsMail)
+@common.scoring_options
+@common.store_options
+def command(**flags: Any) -> None:
+    """Copy one message from stdin to stdout, with X-Spam-* verdict headers in place of any that it came with.
+
+    On any failure the message comes out unchanged and the exit code is 75, which means "try again later".
+
+    \b
+      spamfilter filter < message.eml
+    \b
+    In ~/.procmailrc:
+      :0fw
+      | spamfilter filter
+    """
+
+    def judge(raw: bytes) -> list[Header]:
+        engine = common.open_engine(**flags)
+        return stamp_for(engine.score(raw), engine.settings.cost_ratio).headers()
+
+    if os.isatty(0):
+        _defer("pipe a message in, as in `spamfilter filter < message.eml`")
+    try:
+        Passthrough().message(judge)
+    except BaseException as error:
+        _defer(describe(error))
+
+
+def _defer(reason: str) -> NoReturn:
+    with suppress(OSError):
+        common.warn(reason)
+    sys.exit(os.EX_TEMPFAIL)

@@ -1,0 +1,89 @@
+"""The process that learns, and the way to it.
+
+A worker sends one end of a fresh pipe through the inbox for each lesson. So if either side dies, the other sees that
+pipe close, and the inbox stays in step for whoever takes its place.
+"""
+
+import select
+import socket
+import time
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+
+from spamfilter.engine import Engine, digest
+from spamfilter.errors import StoreError
+from spamfilter.mail.passthrough import describe
+from spamfilter.server.service import Lesson, log, quoted
+from spamfilter.settings import Settings
+
+_QUIET_SECONDS = 2.0  # a refit waits for a pause in the lessons,
+_LATEST_SECONDS = 30.0  # but no longer than this
+
+
+def ask(inbox: socket.socket, lesson: Lesson) -> bool:
+    """Have the learner commit a lesson, and say whether it changed anything."""
+    ours, theirs = Pipe()
+    with ours:
+        with theirs:
+            socket.send_fds(inbox, [b"."], [theirs.fileno()])
+        ours.send(lesson)
+        answer: bool | str = ours.recv()
+    if isinstance(answer, str):
+        raise StoreError(answer)
+    return answer
+
+
+class Learner:
+    def __init__(self, settings: Settings) -> None:
+        self._site = Engine(settings)
+        self._stale: dict[str, tuple[float, float]] = {}  # by user: the first and last change since a refit
+
+    def run(self, inbox: socket.socket) -> None:
+        """Take lessons until every sender has gone, then bring the weights up to date."""
+        while True:
+            if select.select([inbox], [], [], _QUIET_SECONDS / 4 if self._stale else None)[0]:
+                knock, pipes, _, _ = socket.recv_fds(inbox, 1, 1)
+                if not knock:
+                    break
+                for pipe in pipes:
+                    self._answer(Connection(pipe))
+            if (user := next(filter(self._is_due, self._stale), None)) is not None:
+                self._refit(user)
+        for user in list(self._stale):
+            self._refit(user)
+
+    def teach(self, lesson: Lesson) -> bool:
+        engine = self._site.for_user(lesson.user)
+        description = f"learn --{lesson.label}" if lesson.label else "forget"
+        with engine.learning(f"{description}, by spamd", refit_after=False) as learning:
+            if lesson.label:
+                learning.teach(engine.entry(lesson.raw, lesson.label))
+            else:
+                learning.forget(digest(lesson.raw))
+        outcome, now = learning.outcome, time.monotonic()
+        if changed := bool(outcome.new or outcome.relabelled or outcome.forgotten):
+            self._stale[lesson.user] = self._stale.get(lesson.user, (now,))[0], now
+        return changed
+
+    def _answer(self, pipe: Connection) -> None:
+        with pipe, suppress(OSError, EOFError):  # the worker has died
+            lesson = pipe.recv()
+            try:
+                answer: bool | str = self.teach(lesson)
+            except Exception as error:
+                answer = describe(error)
+            pipe.send(answer)
+
+    def _is_due(self, user: str) -> bool:
+        first, last = self._stale[user]
+        return time.monotonic() > min(first + _LATEST_SECONDS, last + _QUIET_SECONDS)
+
+    def _refit(self, user: str) -> None:
+        from spamfilter.learning.refit import refit
+
+        del self._stale[user]
+        try:
+            refit(self._site.for_user(user).ledger)
+        except StoreError as error:
+            log.warning("refit put off: %s", quoted(str(error)))
+            self._stale[user] = time.monotonic(), time.monotonic() + _LATEST_SECONDS

@@ -1,0 +1,116 @@
+"""What sessions ask of the filter, with a line in the log for each message. Any thread may call it."""
+
+import json
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+from spamfilter.counts import Label
+from spamfilter.engine import Engine
+from spamfilter.errors import SpamfilterError, StoreError
+from spamfilter.mail.passthrough import describe
+from spamfilter.mail.verdict import UNSCANNED, Stamp, stamp_for
+from spamfilter.results import Score
+from spamfilter.server.session import Spool
+from spamfilter.settings import Settings
+from spamfilter.store.base import SITE
+
+log = logging.getLogger("spamfilter.server")
+
+_LARGE_BYTES = 256 << 10
+_WARM_USERS = 16
+_SLOW_FAILURE = 0.5  # seconds
+
+
+class TryLater(SpamfilterError):
+    """The store failed, and the client should keep the message."""
+
+
+class Forbidden(SpamfilterError):
+    """This daemon was not started to do that."""
+
+
+class Lesson(NamedTuple):
+    user: str
+    label: Label | None  # None to forget
+    raw: bytes
+
+
+class _Lane:
+    """An engine, and the queue for it."""
+
+    def __init__(self, settings: Settings) -> None:
+        site = Engine(settings)
+        self._engine = lru_cache(_WARM_USERS)(lambda user: site.for_user(user) if user else site)
+        self._lock = threading.Lock()
+        self._timed_out = 0.0, ""
+
+    def score(self, message: Spool, user: str) -> Score:
+        queued = time.monotonic()
+        with self._lock:
+            when, reason = self._timed_out
+            if when > queued:  # or everyone in the queue would sit through the store's timeout in turn
+                raise StoreError(reason)
+            started = time.monotonic()
+            try:
+                return self._engine(user).score(message.scanned_part())
+            except StoreError as error:
+                if time.monotonic() - started > _SLOW_FAILURE:
+                    self._timed_out = time.monotonic(), str(error)
+                raise
+
+
+class Service:
+    def __init__(self, settings: Settings, per_user: bool = False, teach: Callable[[Lesson], bool] | None = None):
+        """`teach` says whether a lesson changed anything. Without it, learning is refused."""
+        self._settings, self._per_user, self._teach = settings, per_user, teach
+        # Everyday mail does not queue behind a large message.
+        self._small, self._large = _Lane(settings), _Lane(settings)
+        self._teaching = threading.Lock()
+
+    def judge(self, message: Spool, user: str, origin: str) -> Stamp:
+        """Score a message. If that fails, raise TryLater or return UNSCANNED, as `on_failure` says."""
+        user, started = user if self._per_user else SITE, time.monotonic()
+        try:
+            score = (self._large if message.size > _LARGE_BYTES else self._small).score(message, user)
+        except Exception as error:
+            passing = self._settings.on_failure == "pass"
+            _record(origin, "unscanned" if passing else "deferred", message, user, started, error=describe(error))
+            if passing:
+                return UNSCANNED
+            raise TryLater("the message could not be scanned") from error
+        stamp = stamp_for(score, self._settings.cost_ratio)
+        outcome = f"{stamp.verdict} score={stamp.points:.1f}" + (" truncated=yes" if stamp.truncated else "")
+        _record(origin, outcome, message, user, started, id=score.message_id)
+        return stamp
+
+    def tell(self, message: Spool, user: str, label: Label | None, origin: str) -> bool:
+        """Set a message's label, or forget it, and say whether that changed anything."""
+        if not self._teach:
+            raise Forbidden("learning needs --allow-tell")
+        if self._per_user and not user:
+            raise Forbidden("with --per-user, learning needs a User")
+        user, started = user if self._per_user else SITE, time.monotonic()
+        try:
+            with self._teaching:  # the learner takes one at a time, so the others may as well wait in their spools
+                changed = self._teach(Lesson(user, label, message.scanned_part()))
+        except Exception as error:
+            _record(origin, "deferred", message, user, started, error=describe(error))
+            raise TryLater("the message could not be learned") from error
+        outcome = "unchanged" if not changed else f"learned label={label}" if label else "forgotten"
+        _record(origin, outcome, message, user, started)
+        return changed
+
+
+def quoted(text: str) -> str:
+    """Keep text from a client within one field of one line of the log."""
+    return json.dumps(text[:300])
+
+
+def _record(origin: str, outcome: str, message: Spool, user: str, started: float, **texts: str) -> None:
+    fields = "".join([f" {name}={quoted(text)}" for name, text in {"user": user, **texts}.items() if text])
+    milliseconds = 1000 * (time.monotonic() - started)
+    log.info("%s result=%s bytes=%d ms=%.1f%s", origin, outcome, message.size, milliseconds, fields)

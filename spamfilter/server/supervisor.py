@@ -1,0 +1,113 @@
+"""The first process: it binds the sockets, forks the others, replaces any that dies, and stops them in order.
+
+SIGTERM and SIGINT stay blocked in every process, and only this one takes them. The others stop when its ends of the
+lifeline and the inbox close, which also happens if it is killed.
+"""
+
+import multiprocessing
+import resource
+import signal
+import socket
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from multiprocessing.process import BaseProcess
+from typing import NamedTuple
+
+from spamfilter.server.learner import Learner, ask
+from spamfilter.server.listeners import Address, listening, show
+from spamfilter.server.service import Service, log
+from spamfilter.server.worker import Census, Limits, Protocol, Worker
+from spamfilter.settings import Settings
+
+FINISH_SECONDS = 15  # for the messages in hand
+REFIT_SECONDS = 60  # and then for the learner
+_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGCHLD}
+_LEARNER = "learner"
+
+
+class Plan(NamedTuple):
+    addresses: Sequence[tuple[Protocol, Address]]
+    workers: int
+    limits: Limits
+    per_user: bool
+    allow_tell: bool
+
+
+class Supervisor:
+    def __init__(self, settings: Settings, plan: Plan) -> None:
+        self._settings, self._plan = settings, plan
+        self._listeners: dict[socket.socket, Protocol] = {}
+        self._lifeline, self._workers_lifeline = socket.socketpair()
+        self._inbox, self._learners_inbox = socket.socketpair()
+        self._census = Census(plan.workers)
+        self._jobs: dict[str, Callable[[], None]] = {
+            f"worker {place + 1}": partial(self._work, place) for place in range(plan.workers)
+        }
+        if plan.allow_tell:
+            self._jobs[_LEARNER] = self._learn
+        self._processes: dict[str, BaseProcess] = {}
+
+    def run(self) -> None:
+        signal.signal(signal.SIGCHLD, lambda *_: None)  # some systems drop a signal that has no handler
+        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+        _allow_open_files(2 * self._plan.limits.connections + 100)  # a socket and a spool each
+        try:
+            with ExitStack() as stack:
+                for protocol, address in self._plan.addresses:
+                    self._listeners |= dict.fromkeys(stack.enter_context(listening(address)), protocol)
+                for name in self._jobs:
+                    self._start(name)
+                for listener, protocol in self._listeners.items():
+                    log.info("%s listening on %s", protocol.name, show(listener.getsockname()))
+                while signal.sigwait(_SIGNALS) == signal.SIGCHLD:
+                    self._replace_dead()
+        finally:
+            self._lifeline.close()
+            _finish([process for name, process in self._processes.items() if name != _LEARNER], FINISH_SECONDS)
+            self._inbox.close()
+            _finish(self._processes.values(), REFIT_SECONDS)
+        log.info("stopped")
+
+    def _start(self, name: str) -> None:
+        process = multiprocessing.get_context("fork").Process(target=self._jobs[name], name=name)
+        process.start()
+        self._processes[name] = process
+
+    def _replace_dead(self) -> None:
+        if dead := [process for process in self._processes.values() if not process.is_alive()]:
+            for process in dead:
+                log.warning("%s died with status %s; starting another", process.name, process.exitcode)
+                self._start(process.name)
+            time.sleep(0.5)  # one that dies at once must not make this a busy loop
+
+    def _work(self, place: int) -> None:
+        self._lifeline.close()
+        self._learners_inbox.close()
+        self._census.join(place)
+        teach = partial(ask, self._inbox) if self._plan.allow_tell else None
+        service = Service(self._settings, self._plan.per_user, teach)
+        Worker(service, self._plan.limits, self._census).run(self._listeners, self._workers_lifeline)
+
+    def _learn(self) -> None:
+        for unused in (self._lifeline, self._inbox, *self._listeners):
+            unused.close()
+        Learner(self._settings).run(self._learners_inbox)
+
+
+def _finish(processes: Iterable[BaseProcess], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    for process in processes:
+        process.join(max(deadline - time.monotonic(), 0))
+        if process.is_alive():
+            log.warning("%s did not finish within %d seconds", process.name, seconds)
+            process.kill()
+            process.join()
+
+
+def _allow_open_files(wanted: int) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard >= 0 else wanted, hard))
