@@ -3,10 +3,10 @@ from typing import Any
 import click
 
 from spamfilter.cli import common
-from spamfilter.display import fit, plural
-from spamfilter.errors import StoreError
+from spamfilter.display import fit, plural, printable
 from spamfilter.learning.suspects import suspects
 from spamfilter.store.audit import audit
+from spamfilter.store.base import DamageError
 from spamfilter.store.ledger import Ledger
 
 
@@ -26,12 +26,12 @@ def command(list_suspects: bool, **flags: Any) -> None:
         for ledger in ledgers:
             if problems := audit(ledger):
                 whose = f" (user {ledger.store.user})" if ledger.store.user else ""
-                raise StoreError(f"{store.location}{whose} is damaged: {'; '.join(problems)}")
+                raise DamageError(store.location + whose, "; ".join(problems))
         learned = sum(sum(ledger.state().totals[:3]) for ledger in ledgers)
         if learned:
             click.echo(f"Sound: the counts equal the sum of {plural(learned, 'message')} in the ledger.")
         else:
-            click.echo(f"Nothing has been learned in {store.location}.")
+            click.echo(f"Nothing has been learned in {printable(store.location)}.")
         if list_suspects:
             _list_suspects(Ledger(still))
 

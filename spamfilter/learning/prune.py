@@ -3,7 +3,7 @@
 from functools import partial
 
 from spamfilter.counts import LABELS, Label
-from spamfilter.learning.history import drop_records
+from spamfilter.learning.history import expire
 from spamfilter.learning.refit import refit
 from spamfilter.store import records
 from spamfilter.store.ledger import Ledger
@@ -25,13 +25,14 @@ def oldest(ledger: Ledger, keep: int | None, before: int | None) -> dict[Label, 
 
 
 def prune(ledger: Ledger, digests: list[str]) -> None:
-    """Retire the messages. That ends the history too, since it holds vectors for undoing."""
+    """Retire the messages. Earlier runs expire too, since their steps hold vectors for undoing."""
     if digests:
+        earlier = [run for run in ledger.runs() if run.undoable and not run.undone]
         run = Run(0, "prune", retired=len(digests), undoable=False)
         transact(ledger, lambda transaction: transaction.put_run(run._replace(time=transaction.tick())))
+        expire(ledger, earlier)
         for first in range(0, len(digests), _LOT):
             transact(ledger, partial(_retire, digests[first : first + _LOT]))
-        drop_records(ledger, records.STEPS)
     refit(ledger)
     ledger.store.compact()
 

@@ -49,7 +49,7 @@ class Learning:
             self.flush()
             if self._run.time:
                 self._stay_bounded()
-                trim_history(self._ledger)
+                trim_history(self._ledger, self._keep if self._run.retired or self._run.forgotten else 0)
             if self._refit_after:
                 refit(self._ledger)
 

@@ -12,7 +12,8 @@ def open_store(location: str) -> Store:
         from spamfilter.store.memory import MemoryStore
 
         return MemoryStore()
-    if "://" in location:
+    # A mistyped URL must not become the name of a file, password and all.
+    if "://" in location or location.lower().startswith(("redis:", "rediss:", "unix:", "redis//", "rediss//")):
         try:
             from spamfilter.store.redis import open_redis
         except ModuleNotFoundError as error:

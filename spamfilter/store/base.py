@@ -9,10 +9,27 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
+from spamfilter.errors import StoreError
 from spamfilter.features.vector import Words, zeros
 
 SITE = ""
 NO_IDS = zeros(0)
+BUSY_SECONDS = 60  # how long to wait for another process
+
+
+class DamageError(StoreError):
+    """Its text says what to do next."""
+
+    def __init__(self, location: str, why: str, remedy: str = "Run `spamfilter restore --force BACKUP`") -> None:
+        super().__init__(location, why, remedy)
+        self.why = why
+
+    def __str__(self) -> str:
+        return "{} is damaged: {}. {}, or learn again into a new store".format(*self.args)
+
+
+def occupied(location: str) -> StoreError:
+    return StoreError(f"{location} is not empty; add --force to replace all that it has learned")
 
 
 class Change(NamedTuple):
@@ -39,7 +56,7 @@ class Store(ABC):
 
     @abstractmethod
     def all_counts(self) -> Iterator[tuple[Words, Words]]:
-        """Yield every id with its count, once, in lots of bounded size."""
+        """Yield every id with its count, ascending, in lots of bounded size."""
 
     @abstractmethod
     def for_user(self, user: str) -> "Store":
@@ -51,7 +68,7 @@ class Store(ABC):
 
     @abstractmethod
     def snapshot(self) -> AbstractContextManager["Store"]:
-        """Hold every shelf as it is now, for reading at leisure while others go on writing."""
+        """Hold every shelf as it is at one moment, for reading at leisure while others go on writing."""
 
     @abstractmethod
     def replace(self, changes: Iterable[tuple[str, Change]], force: bool) -> None:
@@ -83,3 +100,8 @@ class Store(ABC):
         while keys := self.keys(prefix, page, after, reverse):
             yield {key: value for key, value in zip(keys, self.get(keys), strict=True) if value is not None}
             after = keys[-1]
+
+    def dump(self) -> Iterator[Change]:
+        """Yield changes of bounded size that rebuild the shelf, which must hold still."""
+        yield from map(Change, self.scan("", 250))
+        yield from (Change({}, ids, counts) for ids, counts in self.all_counts())

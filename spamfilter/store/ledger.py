@@ -71,21 +71,23 @@ class Ledger:
 
     def runs(self) -> list[Run]:
         """List the runs that are remembered, the newest first."""
+        self.state()  # refuses a newer format before its records are misread
         pages = self.store.scan(records.run_key(), reverse=True)
         with decoding(self.store.location):
             return [records.load_run(data) for page in pages for data in page.values()]
 
     def steps(self, run: Run, limit: int) -> dict[str, Step]:
         """Return a run's last steps by key, the newest first."""
-        pages = self.store.scan(records.step_key(run.time), limit, reverse=True)
+        pages = self.store.scan(records.step_key(run.time), min(limit, 5000), reverse=True)
         with decoding(self.store.location):
             found = islice(chain.from_iterable(page.items() for page in pages), limit)
             return {key: records.load_step(data) for key, data in found}
 
     def notes(self, prefix: str) -> dict[str, bytes]:
         """Return what other parts of the program keep here under a prefix, such as how far a sync has come."""
-        start = len(records.note_key(""))
-        return {key[start:]: note for page in self.store.scan(records.note_key(prefix)) for key, note in page.items()}
+        pages = self.store.scan(records.note_key(prefix))
+        with decoding(self.store.location):
+            return {records.note_name(key): note for page in pages for key, note in page.items()}
 
     def _state(self, data: bytes | None) -> State:
         if data != self._decoded[0]:

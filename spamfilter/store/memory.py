@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import compress
 
-from spamfilter.errors import StoreError
 from spamfilter.features.table import Table
 from spamfilter.features.vector import Words
-from spamfilter.store.base import SITE, Change, Store
+from spamfilter.store.base import SITE, Change, Store, occupied
+
+_LOT = 100_000
 
 
 class _Shelf:
@@ -49,8 +50,9 @@ class MemoryStore(Store):
 
     def all_counts(self) -> Iterator[tuple[Words, Words]]:
         counts = self._shelves[self.user].counts
-        sums = counts.sums()
-        yield array("Q", compress(counts.ids(), sums)), array("Q", filter(None, sums))
+        ids = array("Q", sorted(compress(counts.ids(), counts.sums())))
+        for first in range(0, len(ids), _LOT):
+            yield (lot := ids[first : first + _LOT]), counts.get(lot)
 
     def for_user(self, user: str) -> Store:
         return MemoryStore(self._shelves, user)
@@ -67,7 +69,7 @@ class MemoryStore(Store):
 
     def replace(self, changes: Iterable[tuple[str, Change]], force: bool) -> None:
         if self.users() and not force:
-            raise StoreError(f"{self.location} is not empty")
+            raise occupied(self.location)
         shelves: defaultdict[str, _Shelf] = defaultdict(_Shelf)
         for user, change in changes:
             shelves[user].apply(change)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from spamfilter.counts import Label, State, Totals
 from spamfilter.errors import StoreError
 from spamfilter.features.vector import SCHEME, Vector, zeros
+from spamfilter.store.base import DamageError
 
 FORMAT = 1
 
 STATE = "state"
 HISTOGRAM = "histogram"
-STEPS = "step/"
 NO_VECTOR = Vector(zeros(0), b"")
 
 
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
 class Step(NamedTuple):
     """One message's change in a run, with what it takes to reverse it."""
 
-    before: Entry | None  # with its vector only if the message was removed
+    before: Entry | None  # with its vector only if the message was removed, or its vector changed
     after: Entry | None  # never with its vector
 
     @property
@@ -75,11 +75,16 @@ def run_key(time: int | None = None) -> str:
 
 
 def step_key(run: int, time: int | None = None) -> str:
-    return f"{STEPS}{_sortable(run)}/{_sortable(time)}"
+    return f"step/{_sortable(run)}/{_sortable(time)}"
 
 
 def note_key(name: str) -> str:
-    return f"note/{name}"
+    """Spell the name by its bytes, since one taken from a file's name may not be valid Unicode."""
+    return "note/" + name.encode("utf-8", "surrogatepass").decode("latin-1")
+
+
+def note_name(key: str) -> str:
+    return key.removeprefix("note/").encode("latin-1").decode("utf-8", "surrogatepass")
 
 
 def _sortable(time: int | None) -> str:
@@ -91,8 +96,13 @@ def decoding(location: str) -> Iterator[None]:
     """Report a record that cannot be decoded as damage to the store."""
     try:
         yield
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise StoreError(f"{location} is damaged: a record cannot be read ({error})") from error
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        raise DamageError(location, f"a record cannot be read ({error})") from error
+
+
+def _require(kind: type, *values: object) -> None:
+    if not all(isinstance(value, kind) for value in values):
+        raise TypeError("a value is of the wrong type")
 
 
 def _dump(value: object) -> bytes:
@@ -112,6 +122,8 @@ def load_state(data: bytes | None, location: str) -> State:
             named = f"format {state['format']}, features {state['scheme']!r}"
             raise StoreError(f"{location} was written by a newer spamfilter ({named}); upgrade to use it")
         totals, weights = Totals(**state["totals"]), tuple(state["weights"])
+        _require(int, *totals, state["revision"], state["clock"])
+        _require(float, *weights)
         return State(totals, weights, state["fitted"], state["revision"], state["clock"])
 
 
@@ -120,7 +132,10 @@ def dump_entry(entry: Entry) -> bytes:
 
 
 def load_entry(data: bytes) -> Entry:
-    return Entry(*json.loads(data))
+    entry = Entry(*json.loads(data))
+    _require(str, entry.digest, entry.label, entry.sender, entry.subject)
+    _require(int, entry.time, entry.spam_shares or 0)
+    return entry
 
 
 def dump_run(run: Run) -> bytes:
@@ -128,11 +143,14 @@ def dump_run(run: Run) -> bytes:
 
 
 def load_run(data: bytes) -> Run:
-    return Run(**json.loads(data))
+    run = Run(**json.loads(data))
+    _require(str, run.description)
+    _require(int, run.time, *run[2:])
+    return run
 
 
 def dump_step(before: Entry | None, after: Entry | None) -> bytes:
-    vector = before.vector.to_bytes() if before and not after else b""
+    vector = before.vector.to_bytes() if before and (not after or after.vector != before.vector) else b""
     return _dump([before and before[:-1], after and after[:-1]]) + b"\n" + vector
 
 

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from spamfilter.errors import StoreError
 from spamfilter.features.vector import Words, unpack, zeros
-from spamfilter.store.base import SITE, Change, Store
+from spamfilter.store.base import SITE, Change, DamageError, Store, occupied
 from spamfilter.store.blocks import BlockCache
 from spamfilter.store.sqlite_file import SqliteFile
 
 CACHE_BYTES = 128 << 20
 _MOST_PER_BLOCK = 160  # on average; 16 bytes each, so that a block stays within a page
+_MAX_DEPTH = 26  # ten thousand million features
+_NEEDS_ROOM = "TMPDIR must name a folder with room for it"
 _LOT = 500  # blocks or records in one statement
 _BULK = 20_000  # a fetch of more ids than this is a scan, and is not cached
 
@@ -30,8 +32,8 @@ class _Shelf(NamedTuple):
 
 
 class SqliteStore(Store):
-    def __init__(self, file: SqliteFile, user: str = SITE) -> None:
-        self.location, self.user = file.path, user
+    def __init__(self, file: SqliteFile, user: str = SITE, location: str = "") -> None:
+        self.location, self.user = location or file.path, user
         self._file = file
         self._name = user.encode("utf-8", "surrogatepass")
         self._cache, self._cached = BlockCache(0), _Shelf(0, 0, 0, 0)
@@ -77,39 +79,42 @@ class SqliteStore(Store):
                     yield pairs[::2], pairs[1::2]
 
     def for_user(self, user: str) -> Store:
-        return self if user == self.user else SqliteStore(self._file, user)
+        return self if user == self.user else SqliteStore(self._file, user, self.location)
 
     def users(self) -> list[str]:
         with self._file.transaction() as db:
             rows = db.execute("SELECT user FROM shelves") if db else ()
-            return sorted(name.decode("utf-8", "surrogatepass") for (name,) in rows)
+            try:
+                return sorted(name.decode("utf-8", "surrogatepass") for (name,) in rows)
+            except (UnicodeError, AttributeError) as error:
+                raise self._file.damaged("the name of a user cannot be read") from error
 
     @contextmanager
     def snapshot(self) -> Iterator[Store]:
         """Copy the file, which takes a moment; a long read of the original would hold up every writer."""
-        import tempfile
-
-        with tempfile.TemporaryDirectory(prefix="spamfilter-") as folder:
-            path = os.path.join(folder, "snapshot")
-            with self._file.transaction() as db, closing(sqlite3.connect(path)) as target:
-                if db:
-                    target.execute("PRAGMA synchronous = OFF")
-                    db.backup(target)
-            copy = SqliteStore(SqliteFile(path), self.user)
-            copy.location = self.location
-            with closing(copy):
-                with self._file.explained(), closing(sqlite3.connect(path)) as db:
-                    if (verdict := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
-                        raise StoreError(f"{self.location} is damaged: {' '.join(verdict.split())}")
-                yield copy
+        with scratch_store(self) as copy:
+            with self._file.explained(), closing(sqlite3.connect(copy._file.path)) as target:
+                target.execute("PRAGMA synchronous = OFF")
+                with self._file.transaction() as db:
+                    if db:
+                        self._copy(db, target, copy._file.path)
+                self._file.verify(target)
+            yield copy
 
     def replace(self, changes: Iterable[tuple[str, Change]], force: bool) -> None:
         with self._file.transaction(write=True) as db:
             assert db
+            self._file.verify(db)
             if self.users() and not force:
-                raise StoreError(f"{self.location} is not empty")
+                raise occupied(self.location)
             for table in ("shelves", "records", "blocks"):
                 db.execute(f"DELETE FROM {table}")
+            self.load(changes)
+
+    def load(self, changes: Iterable[tuple[str, Change]]) -> None:
+        """Make the changes, by user, in one transaction."""
+        with self._file.transaction(write=True) as db:
+            assert db
             for user, change in changes:
                 SqliteStore(self._file, user)._apply(db, change)
 
@@ -124,7 +129,15 @@ class SqliteStore(Store):
 
     def _shelf(self, db: sqlite3.Connection) -> _Shelf | None:
         row = db.execute("SELECT id, depth, entries, stamp FROM shelves WHERE user = ?", (self._name,)).fetchone()
+        if row and not (all(isinstance(value, int) for value in row) and 0 <= row[1] <= _MAX_DEPTH):
+            raise DamageError(self.location, "the description of a shelf cannot be read")
         return _Shelf._make(row) if row else None
+
+    def _copy(self, db: sqlite3.Connection, target: sqlite3.Connection, path: str) -> None:
+        try:
+            db.backup(target)
+        except sqlite3.OperationalError as error:
+            raise StoreError(f"{self.location} could not be copied to {path} ({error}); {_NEEDS_ROOM}") from error
 
     def _blocks(self, db: sqlite3.Connection, shelf: _Shelf, numbers: Sequence[int]) -> Iterator[tuple[int, bytes]]:
         base = shelf.first_block
@@ -133,7 +146,7 @@ class SqliteStore(Store):
             lot += lot[-1:] * (-len(lot) % 50)  # few different statements, so that they stay prepared
             for block_id, block in db.execute(f"SELECT * FROM blocks WHERE id IN ({_marks(lot)}) ORDER BY id", lot):
                 if not isinstance(block, bytes) or len(block) % 16:
-                    raise StoreError(f"{self.location} is damaged: a block of counts is cut short")
+                    raise DamageError(self.location, "a block of counts is cut short")
                 yield block_id - base, block
 
     def _counts(self, db: sqlite3.Connection, shelf: _Shelf, ids: Words, cache: bool) -> Words:
@@ -192,6 +205,17 @@ class SqliteStore(Store):
             db.execute("DELETE FROM blocks WHERE id BETWEEN ? AND ?", ends)
             _put_blocks(db, resized, packing.to_blocks(packing.from_blocks(blocks.values()), resized.depth))
         return resized
+
+
+@contextmanager
+def scratch_store(original: Store) -> Iterator[SqliteStore]:
+    """Yield an empty, private, temporary store that goes by the original's name."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="spamfilter-") as folder:
+        file = SqliteFile(os.path.join(folder, "snapshot"), f"the copy of {original.location} in {folder} (TMPDIR)")
+        with closing(SqliteStore(file, original.user, original.location)) as copy:
+            yield copy
 
 
 def _marks(values: Sequence[object]) -> str:

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from spamfilter.errors import StoreError
+from spamfilter.store.base import BUSY_SECONDS, DamageError
 
 APPLICATION_ID = 0x5370466C  # "SpFl"
 LAYOUT = 1
-BUSY_SECONDS = 60
 
 _SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -25,8 +25,7 @@ _SCHEMA = (
     "CREATE TABLE blocks (id INTEGER PRIMARY KEY, pairs BLOB NOT NULL)",
 )
 _EXPLANATIONS = {
-    sqlite3.SQLITE_NOTADB: "is not a spamfilter store",
-    sqlite3.SQLITE_CORRUPT: "is damaged; restore a backup to another file, or learn again",
+    sqlite3.SQLITE_NOTADB: "is not a spamfilter store. If it was one, move it aside and restore a backup",
     sqlite3.SQLITE_BUSY: f"has been locked by another process for {BUSY_SECONDS} seconds",
     sqlite3.SQLITE_FULL: "could not be written because the disk is full; what it held before is intact",
     sqlite3.SQLITE_IOERR: "could not be read or written; is the disk full?",
@@ -36,10 +35,12 @@ _EXPLANATIONS = {
 
 
 class SqliteFile:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, name: str = "") -> None:
         self.path = os.path.abspath(path)
+        self._name = name or self.path  # for messages
         self._connection: sqlite3.Connection | None = None
-        self._opened_as = (0, 0)  # process and inode
+        self._process = 0
+        self._opened_as = (0, 0)  # process and inode, once the connection is set up
         self._inherited: list[sqlite3.Connection] = []  # from before a fork: never used, and never closed
         self._active = False
         self._empty = False
@@ -71,7 +72,7 @@ class SqliteFile:
                 connection.execute("VACUUM")
 
     def close(self) -> None:
-        if self._connection and self._opened_as[0] == os.getpid():
+        if self._connection and self._process == os.getpid():
             self._connection.close()
         elif self._connection:
             self._inherited.append(self._connection)
@@ -83,7 +84,18 @@ class SqliteFile:
             yield
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            raise StoreError(f"{self.path} {_EXPLANATIONS.get(code, f'is damaged: {error}')}") from error
+            if code in _EXPLANATIONS:
+                raise StoreError(f"{self._name} {_EXPLANATIONS[code]}") from error
+            raise self.damaged(str(error)) from error
+
+    def damaged(self, why: str) -> DamageError:
+        """Such a file may still be worth recovering, so not even a forced restore writes to it."""
+        return DamageError(self._name, why, "Move it aside and run `spamfilter restore BACKUP`")
+
+    def verify(self, db: sqlite3.Connection) -> None:
+        """Check the pages of this file, or of a copy."""
+        if (verdict := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+            raise self.damaged(" ".join(verdict.split()))
 
     def _connect(self, create: bool) -> sqlite3.Connection | None:
         try:
@@ -97,11 +109,12 @@ class SqliteFile:
             raise StoreError(f"{self.path}: {error.strerror}") from error
         if self._connection is None or opened_as != self._opened_as:
             self.close()
+            self._process, self._opened_as = os.getpid(), (0, 0)
             self._connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-            self._opened_as = opened_as
             # Spilling locks readers out until the commit, so a writer holds up to 64 MB of changes first.
             self._connection.execute("PRAGMA cache_spill = 16384")
             self._connection.execute("PRAGMA secure_delete = FAST")
+            self._opened_as = opened_as
         return self._connection
 
     def _identify(self, connection: sqlite3.Connection, write: bool) -> bool:
