@@ -1,0 +1,259 @@
+"""The store on Redis or Valkey. A shelf is four keys with one hash tag, so a cluster shards by user.
+
+A commit is one script, which takes effect only if the shelf still has the stamp that the writer first saw. That alone
+makes writing safe. Writers also take turns by a lease, or a long plan would never win against many short ones.
+"""
+
+import os
+import random
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import chain
+from typing import Any, TypeVar
+from urllib.parse import quote, unquote
+
+from spamfilter.errors import StoreError
+from spamfilter.features.vector import Words, pack, unpack, zeros
+from spamfilter.store import redis_scripts as scripts
+from spamfilter.store.base import BUSY_SECONDS, SITE, Change, DamageError, Store, occupied
+from spamfilter.store.redis_link import RedisLink
+from spamfilter.store.redis_url import parse_url
+
+T = TypeVar("T")
+
+LEASE_SECONDS: tuple[float, ...] = (10, 20, 40, 40)  # for each attempt; a killed writer holds others up for that long
+_LOT = 20_000  # ids or keys in one script, during which the server answers nobody else
+_LOT_RECORDS = 1000
+_LOT_BLOCKS = 4000
+_LIVE, _STAGED = "spamfilter", "spamfilter:staged"
+_RESTORES = "spamfilter:restores"
+
+
+def open_redis(url: str) -> Store:
+    return RedisStore(RedisLink(parse_url(url)))
+
+
+class _Overtaken(Exception):
+    """Another writer has committed since the stamp was read."""
+
+
+class RedisStore(Store):
+    def __init__(self, link: RedisLink, user: str = SITE, area: str = _LIVE) -> None:
+        self.location, self.user = link.location, user
+        self._link, self._area = link, area
+        self._name = quote(user, safe="@", errors="surrogatepass")
+        *self._keys, self._lease_key = (f"{area}:{{user={self._name}}}:{part}" for part in (*scripts.PARTS, "lease"))
+        self._stamp: bytes | None = None  # while it is set, every read must find it
+        self._keep_lease: Callable[[], object] = _nothing
+
+    def fetch(self, ids: Words, keys: Sequence[str]) -> tuple[Words, list[bytes | None]]:
+        lots = max(-(-len(ids) // _LOT), -(-len(keys) // _LOT_RECORDS), 1)
+
+        def read() -> tuple[Words, list[bytes | None]]:
+            counts, found = zeros(0), []
+            for at in range(lots):
+                some_ids, some_keys = (
+                    ids[at * _LOT : (at + 1) * _LOT],
+                    keys[at * _LOT_RECORDS : (at + 1) * _LOT_RECORDS],
+                )
+                packed, values = self._read(scripts.FETCH, pack(some_ids), *some_keys)
+                counts += unpack(packed)
+                found += values
+            return counts, found
+
+        return read() if lots == 1 else self._at_one_moment(read)
+
+    def keys(self, prefix: str, limit: int, after: str = "", reverse: bool = False) -> list[str]:
+        low, high = b"[" + prefix.encode(), b"(" + prefix.encode() + b"\xff"
+        command, start, end = ("ZREVRANGEBYLEX", high, low) if reverse else ("ZRANGEBYLEX", low, high)
+        found: list[str] = []
+        while (wanted := min(limit - len(found), _LOT)) > 0:
+            (lot,) = self._read(scripts.KEYS, command, b"(" + after.encode() if after else start, end, wanted)
+            found += [key.decode(errors="replace") for key in lot]
+            if len(lot) < wanted:
+                break
+            after = found[-1]
+        return found
+
+    def write(self, plan: Callable[[], Change]) -> None:
+        self._in_turn(lambda: self._commit(plan()))
+
+    def all_counts(self) -> Iterator[tuple[Words, Words]]:
+        (fields,) = self._read(scripts.FIELDS)
+        size = scripts.FIELD_BYTES
+        numbers = sorted(int.from_bytes(fields[at : at + size], "little") for at in range(0, len(fields), size))
+        for first in range(0, len(numbers), _LOT_BLOCKS):
+            pairs = unpack(self._blocks(numbers[first : first + _LOT_BLOCKS]))
+            yield pairs[::2], pairs[1::2]
+
+    def for_user(self, user: str) -> Store:
+        return self if user == self.user else RedisStore(self._link, user)
+
+    def users(self) -> list[str]:
+        return [user for user in self._enrolled(_LIVE) if self._link.call("EXISTS", *self._shelf(user)._keys)]
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Store]:
+        """Copy to a local file, sparing the server's memory. Each shelf is from one moment, though not the same one."""
+        from spamfilter.store.sqlite import scratch_store
+
+        def copy_shelf(shelf: Store) -> None:
+            copy.load((shelf.user, change) for change in shelf.dump())
+
+        with scratch_store(self) as copy:
+            restores = self._link.call("GET", _RESTORES)
+            for shelf in map(self._shelf, self.users()):
+                shelf._at_one_moment(partial(copy_shelf, shelf))
+            if self._link.call("GET", _RESTORES) != restores:
+                raise StoreError(f"{self.location} was restored while it was being read; try again")
+            yield copy
+
+    def replace(self, changes: Iterable[tuple[str, Change]], force: bool) -> None:
+        """Build the new content beside the old, then rename it into place."""
+        if self.users() and not force:
+            raise occupied(self.location)
+        self._discard_staged()
+        staged: dict[str, RedisStore] = {}
+        try:
+            for user, change in changes:
+                if user not in staged:
+                    staged[user] = self._shelf(user, _STAGED)
+                    staged[user]._stamp = b""
+                staged[user]._commit(change)
+            self._swap({user: shelf._stamp or b"" for user, shelf in staged.items()}, force)
+        except _Overtaken:
+            raise StoreError(f"{self.location} is being restored by another process") from None
+        except BaseException:
+            with suppress(StoreError):  # else the next restore clears up
+                self._discard_staged()
+            raise
+
+    def close(self) -> None:
+        self._link.close()
+
+    def _shelf(self, user: str, area: str = _LIVE) -> "RedisStore":
+        return RedisStore(self._link, user, area)
+
+    def _enrol(self) -> None:
+        """List the shelf before it is written: in a cluster the list lies elsewhere, and cannot share the commit."""
+        self._link.call("SADD", f"{self._area}:users", self._name)
+
+    def _enrolled(self, area: str) -> list[str]:
+        names = self._link.call("SMEMBERS", f"{area}:users")
+        return sorted({SITE, *(unquote(name.decode(), errors="surrogatepass") for name in names)})
+
+    def _read(self, script: str, *args: str | bytes | int) -> list[Any]:
+        self._keep_lease()
+        stamp, *reply = self._link.run(script, self._keys, *args)
+        if self._stamp is not None and stamp != self._stamp:
+            raise _Overtaken
+        return list(reply)
+
+    def _blocks(self, numbers: Iterable[int]) -> bytes:
+        blocks: bytes = self._read(scripts.BLOCKS, b"".join(map(_field, numbers)))[0]
+        return blocks
+
+    def _at_one_moment(self, read: Callable[[], T]) -> T:
+        """Make several reads as one. Only if a writer spoils the first try are writers kept waiting."""
+        if self._stamp is not None:
+            return read()
+        with suppress(_Overtaken), self._pinned():
+            return read()
+        return self._in_turn(read)
+
+    def _in_turn(self, work: Callable[[], T]) -> T:
+        for seconds in LEASE_SECONDS:
+            with suppress(_Overtaken), self._lease(seconds), self._pinned():
+                return work()
+        raise StoreError(f"{self.location} was changed by others during each of {len(LEASE_SECONDS)} attempts")
+
+    @contextmanager
+    def _pinned(self) -> Iterator[None]:
+        (self._stamp,) = self._link.run(scripts.STAMP, self._keys)
+        try:
+            yield
+        finally:
+            self._stamp = None
+
+    @contextmanager
+    def _lease(self, seconds: float) -> Iterator[None]:
+        """Wait for this writer's turn. Reads renew it, so it lapses only if the writer dies or stalls."""
+        hold = partial(self._link.run, scripts.LEASE, [self._lease_key], os.urandom(16))
+        deadline = time.monotonic() + BUSY_SECONDS
+        while not hold(int(1000 * seconds)):
+            if time.monotonic() > deadline:
+                raise StoreError(f"{self.location} has been locked by another process for {BUSY_SECONDS} seconds")
+            time.sleep(random.uniform(0.001, 0.02))
+        renewed = time.monotonic()
+
+        def renew() -> None:
+            nonlocal renewed
+            if time.monotonic() > renewed + seconds / 10:
+                hold(int(1000 * seconds))
+                renewed = time.monotonic()
+
+        self._keep_lease = renew
+        try:
+            yield
+        finally:
+            self._keep_lease = _nothing
+            with suppress(StoreError):
+                hold(0)
+
+    def _commit(self, change: Change) -> None:
+        if not change.records and not change.ids:
+            return
+        assert self._stamp is not None
+        lists = *_deletions_and_pairs(change.records), *_deletions_and_pairs(self._merged_blocks(change))
+        self._enrol()
+        stamp = os.urandom(16)
+        if self._link.run(scripts.COMMIT, self._keys, self._stamp, stamp, *map(len, lists), *chain(*lists)) != [stamp]:
+            raise _Overtaken
+        self._stamp = stamp
+
+    def _merged_blocks(self, change: Change) -> dict[bytes, bytes | None]:
+        """Merge here, because the same work in Lua would keep every other client waiting."""
+        if not change.ids:
+            return {}
+        from spamfilter.store import packing
+
+        blocks: dict[bytes, bytes | None] = {}
+        for numbers, new in packing.lots(packing.as_pairs(change.ids, change.counts), scripts.DEPTH, _LOT_BLOCKS):
+            merged = packing.overlay(packing.from_blocks([self._blocks(numbers)]), new)
+            kept = packing.to_blocks(merged, scripts.DEPTH)
+            if not kept.keys() <= set(numbers):
+                raise DamageError(self.location, "a count lies in the wrong block")
+            blocks.update((_field(number), kept.get(number)) for number in numbers)
+        return blocks
+
+    def _swap(self, stamps: dict[str, bytes], force: bool) -> None:
+        for user in stamps:
+            self._shelf(user)._enrol()
+        users = self._enrolled(_LIVE)
+        self._link.call("INCR", _RESTORES)
+        # A cluster has no step that spans its nodes, so there the shelves go one by one.
+        for group in [[user] for user in users] if self._link.is_cluster() else [users]:
+            keys = [key for user in group for area in (_LIVE, _STAGED) for key in self._shelf(user, area)._keys]
+            self._link.run(scripts.SWAP, keys, "force" if force else "", *(stamps.get(user, b"") for user in group))
+        self._link.call("INCR", _RESTORES)
+        self._link.call("UNLINK", f"{_STAGED}:users")
+
+    def _discard_staged(self) -> None:
+        for user in {*self._enrolled(_STAGED), *self._enrolled(_LIVE)}:
+            self._link.call("UNLINK", *self._shelf(user, _STAGED)._keys)
+        self._link.call("UNLINK", f"{_STAGED}:users")
+
+
+def _nothing() -> None:
+    pass
+
+
+def _field(number: int) -> bytes:
+    return number.to_bytes(scripts.FIELD_BYTES, "little")
+
+
+def _deletions_and_pairs(values: Mapping[Any, bytes | None]) -> tuple[list[Any], list[Any]]:
+    gone = [key for key, value in values.items() if value is None]
+    return gone, [item for pair in values.items() if pair[1] is not None for item in pair]

@@ -1,0 +1,93 @@
+"""The connection to a Redis server or cluster: made on first use, and again after a failure or a fork."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import redis
+from redis import exceptions
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from spamfilter.errors import StoreError
+from spamfilter.store import redis_scripts as scripts
+from spamfilter.store.base import DamageError, occupied
+from spamfilter.store.redis_url import RedisUrl
+
+_DEFAULTS = {"socket_connect_timeout": 3, "socket_timeout": 10, "protocol": 2}
+
+
+class RedisLink:
+    def __init__(self, url: RedisUrl) -> None:
+        self.location, self._url = url.location, url
+        self._client: Any = None
+        self._process = 0
+
+    def call(self, *command: str | bytes) -> Any:
+        with self._explained():
+            return self._connect().execute_command(*command)
+
+    def run(self, script: str, keys: Sequence[str], *args: str | bytes | int) -> Any:
+        with self._explained():
+            client = self._connect()
+            try:
+                return client.evalsha(_sha(script), len(keys), *keys, *args)
+            except exceptions.NoScriptError:
+                return client.eval(script, len(keys), *keys, *args)
+
+    def is_cluster(self) -> bool:
+        with self._explained():
+            return isinstance(self._connect(), redis.RedisCluster)
+
+    def close(self) -> None:
+        client, self._client = self._client, None
+        if client is not None and self._process == os.getpid():
+            client.close()
+
+    def _connect(self) -> Any:
+        if self._client is None or self._process != os.getpid():
+            # One retry replaces a connection that has gone stale. More would only keep the mail waiting.
+            retry = Retry(NoBackoff(), 1, (exceptions.ConnectionError,))
+            # The client is kept first so that `close` finds it, should the greeting fail.
+            self._client, self._process = redis.Redis.from_url(self._url.text, retry=retry, **_DEFAULTS), os.getpid()
+            greeting = self._client.execute_command("HELLO", 2)
+            if dict(zip(greeting[::2], greeting[1::2], strict=True)).get(b"mode") == b"cluster":
+                self.close()
+                self._client = redis.RedisCluster.from_url(self._url.text, retry=retry, **_DEFAULTS)
+        return self._client
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (exceptions.RedisError, exceptions.RedisClusterException, OSError, UnicodeError) as error:
+            self.close()
+            raise self._explain(error) from None
+
+    def _explain(self, error: Exception) -> StoreError:
+        text = str(error)
+        if scripts.DAMAGED in text or "WRONGTYPE" in text:
+            return DamageError(self.location, "some of its keys have been evicted, deleted or overwritten")
+        if scripts.OCCUPIED in text:
+            return occupied(self.location)
+        if scripts.NEWER in text:
+            problem = "was written by a newer spamfilter; upgrade to use it"
+        elif scripts.OVERTAKEN in text:
+            problem = "is being restored by another process"
+        elif isinstance(error, exceptions.AuthenticationError):
+            problem = "did not accept the user name and password, or wants them: redis://[USER]:PASSWORD@HOST"
+        elif "maxmemory" in text:
+            problem = "is out of memory; what it held before is intact. Raise its maxmemory"
+        elif isinstance(error, exceptions.ResponseError):
+            problem = f"refused a command: {self._url.censor(text)}"
+        else:
+            problem = f"cannot be reached: {self._url.censor(text)}"
+        return StoreError(f"{self.location} {problem}")
+
+
+@cache
+def _sha(script: str) -> str:
+    return hashlib.sha1(script.encode(), usedforsecurity=False).hexdigest()
