@@ -11,6 +11,7 @@ DIRECTIVES = {
     "boundscheck": True,  # these loops read hostile bytes
     "wraparound": True,
     "initializedcheck": False,
+    "cdivision": True,
 }
 
 sources = [types.with_suffix(".py") for types in sorted(Path("spamfilter").rglob("*.pxd"))]

@@ -22,7 +22,7 @@ def suspects(ledger: Ledger) -> list[tuple[float, Entry]]:
             vectors = [entry.vector for entry in lot]
             rows = Excerpt(ledger, vectors).held_out_evidence(vectors, label == SPAM, Fieldwise.default_alpha)
             for entry, evidence in zip(lot, rows, strict=True):
-                log_odds = sum(combine(evidence, state.weights).values())
+                log_odds = sum(combine(evidence, state).values())
                 if (-log_odds if label == SPAM else log_odds) > _CONTRADICTION:
                     found.append((log_odds, entry._replace(vector=NO_VECTOR)))
     return sorted(found, key=lambda suspect: -abs(suspect[0]))

@@ -1,42 +1,63 @@
-"""Each field's evidence about one message. Compiled; the C types are in evidence.pxd."""
+"""From a message's counts to the terms of the default model. Compiled; the C types are in evidence.pxd."""
 
 import math
 from array import array
 
 from spamfilter.counts import SHARES, Totals
-from spamfilter.features.vector import FIELD_NAMES, Words
+from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Field, Words
 
-SHRINKAGE = 15.0
-GUESS_WEIGHT = 0.05
+TERMS = (*FIELD_NAMES, "overall", "rarities", "length")
+GUESS_WEIGHT = 0.05  # an unlabelled message counts as this much of a labelled one
+
+_SHRINKAGE = 10.0  # keeps a field with two or three tokens from deciding alone
+_USUAL_LOG_LENGTH = 4.0
+_NOTHING = 1e-9
 _LOW = 0xFFFFFFFF
-_FIELDS = len(FIELD_NAMES)
+_FIELDS, _FIELD_MASK, _BODY = len(FIELD_NAMES), FIELD_MASK, Field.BODY.value
 
 
 class Weigher:
     """Turns counts into log ratios, for one moment's totals."""
 
-    def __init__(self, totals: Totals, alpha: float, own_ham: int = 0, own_spam: int = 0) -> None:
-        """With `own_ham` or `own_spam`, weigh learned messages of that class as if they had not been learned."""
+    def __init__(self, totals: Totals, alpha: float, own_ham: float = 0, own_spam: float = 0) -> None:
+        """To weigh a learned message as if it had not been learned, say how much it added to each class."""
         self._alpha, self._own_ham, self._own_spam = alpha, own_ham, own_spam
         self._share = GUESS_WEIGHT / SHARES
-        ham = max(totals.ham - own_ham + totals.ham_shares * self._share, 1)
-        spam = max(totals.spam - own_spam + totals.spam_shares * self._share, 1)
-        self._ham_scale, self._spam_scale = (ham + spam) / 2 / ham, (ham + spam) / 2 / spam
+        ham = max(totals.ham + totals.ham_shares * self._share - own_ham, 1)
+        spam = max(totals.spam + totals.spam_shares * self._share - own_spam, 1)
+        # Both classes are scaled to their harmonic mean: a ratio can be no surer than the smaller class allows.
+        self._ham_scale, self._spam_scale = 2 * spam / (ham + spam), 2 * ham / (ham + spam)
 
     def ratio(self, held: int, guessed: int) -> float:
-        ham = (held & _LOW) - self._own_ham + (guessed & _LOW) * self._share
-        spam = (held >> 32) - self._own_spam + (guessed >> 32) * self._share
-        return math.log(
-            (max(spam, 0.0) * self._spam_scale + self._alpha) / (max(ham, 0.0) * self._ham_scale + self._alpha)
-        )
+        """Return the log ratio of a token's smoothed frequencies in spam and in ham."""
+        spam, ham = self._spam(held, guessed) * self._spam_scale, self._ham(held, guessed) * self._ham_scale
+        return math.log((spam + self._alpha) / (ham + self._alpha))
 
     def evidence(self, ids: Words, holders: Words, guesses: Words) -> list[float]:
-        sums = array("d", [0.0]) * (2 * _FIELDS)
+        """Return a value for each of TERMS. `guesses` is empty if no mail is unlabelled."""
+        leanings, strengths = array("d", [0.0]) * _FIELDS, array("d", [0.0]) * _FIELDS
+        all_leaning = all_strength = rarities = 0.0
+        words = 0
         for at in range(len(ids)):
-            guessed = guesses[at] if len(guesses) else 0
-            if holders[at] or guessed:
+            field, guessed = ids[at] & _FIELD_MASK, guesses[at] if len(guesses) else 0
+            words += field == _BODY
+            seen = self._ham(holders[at], guessed) + self._spam(holders[at], guessed)
+            if seen > _NOTHING:
                 ratio = self.ratio(holders[at], guessed)
-                field = ids[at] & 15
-                sums[field] += ratio * abs(ratio)
-                sums[_FIELDS + field] += abs(ratio)
-        return [sums[field] / (sums[_FIELDS + field] + SHRINKAGE) for field in range(_FIELDS)]
+                leanings[field] += ratio * abs(ratio)
+                strengths[field] += abs(ratio)
+                rarities += ratio / max(seen, 1.0)
+        terms = []
+        for field in range(_FIELDS):
+            terms.append(leanings[field] / (strengths[field] + _SHRINKAGE))
+            all_leaning += leanings[field]
+            all_strength += strengths[field]
+        overall = all_leaning / (all_strength + _SHRINKAGE)
+        return [*terms, overall, rarities / (len(ids) + _SHRINKAGE), math.log(1 + words) - _USUAL_LOG_LENGTH]
+
+    # A refit reads without a lock, so its own message may just have been forgotten: hence the floor of 0.
+    def _ham(self, held: int, guessed: int) -> float:
+        return max((held & _LOW) + (guessed & _LOW) * self._share - self._own_ham, 0.0)
+
+    def _spam(self, held: int, guessed: int) -> float:
+        return max((held >> 32) + (guessed >> 32) * self._share - self._own_spam, 0.0)

@@ -1,19 +1,30 @@
 """The default model: naive Bayes evidence by field, combined by fitted weights. docs/model.md has the equations."""
 
+import math
 from collections.abc import Sequence
+from operator import mul
 
 from spamfilter.counts import GUESSED, HOLDERS, Knowledge, State, Totals
 from spamfilter.features.vector import FIELD_NAMES, Vector, Words, zeros
 from spamfilter.models.base import Assessment, Model
-from spamfilter.models.evidence import Weigher
+from spamfilter.models.evidence import TERMS, Weigher
 
-TERMS = (*FIELD_NAMES, "prior")
-PRIOR_WEIGHTS = (0.7,) * len(FIELD_NAMES) + (0.0,)
+# The mean and precision of each weight's Gaussian prior. The means work from the first few messages.
+PRIORS = dict.fromkeys(FIELD_NAMES, (0.17, 8.0)) | {
+    "overall": (0.7, 5.0),
+    "rarities": (5.0, 0.3),
+    "length": (0.0, 10.0),
+}
 NO_GUESSES = zeros(0)
+
+# A store keeps a weight for each term, then the prior log-odds, then the log-odds of clear spam.
+_UNFITTED = (*(PRIORS[term][0] for term in TERMS), 0.0, 15.0)
+_CAUTION_OFFSET = 70
+_MOST_BY_SIZE = 2.5
 
 
 class Fieldwise(Model):
-    default_alpha = 0.1
+    default_alpha = 0.05
 
     def __init__(self, knowledge: Knowledge, alpha: float | None = None) -> None:
         super().__init__(knowledge, alpha)
@@ -22,9 +33,7 @@ class Fieldwise(Model):
 
     def assess(self, vector: Vector) -> Assessment:
         state, evidence = self.evidence(vector)
-        if not state.totals.ready:
-            return Assessment(state.totals, dict.fromkeys(TERMS, 0.0))
-        return Assessment(state.totals, combine(evidence, state.weights))
+        return Assessment(state.totals, combine(evidence, state))
 
     def evidence(self, vector: Vector) -> tuple[State, list[float]]:
         state, holders, guesses = self._look(vector.ids)
@@ -45,7 +54,26 @@ class Fieldwise(Model):
         return state, counts[0], counts[1] if asked_for_guesses else NO_GUESSES
 
 
-def combine(evidence: Sequence[float], weights: Sequence[float]) -> dict[str, float]:
-    """Return each field's share of the log-odds."""
-    terms = zip(TERMS, (*evidence, 1.0), weights or PRIOR_WEIGHTS, strict=True)
-    return {name: value * weight for name, value, weight in terms}
+def combine(evidence: Sequence[float], state: State) -> dict[str, float]:
+    """Return the shares of the log-odds."""
+    totals = state.totals
+    if not totals.ready:  # with nothing to compare, only the sizes of the classes speak
+        odds = math.log((totals.spam + 1) / (totals.ham + 1))
+        return dict.fromkeys(TERMS, 0.0) | {"prior": max(-_MOST_BY_SIZE, min(odds, _MOST_BY_SIZE))}
+    *weights, prior, clear_spam = state.weights or _UNFITTED
+    shares = dict(zip(TERMS, map(mul, evidence, weights), strict=True), prior=prior)
+    shares["caution"] = caution(sum(shares.values()), totals.ham, clear_spam)
+    return shares
+
+
+def caution(log_odds: float, ham: int, clear_spam: float) -> float:
+    """Return what to take off high log-odds because only so much ham has been seen.
+
+    After n ham, about one in n is of a kind never seen, and may look like spam; no fit on the n can show that. So
+    above a knee the log-odds rise more slowly, and clear spam gets odds of at most n + 70. The order is kept.
+    """
+    knee = math.log(ham + _CAUTION_OFFSET) - 1
+    if log_odds <= knee:
+        return 0.0
+    slope = min(ham / (ham + 3), 1 / max(clear_spam - knee, 1))
+    return (slope - 1) * (log_odds - knee)

@@ -10,14 +10,17 @@ from spamfilter.bayes.logistic import LogisticRegression
 from spamfilter.counts import GUESSED, HAM, HOLDERS, SPAM, Knowledge, Totals
 from spamfilter.features.table import Table
 from spamfilter.features.vector import Vector, Words, zeros
-from spamfilter.models.evidence import Weigher
-from spamfilter.models.fieldwise import NO_GUESSES, PRIOR_WEIGHTS, Fieldwise
+from spamfilter.models.evidence import TERMS, Weigher
+from spamfilter.models.fieldwise import NO_GUESSES, PRIORS, Fieldwise
 
 SAMPLE = 1000  # messages of each class
+_CLEAR_SPAM_QUANTILE = 0.6
+_MOST_HAM_PER_SPAM = 3
+_MOST_SURPLUS_SPAM = 200
 
 
 class Sample(NamedTuple):
-    evidence: NDArray[np.float64]  # a row a message, a column a field
+    evidence: NDArray[np.float64]  # a row a message, a column a term
     is_spam: NDArray[np.bool_]
 
 
@@ -54,10 +57,24 @@ def held_out_sample(knowledge: Knowledge, alpha: float = Fieldwise.default_alpha
 
 
 def fit_weights(knowledge: Knowledge) -> tuple[float, ...]:
-    if not knowledge.state().totals.ready:
+    """Return what `State.weights` keeps."""
+    totals = knowledge.state().totals
+    if not totals.ready:
         return ()
-    sample = held_out_sample(knowledge)
-    fitted = LogisticRegression(prior_mean=PRIOR_WEIGHTS[:-1], prior_precision=3.0).fit(
-        sample.evidence, sample.is_spam.astype(int)
-    )
-    return (*fitted.coef_.tolist(), fitted.intercept_)
+    evidence, is_spam = held_out_sample(knowledge)
+    if is_spam.all() or not is_spam.any():  # another process has just emptied a class
+        return ()
+    means, precisions = zip(*(PRIORS[term] for term in TERMS), strict=True)
+    regression = LogisticRegression(prior_mean=means, prior_precision=precisions, intercept_precision=0.2)
+    regression.fit(evidence, is_spam.astype(int), _row_weights(is_spam, totals))
+    spam_scores = np.sort(regression.decision_function(evidence[is_spam]))
+    clear_spam = float(spam_scores[int(_CLEAR_SPAM_QUANTILE * (len(spam_scores) - 1))])
+    return (*regression.coef_.tolist(), regression.intercept_, clear_spam)
+
+
+def _row_weights(is_spam: NDArray[np.bool_], totals: Totals) -> NDArray[np.float64]:
+    """Weigh the classes as they were learned, within bounds: what people collect is not the mix that they receive."""
+    ham = min(totals.ham, _MOST_HAM_PER_SPAM * totals.spam)
+    spam = min(totals.spam, totals.ham + _MOST_SURPLUS_SPAM)
+    weights = np.where(is_spam, spam / np.count_nonzero(is_spam), ham / np.count_nonzero(~is_spam))
+    return np.asarray(weights / weights.mean())
