@@ -1,0 +1,217 @@
+"""An IMAP account, through IMAPClient.
+
+Folders are opened read-only except to move mail, and bodies are fetched with PEEK. Neither CLOSE nor a plain EXPUNGE is
+ever sent: both would remove other mail that is marked as deleted. A key is `UIDVALIDITY:UID`.
+"""
+
+import re
+import ssl
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from imapclient import IMAPClient
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
+
+from spamfilter import __version__
+from spamfilter.errors import SourceError
+from spamfilter.folders.account import Account, Fetched, Folder, Unreachable
+from spamfilter.folders.login import Login
+from spamfilter.mail.limits import MAX_MESSAGE_BYTES
+
+TIMEOUT = 120
+_LONGEST_IDLE = 9 * 60  # servers and routers drop a silent connection
+_SEARCH_LOT = 50_000  # imaplib refuses a line of over a megabyte
+_FETCH_LOT = 200
+_FETCH_BYTES = 8 << 20
+_BARE_WORD = re.compile(r"[\w@.+-]+", re.ASCII)
+_STAMP = (b"UIDVALIDITY", b"UIDNEXT", b"EXISTS", b"HIGHESTMODSEQ")
+
+
+class Imap(Account):
+    def __init__(self, login: Login, warn: Callable[[str], object]) -> None:
+        self.location, self._login, self._warn = login.location, login, warn
+        self._client: Any = None
+        self._listed: dict[str, tuple[list[int | None], dict[str, bool]]] = {}  # by folder: its stamp and listing
+
+    def folders(self) -> list[Folder]:
+        with self._session() as client:
+            spaces = client.namespace() if client.has_capability("NAMESPACE") else ()
+            foreign = tuple(prefix for space in spaces[1:] for prefix, _ in space or () if prefix)
+            listed = client.list_folders()
+        folders = [
+            Folder(
+                name,
+                tuple(name.split(separator.decode())) if separator else (name,),
+                frozenset(flag.decode("latin-1").lower() for flag in flags),
+            )
+            for flags, separator, name in listed
+            if not name.startswith(foreign)
+        ]
+        return [folder for folder in folders if folder.uses.isdisjoint({"\\noselect", "\\nonexistent"})]
+
+    def listing(self, folder: Folder) -> dict[str, bool] | None:
+        with self._session() as client:
+            if not (status := self._select(folder)):
+                return None
+            stamp = [status.get(name) for name in _STAMP]
+            if not all(stamp) or stamp != self._listed.get(folder.name, [None])[0]:
+                live, read = (_search(client, status[b"EXISTS"], flag) for flag in ("UNDELETED", "SEEN"))
+                validity = _validity(status)
+                self._listed[folder.name] = stamp, {f"{validity}:{uid}": uid in read for uid in sorted(live)}
+            return self._listed[folder.name][1]
+
+    def fetch(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
+        for first in range(0, len(keys), _FETCH_LOT):
+            facts = self._fetch(folder, keys[first : first + _FETCH_LOT], ["RFC822.SIZE", "INTERNALDATE"])
+            for lot, size in _by_size({key: fact.get(b"RFC822.SIZE") or 0 for key, fact in facts.items()}):
+                part = f"<0.{MAX_MESSAGE_BYTES + 1}>" if size > MAX_MESSAGE_BYTES else ""
+                for key, data in self._fetch(folder, lot, [f"BODY.PEEK[]{part}"]).items():
+                    raw, arrived = data.get(b"BODY[]<0>" if part else b"BODY[]"), facts[key].get(b"INTERNALDATE")
+                    if raw is not None:
+                        yield Fetched(key, raw, int(arrived.timestamp()) if arrived else 0)
+
+    def move(self, folder: Folder, key: str, target: Folder) -> bool:
+        with self._session() as client:
+            uids = list(self._uids(folder, [key], writable=True))
+            if not uids or not client.search(["UID", uids[0], "UNSEEN", "UNDELETED"]):
+                return False
+            if client.has_capability("MOVE"):
+                client.move(uids, target.name)
+            else:
+                client.copy(uids, target.name)
+                self.finish_move(folder, key)
+            return True
+
+    def finish_move(self, folder: Folder, key: str) -> None:
+        with self._session() as client:
+            if uids := list(self._uids(folder, [key], writable=True)):
+                client.add_flags(uids, [b"\\Deleted"], silent=True)
+                if client.has_capability("UIDPLUS"):
+                    client.uid_expunge(uids)
+
+    def wait(self, inbox: Folder, seconds: float) -> None:
+        with self._session() as client:
+            if not client.has_capability("IDLE") or not (status := self._select(inbox)):
+                time.sleep(seconds)
+            elif status.get(b"UIDNEXT") == self._listed[inbox.name][0][1]:  # else mail came during the pass
+                client.idle()
+                client.idle_check(min(seconds, _LONGEST_IDLE))
+                client.idle_done()
+
+    def close(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            client.socket().settimeout(2)
+            for step in (client.logout, client.shutdown):
+                with suppress(OSError, IMAPClientError):
+                    step()
+
+    @contextmanager
+    def _session(self) -> Iterator[Any]:
+        """Connect if need be, and put every failure in the user's terms."""
+        try:
+            if not self._client:
+                self._connect()
+            yield self._client
+        except ssl.SSLCertVerificationError as error:
+            self._drop()
+            reason = f"its certificate is not trusted ({error.verify_message}); for a private one, give --ca-file"
+            raise SourceError(f"{self.location}: {reason}") from error
+        except (OSError, IMAPClientError, UnicodeError) as error:
+            self._drop()
+            what = "the login was refused: " if isinstance(error, LoginError) else ""
+            raise Unreachable(f"{self.location}: {what}{getattr(error, 'strerror', None) or error}") from error
+        except BaseException:
+            self._drop()
+            raise
+
+    def _drop(self) -> None:
+        """Hang up without a word, since a command may be half done."""
+        client, self._client = self._client, None
+        if client:
+            with suppress(OSError):
+                client.shutdown()
+
+    def _connect(self) -> None:
+        login = self._login
+        secret, tls = login.secret(), login.tls()
+        client = IMAPClient(login.host, login.port, ssl=login.scheme == "imaps", ssl_context=tls, timeout=TIMEOUT)
+        self._client, client.normalise_times = client, False
+        if login.scheme == "imap":
+            if not client.has_capability("STARTTLS"):
+                raise SourceError(f"{self.location} offers no STARTTLS, and no password is sent in the clear")
+            client.starttls(tls)
+        if login.oauth2:
+            client.oauth2_login(login.user, secret)
+        elif _BARE_WORD.fullmatch(login.user) and secret.isascii() and secret.isprintable():
+            client.login(login.user, secret)
+        else:
+            client.plain_login(login.user, secret)  # LOGIN, which every server has, cannot carry these
+        if client.has_capability("ID"):  # NetEase opens no folder without it
+            client.id_({"name": "spamfilter", "version": __version__})
+        if client.has_capability("ENABLE") and client.has_capability("CONDSTORE"):
+            client.enable("CONDSTORE")  # for HIGHESTMODSEQ, which spares an unchanged folder its search
+
+    def _select(self, folder: Folder, writable: bool = False) -> dict[bytes, Any] | None:
+        try:
+            status: dict[bytes, Any] = self._client.select_folder(folder.name, readonly=not writable)
+        except IMAPClientError as error:
+            if writable or isinstance(error, IMAPClientAbortError):
+                raise
+            self._warn(f"skipped {folder.title}: {error}")
+            return None
+        return status
+
+    def _uids(self, folder: Folder, keys: Sequence[str], writable: bool = False) -> dict[int, str]:
+        """Open a folder, and map UIDs to those keys that still mean what they did."""
+        status = self._select(folder, writable)
+        parts = {key: key.split(":") for key in keys}
+        return {int(uid): key for key, (validity, uid) in parts.items() if status and validity == _validity(status)}
+
+    def _fetch(self, folder: Folder, keys: Sequence[str], items: list[str]) -> dict[str, dict[bytes, Any]]:
+        """Servers hang up on long downloads, so connect again once."""
+        with suppress(Unreachable):
+            return self._fetch_once(folder, keys, items)
+        return self._fetch_once(folder, keys, items)
+
+    def _fetch_once(self, folder: Folder, keys: Sequence[str], items: list[str]) -> dict[str, dict[bytes, Any]]:
+        with self._session() as client:
+            uids = self._uids(folder, keys)
+            try:
+                return {uids[uid]: data for uid, data in client.fetch(list(uids), items).items() if uid in uids}
+            except IMAPClientAbortError:
+                raise
+            except IMAPClientError as error:
+                refusal = error
+        if len(keys) == 1:
+            self._warn(f"skipped a message in {folder.title}: {refusal}")
+            return {}
+        # One damaged message fails the whole fetch.
+        return {key: data for single in keys for key, data in self._fetch_once(folder, [single], items).items()}
+
+
+def _validity(status: dict[bytes, Any]) -> str:
+    return str(status.get(b"UIDVALIDITY", 0))
+
+
+def _search(client: Any, exists: int, flag: str) -> set[int]:
+    if exists <= _SEARCH_LOT:
+        return set(client.search([flag]))
+    spans = (f"{first}:{min(first + _SEARCH_LOT - 1, exists)}" for first in range(1, exists + 1, _SEARCH_LOT))
+    return {uid for span in spans for uid in client.search([span, flag])}
+
+
+def _by_size(sizes: dict[str, int]) -> Iterator[tuple[list[str], int]]:
+    """Group messages so that no fetch holds much more than its largest one. Yield each group with its size."""
+    lot: list[str] = []
+    total = 0
+    for key, size in sizes.items():
+        if lot and total + size > _FETCH_BYTES:
+            yield lot, total
+            lot, total = [], 0
+        lot.append(key)
+        total += size
+    if lot:
+        yield lot, total

@@ -1,0 +1,105 @@
+"""A tree of Maildirs: Maildir++ (`.Junk` inside the inbox), or a directory for each folder as mbsync keeps them."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from spamfilter.errors import SourceError
+from spamfilter.folders.account import Account, Fetched, Folder, Unreachable, split_name
+from spamfilter.folders.roles import Role, usual_role
+from spamfilter.mail.sources import read_single
+
+_BOXES = ("new", "cur")  # mail moves from the first to the second, so in this order none is missed
+_FILE_NAME = re.compile(r"(?P<key>.*?)(?P<info>[:;!]2,(?P<flags>[A-Za-z]*))?", re.DOTALL)
+_SIZES = re.compile(r",[SW]=\d+")
+
+
+class Maildir(Account):
+    def __init__(self, root: str, warn: Callable[[str], object]) -> None:
+        self.location, self._warn = os.path.realpath(root), warn
+        self._files: dict[str, dict[str, str]] = {}  # by folder and key, as last listed
+        if not os.path.isdir(root):
+            raise SourceError(f"{root}: {'not a Maildir' if os.path.exists(root) else 'no such folder'}")
+        name = os.path.basename(self.location)
+        subfolder = name.startswith(".") and _is_maildir(os.path.dirname(self.location))
+        if _is_maildir(root) and (subfolder or usual_role(split_name(name)) in (Role.JUNK, Role.ASIDE)):
+            raise SourceError(f"{root} is one folder, and would be taken for the inbox; give the tree that holds it")
+
+    def folders(self) -> list[Folder]:
+        if not os.path.isdir(self.location):
+            raise Unreachable(f"{self.location}: no such folder")
+        paths = [self.location]
+        for parent, children, _ in os.walk(self.location):
+            children[:] = sorted(set(children) - {*_BOXES, "tmp"})
+            paths += [os.path.join(parent, child) for child in children]
+        names: dict[str, str] = {}
+        for path in sorted(filter(_is_maildir, paths), key=os.path.islink):  # a link may be a mere second name
+            names.setdefault(os.path.realpath(path), os.path.relpath(path, self.location))
+        return [Folder(name, split_name(name)) for name in names.values()]
+
+    def listing(self, folder: Folder) -> dict[str, bool] | None:
+        files, read = {}, {}
+        boxes = [box for box in _BOXES if os.path.isdir(self._path(folder, box))]
+        try:
+            names = sorted((name, box) for box in boxes for name in os.listdir(self._path(folder, box)))
+        except OSError as error:
+            self._warn(f"skipped {error.filename}: {error.strerror}")
+            return None
+        for name, box in names:
+            key, _, flags = _parse(name)
+            if not name.startswith(".") and "T" not in flags:
+                files[key], read[key] = f"{box}/{name}", "S" in flags
+        self._files[folder.name] = files
+        return read if boxes else None
+
+    def fetch(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
+        for key in keys:
+            path = self._path(folder, self._files[folder.name][key])
+            try:
+                yield Fetched(key, read_single(path), int(os.path.getmtime(path)))
+            except (SourceError, FileNotFoundError) as error:
+                if os.path.exists(path):
+                    self._warn(f"skipped {error}")
+
+    def move(self, folder: Folder, key: str, target: Folder) -> bool:
+        """The name is new, since the old one may hold mbsync's UID, which means another message in another folder."""
+        file = self._files[folder.name][key]
+        box, name = os.path.split(file)
+        unique = f"{int(time.time())}.R{os.urandom(8).hex()}.spamfilter{''.join(_SIZES.findall(key))}"
+        with suppress(FileExistsError):
+            os.mkdir(self._path(target, box), 0o700)
+        try:
+            os.rename(self._path(folder, file), self._path(target, f"{box}/{unique}{_parse(name)[1]}"))
+        except FileNotFoundError:
+            return False
+        return True
+
+    def finish_move(self, folder: Folder, key: str) -> None:
+        """A rename leaves nothing behind."""
+
+    def wait(self, inbox: Folder, seconds: float) -> None:
+        """Delivery changes the time of `new`, which is cheap to look at."""
+        end, before = time.monotonic() + seconds, self._delivered(inbox)
+        while (left := end - time.monotonic()) > 0 and self._delivered(inbox) == before:
+            time.sleep(min(left, 1))
+
+    def _delivered(self, inbox: Folder) -> float | None:
+        with suppress(OSError):
+            return os.path.getmtime(self._path(inbox, "new"))
+        return None
+
+    def _path(self, folder: Folder, inside: str) -> str:
+        return os.path.join(self.location, folder.name, inside)
+
+
+def _is_maildir(path: str) -> bool:
+    return any(os.path.isdir(os.path.join(path, box)) for box in _BOXES)
+
+
+def _parse(name: str) -> tuple[str, str, str]:
+    """Split a file's name into its key, the rest, and the flags in that."""
+    match = _FILE_NAME.fullmatch(name)
+    assert match
+    return match["key"], match["info"] or "", match["flags"] or ""

@@ -1,0 +1,128 @@
+"""What it means that a message is where it is. No I/O, and no clock but the one passed in.
+
+- A message is on one side: in Junk, or kept (in the inbox, an archive or a folder of the user's). Trash is neither.
+- A change of side is the user's word, and sets the label at once. The one exception is our own filing.
+- Otherwise the folder implies a label: Junk at once, the inbox and archives once the message has been read and has
+  stayed for the grace period. What the filter put in Junk must likewise be opened there and stay.
+- A side teaches once, so what the user then undoes, forgets or prunes does not come back.
+- Only mail that has been nowhere but unread in the inbox may be filed, and it is judged once.
+
+A decision depends on the record and the present alone, so after an interruption it comes out the same.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from spamfilter.counts import HAM, SPAM, Label
+from spamfilter.folders.roles import Role
+
+DAY = 86_400
+NEW_FOR = 14 * DAY  # older mail is never filed
+
+Place = tuple[str, str]  # a folder's name, and a key in it
+
+
+class Sighting(NamedTuple):
+    """One copy of a message."""
+
+    place: Place
+    role: Role
+    read: bool
+    backlog: bool = False  # it was there before sync knew the folder
+
+
+class Record(NamedTuple):
+    """What is remembered of a message. The names are part of the stored format."""
+
+    side: Literal["", "kept", "junk"] = ""
+    taught: bool = False  # on this side
+    filed: bool = False  # if it is in Junk, the filter put it there
+    fresh: bool = False  # it may yet be judged and filed
+    unread: bool = False  # seen unread in Junk; a delivery rule may mark mail read, so only a change counts
+    read_since: int = 0
+    leftovers: int = 0  # kept copies that stayed behind when it went to Junk
+    filing: Place | None = None  # the copy that we set out to move, until it is seen to be gone
+
+
+class Lesson(NamedTuple):
+    label: Label
+    implied: bool
+
+
+class Decision(NamedTuple):
+    record: Record
+    lesson: Lesson | None = None
+
+
+def first_record(flagged: bool, arrived: int, now: int) -> Record:
+    """Flagged mail is not fresh: in the inbox, it may have been rescued before we first saw it."""
+    return Record(filed=flagged, fresh=not flagged and now - arrived < NEW_FOR)
+
+
+def decide(record: Record, sightings: Sequence[Sighting], now: int, grace: float) -> Decision:
+    """Weigh all the copies of one message."""
+    if record.filing and any(sighting.place == record.filing for sighting in sightings):
+        others = [sighting for sighting in sightings if sighting.place != record.filing]
+        if _in_junk(others):
+            return Decision(record)  # copied, but the original has yet to go
+        if _kept(others) <= record.leftovers:
+            record = Record(fresh=True)  # the move never happened
+    record = record._replace(filing=None)
+    if _in_junk(sightings):
+        return _decide_in_junk(record, sightings, now, grace)
+    kept = _kept(sightings)
+    if record.side == "junk" and kept > record.leftovers:
+        return Decision(Record("kept", taught=True), Lesson(HAM, implied=False))
+    if record.side == "junk" or not kept:
+        return Decision(record._replace(fresh=False, read_since=0, leftovers=kept))
+    return _decide_kept(record, sightings, now, grace)
+
+
+def filing(sightings: Sequence[Sighting], source: Place) -> Record:
+    """Return the record to store before a fresh message is moved to Junk."""
+    return Record("junk", filed=True, unread=True, leftovers=_kept(sightings) - 1, filing=source)
+
+
+def _decide_in_junk(record: Record, sightings: Sequence[Sighting], now: int, grace: float) -> Decision:
+    kept = _kept(sightings)
+    if record.side == "kept":
+        return Decision(Record("junk", taught=True, leftovers=kept), Lesson(SPAM, implied=False))
+    if record.side:
+        record = record._replace(leftovers=min(record.leftovers, kept))
+    elif kept > sum(sighting.role == Role.ALL for sighting in sightings):
+        return Decision(record._replace(fresh=False))  # on both sides, and nothing says which came first
+    else:
+        record = record._replace(side="junk", fresh=False, leftovers=kept)
+    if record.taught:
+        return Decision(record)
+    if not record.filed:
+        return Decision(record._replace(taught=True), Lesson(SPAM, implied=True))
+    read = any(sighting.read for sighting in sightings if sighting.role == Role.JUNK)
+    record = record._replace(unread=record.unread or not read)
+    return _after_grace(record, SPAM, read and record.unread and kept <= record.leftovers, now, grace)
+
+
+def _decide_kept(record: Record, sightings: Sequence[Sighting], now: int, grace: float) -> Decision:
+    roles = {sighting.role for sighting in sightings}
+    untouched = roles - {Role.ALL} == {Role.INBOX} and not any(sighting.read for sighting in sightings)
+    record = record._replace(side="kept", fresh=record.fresh and untouched)
+    if record.taught:
+        return Decision(record)
+    homes = {Role.INBOX, Role.ARCHIVE} if Role.ASIDE in roles else {Role.INBOX, Role.ARCHIVE, Role.ALL}
+    read = [sighting for sighting in sightings if sighting.read and sighting.role in homes]
+    return _after_grace(record, HAM, bool(read), now, 0 if any(sighting.backlog for sighting in read) else grace)
+
+
+def _after_grace(record: Record, label: Label, read: bool, now: int, grace: float) -> Decision:
+    since = (record.read_since or now) if read else 0
+    if read and now - since >= grace:
+        return Decision(record._replace(taught=True, read_since=0), Lesson(label, implied=True))
+    return Decision(record._replace(read_since=since))
+
+
+def _in_junk(sightings: Sequence[Sighting]) -> bool:
+    return any(sighting.role == Role.JUNK for sighting in sightings)
+
+
+def _kept(sightings: Sequence[Sighting]) -> int:
+    return sum(sighting.role not in (Role.JUNK, Role.ASIDE) for sighting in sightings)

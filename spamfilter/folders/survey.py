@@ -1,0 +1,41 @@
+"""Look at an account's folders and list their keys, without reading any mail."""
+
+from typing import NamedTuple
+
+from spamfilter.errors import SourceError
+from spamfilter.folders.account import Account, Folder, Unreachable, split_name
+from spamfilter.folders.roles import Choices, Role, assign, is_called
+
+
+class Listing(NamedTuple):
+    """A folder that sync follows, as it is now."""
+
+    folder: Folder
+    role: Role
+    read: dict[str, bool]  # by key
+
+
+class Survey(NamedTuple):
+    roles: dict[Folder, Role]  # of every folder
+    listings: dict[str, Listing]  # by the folder's name, in reading order
+
+    def first(self, role: Role) -> Folder | None:
+        return next((listing.folder for listing in self.listings.values() if listing.role == role), None)
+
+
+def survey(account: Account, choices: Choices) -> Survey:
+    roles = assign(account.folders(), choices)
+    keys = {folder: account.listing(folder) for folder, role in roles.items() if role != Role.IGNORED}
+    listings = {folder.name: Listing(folder, roles[folder], read) for folder, read in keys.items() if read is not None}
+    return Survey(roles, listings)
+
+
+def check_folders(found: Survey, location: str, choices: Choices, remembered: list[str]) -> None:
+    """Refuse a name that fits no folder, present or lately missing, and an account that shows no inbox."""
+    titles = ", ".join(sorted(folder.title for folder in found.roles)) or "none"
+    known = [*found.roles, *(Folder(name, split_name(name)) for name in remembered)]
+    for name in (name for names in choices.values() for name in names):
+        if not any(is_called(folder, name) for folder in known):
+            raise SourceError(f"{location} has no folder named {name}; it has: {titles}")
+    if not found.first(Role.INBOX):
+        raise Unreachable(f"{location} has no inbox; point at one account, or give --inbox. Its folders: {titles}")
