@@ -14,6 +14,15 @@ _CLASSES = {
     "fieldwise": "fieldwise.Fieldwise",
     "multinomial": "multinomial.Multinomial",
     "bernoulli": "bernoulli.Bernoulli",
+    "poisson": "poisson.Poisson",
+    "logistic": "logistic.Logistic",
+    "spode": "dependence.Spode",
+    "aode": "dependence.Aode",
+    "tan": "dependence.Tan",
+    "gaussian-nb": "gaussian.GaussianNaive",
+    "lda": "gaussian.Linear",
+    "qda": "gaussian.Quadratic",
+    "centroid": "gaussian.Centroid",
 }
 MODEL_NAMES = tuple(_CLASSES)
 

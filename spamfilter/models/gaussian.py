@@ -1,0 +1,57 @@
+"""Gaussian classes over the default model's evidence by field, in place of its logistic combiner."""
+
+from abc import abstractmethod
+
+from spamfilter import bayes
+from spamfilter.counts import Knowledge, Totals
+from spamfilter.features.vector import Vector
+from spamfilter.models.fieldwise import Fieldwise
+from spamfilter.models.fitting import held_out_sample
+from spamfilter.models.refitted import EVEN, Refitted, log_odds, prior_log_odds
+
+# Rare fields hardly vary within a class, and unshrunk they would decide alone.
+SHRINKAGE = 0.2
+
+
+class Gaussian(Refitted):
+    default_alpha = Fieldwise.default_alpha
+
+    def __init__(self, knowledge: Knowledge, alpha: float | None = None) -> None:
+        super().__init__(knowledge, alpha)
+        self._fields = Fieldwise(knowledge, self.alpha)
+
+    @abstractmethod
+    def _estimator(self) -> "bayes.LinearDiscriminant | bayes.QuadraticDiscriminant": ...
+
+    def _fit(self, totals: Totals) -> None:
+        sample = held_out_sample(self.knowledge, self.alpha)
+        self._classifier = self._estimator().fit(sample.evidence, sample.is_spam)
+
+    def _shares(self, vector: Vector, totals: Totals) -> dict[str, float]:
+        _, evidence = self._fields.evidence(vector)
+        return {"fields": log_odds(self._classifier, evidence), "prior": prior_log_odds(totals)}
+
+
+class GaussianNaive(Gaussian):
+    def _estimator(self) -> bayes.QuadraticDiscriminant:
+        """This is Gaussian naive Bayes, with the shrinkage that `bayes.GaussianNB` lacks."""
+        return bayes.QuadraticDiscriminant(diagonal=True, shrinkage=SHRINKAGE, class_prior=EVEN)
+
+
+class Linear(Gaussian):
+    def _estimator(self) -> bayes.LinearDiscriminant:
+        return bayes.LinearDiscriminant(shrinkage=SHRINKAGE, class_prior=EVEN)
+
+
+class Quadratic(Gaussian):
+    def _estimator(self) -> bayes.QuadraticDiscriminant:
+        return bayes.QuadraticDiscriminant(shrinkage=SHRINKAGE, class_prior=EVEN)
+
+
+class Centroid(Gaussian):
+    def _estimator(self) -> bayes.NearestCentroid:
+        return bayes.NearestCentroid()
+
+    def _shares(self, vector: Vector, totals: Totals) -> dict[str, float]:
+        """The nearer centroid wins, whatever the sizes of the classes."""
+        return super()._shares(vector, totals) | {"prior": 0.0}
