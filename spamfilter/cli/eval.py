@@ -1,40 +1,269 @@
-import json
-from typing import Any
+import os
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from spamfilter.cli import common
-from spamfilter.settings import load_settings
+from spamfilter.cli.rows import json_line
+from spamfilter.display import plural
+from spamfilter.errors import SourceError, SpamfilterError
+from spamfilter.mail.index import read_index
+from spamfilter.mail.sources import STDIN
+from spamfilter.models import MODEL_NAMES
+from spamfilter.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from spamfilter.evaluation.examples import Example, Labelled
+    from spamfilter.evaluation.replay import Feedback, Trial, Watcher
+
+_DELAY = 100
+_PICTURES = (".png", ".svg")
+_source = click.Path(allow_dash=True)
+_file = click.Path(dir_okay=False)
+
+
+class Method(NamedTuple):
+    """How labels reach the filter."""
+
+    feedback: "Feedback"
+    delay: int
+    folds: int | None
+
+    def describe(self) -> str:
+        if self.folds:
+            return f"In {self.folds} folds, each scored after learning the others."
+        when = {"delayed": f" {plural(self.delay, 'message')} later", "mistakes": " if its verdict was wrong or unsure"}
+        return f"Each was scored, then learned{when.get(self.feedback, '')}."
 
 
 @click.command()
 @click.argument("index", required=False, type=click.Path())
-@click.option("--ham", multiple=True, type=click.Path(allow_dash=True), metavar="SOURCE")
-@click.option("--spam", multiple=True, type=click.Path(allow_dash=True), metavar="SOURCE")
-@click.option("--scores", type=click.Path(dir_okay=False), metavar="FILE")
+@click.option("--ham", multiple=True, type=_source, metavar="SOURCE", help="Real mail. Repeat for more.")
+@click.option("--spam", multiple=True, type=_source, metavar="SOURCE", help="Junk. Repeat for more.")
+@click.option(
+    "--order",
+    type=click.Choice(["digest", "date"], case_sensitive=False),
+    help="Shuffled, or by arrival.  [default: an index's own, else digest]",
+)
+@click.option(
+    "--feedback",
+    type=click.Choice(["immediate", "delayed", "mistakes"], case_sensitive=False),
+    help="When the filter learns a label.  [default: immediate]",
+)
+@click.option(
+    "--delay", type=click.IntRange(0), metavar="N", help=f"Feedback comes N messages late.  [default: {_DELAY}]"
+)
+@click.option("--folds", type=click.IntRange(2), metavar="K", help="Cross-validate instead of replaying in order.")
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    type=common.model_choice,
+    metavar="NAME",
+    help=f"Repeat to compare. One of: {', '.join(MODEL_NAMES)}.",
+)
+@click.option("--against", multiple=True, type=_file, help="Compare with another filter's `ham|spam SCORE` lines.")
+@click.option(
+    "--budget",
+    type=lambda text: float(text.removesuffix("%")),
+    default="0.1",
+    metavar="PERCENT",
+    help="Recommend a cost ratio that loses no more ham than this.  [default: 0.1]",
+)
+@click.option("--scores", type=_file, help="Write a `ham|spam LOG_ODDS` line for each message.")
+@click.option("--report", type=_file, metavar="FILE.html", help="Write a page of curves and explained mistakes.")
+@click.option("--plot", type=_file, metavar="FILE.png|svg", help="Draw the ROC.")
 @common.format_option("text", "json")
-@common.scoring_options
+@common.alpha_option
+@common.cost_options
+@common.charset_option
+@click.option("--db", hidden=True)  # a wrapper may pass it to every command
 def command(
-    index: str | None, ham: tuple[str, ...], spam: tuple[str, ...], scores: str | None, output_format: str, **flags: Any
+    index: str | None,
+    ham: tuple[str, ...],
+    spam: tuple[str, ...],
+    order: str | None,
+    feedback: "Feedback | None",
+    delay: int | None,
+    folds: int | None,
+    models: tuple[str, ...],
+    against: tuple[str, ...],
+    budget: float,
+    scores: str | None,
+    report: str | None,
+    plot: str | None,
+    output_format: str,
+    **flags: Any,
 ) -> None:
-    """Measure the filter on labelled mail, without touching the store."""
-    from spamfilter.evaluation.examples import Labelled, by_digest, prepare, read_corpus
-    from spamfilter.evaluation.metrics import roc_error
-    from spamfilter.evaluation.replay import replay
+    """Measure the filter on labelled mail. It starts from nothing, in memory, and never touches the store.
+
+    INDEX lists a corpus in TREC's format: a `ham PATH` or `spam PATH` line for each message.
+
+    \b
+      spamfilter eval --ham ~/Maildir --spam ~/Maildir/.Junk --report report.html
+      spamfilter eval corpus/index --model fieldwise --model tan --against bogofilter.scores
+      spamfilter eval corpus/index --feedback mistakes --budget 0.5
+    """
+    from spamfilter.evaluation import score_files, summary
+    from spamfilter.evaluation.mistakes import Mistakes
 
     settings = load_settings(**flags)
-    if index:
-        examples = read_corpus(index)
-    else:
-        with common.reading(ham + spam, "reading") as reader:
-            mails = (
-                Labelled(y, m.raw) for y, sources in ((False, ham), (True, spam)) for m in reader.messages(sources)
-            )
-            examples = by_digest(prepare(mails, settings.default_charset))
-    trial = replay(examples, settings)
+    models = tuple(dict.fromkeys(models)) or (settings.model,)
+    method = _method(feedback, delay, folds)
+    _check_sources(index, ham, spam)
+    if not 1e-6 <= budget < 100:
+        raise click.UsageError("--budget is a percentage of the ham, from 0.000001 to under 100")
+    if scores and len(models) > 1:
+        raise click.UsageError("--scores takes one --model at a time")
+    if plot and not plot.lower().endswith(_PICTURES):
+        raise click.UsageError("--plot needs a name that ends in .png or .svg")
+    _check_outputs([scores, report, plot], inputs=[index, *ham, *spam, *against, settings.db])
+    if report or plot:
+        _check_extra("report" if report else "plots")
+    others = [score_files.read_scores(path, settings) for path in against]
+
+    examples = _examples(index, ham, spam, order, settings, rereadable=bool(report))
+    _check_classes(examples, others)
+    mistakes = Mistakes(examples)
+    trials = [
+        _trial(examples, settings._replace(model=name), method, mistakes.watch if report and not place else None)
+        for place, name in enumerate(models)
+    ] + others
+
     if scores:
-        with open(scores, "w") as file:
-            for is_spam, log_odds in zip(trial.is_spam, trial.log_odds, strict=True):
-                file.write(f"{'spam' if is_spam else 'ham'} {log_odds}\n")
-    error = roc_error(trial.is_spam, trial.log_odds)
-    click.echo(json.dumps({"roc_error_percent": error}) if output_format == "json" else f"(1-ROCA)% {error:.4f}")
+        score_files.write_scores(scores, trials[0])
+    first, *rest = summaries = [summary.summarise(trial, budget) for trial in trials]
+    tables = summary.tables(summaries, settings, budget)
+    heading = f"{plural(len(examples), 'message')}: {first.ham:,} ham and {first.spam:,} spam. {method.describe()}"
+    if plot:
+        from spamfilter.evaluation import plots
+
+        Path(plot).write_bytes(plots.render(plots.roc(trials), plot[-3:].lower()))
+    if report:
+        from spamfilter.evaluation.report import page
+
+        source = index or ", ".join(ham + spam)
+        html = page(
+            source=source,
+            method=heading,
+            settings=settings,
+            examples=examples,
+            trials=trials,
+            tables=tables,
+            mistakes=mistakes,
+        )
+        Path(report).write_text(html, encoding="utf-8")
+    if output_format == "json":
+        click.echo(json_line(first.as_json() | {"others": [each.as_json() for each in rest]}), nl=False)
+    else:
+        click.echo("\n\n".join([heading, *("\n".join(summary.lines(table)) for table in tables)]))
+
+
+def _method(feedback: "Feedback | None", delay: int | None, folds: int | None) -> Method:
+    if folds and (feedback or delay is not None):
+        raise click.UsageError("--folds has no feedback: leave out --feedback and --delay")
+    if delay is None:
+        return Method(feedback or "immediate", _DELAY, folds)
+    if feedback not in (None, "delayed"):
+        raise click.UsageError("--delay goes with --feedback delayed")
+    return Method("delayed", delay, folds)
+
+
+def _check_sources(index: str | None, ham: Sequence[str], spam: Sequence[str]) -> None:
+    if (ham or spam) if index else not (ham and spam):
+        raise click.UsageError("give either an INDEX, or both --ham and --spam; repeat them for more sources")
+    if [*ham, *spam].count(STDIN) > 1:
+        raise click.UsageError("only one source can be standard input")
+    for source in (*ham, *spam):
+        if source != STDIN and not os.path.exists(source):
+            raise SourceError(f"{source}: no such file or folder")
+
+
+def _check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
+    """Fail now rather than after the replay, and never write over what is to be read."""
+    taken = {os.path.realpath(path) for path in inputs if path}
+    for path in filter(None, outputs):
+        if (real := os.path.realpath(path)) in taken:
+            raise click.UsageError(f"{path} is already in use here, and would be overwritten")
+        taken.add(real)
+        if not os.path.exists(path):
+            open(path, "ab").close()
+            os.remove(real)
+        elif not os.access(path, os.W_OK):
+            raise SpamfilterError(f"{path}: Permission denied")
+
+
+def _check_extra(module: str) -> None:
+    try:
+        import_module(f"spamfilter.evaluation.{module}")
+    except ModuleNotFoundError as error:
+        raise SpamfilterError(
+            "--report and --plot need the report extra: pip install '.[report]' in the project"
+        ) from error
+
+
+def _examples(
+    index: str | None, ham: Sequence[str], spam: Sequence[str], order: str | None, settings: Settings, rereadable: bool
+) -> "list[Example]":
+    from spamfilter.evaluation.examples import by_arrival, by_digest, prepare
+
+    messages = _listed(index) if index else _sorted(ham, spam, rereadable)
+    examples = prepare(messages, settings.default_charset, dated=order == "date")
+    if order != "date":
+        return examples if index and not order else by_digest(examples)
+    if undated := sum(example.arrival is None for example in examples):
+        common.warn(f"no date in {plural(undated, 'message')}; undated mail goes last, in digest order")
+    return by_arrival(examples)
+
+
+def _listed(index: str) -> "Iterator[Labelled]":
+    from spamfilter.evaluation.examples import read_listed
+
+    listed = read_index(index)
+    with common.progress("reading", len(listed)) as advance:
+        for message in read_listed(listed):
+            yield message
+            advance(1)
+
+
+def _sorted(ham: Sequence[str], spam: Sequence[str], rereadable: bool) -> "Iterator[Labelled]":
+    from spamfilter.evaluation.examples import Labelled
+    from spamfilter.spool import Spool
+
+    spool = Spool() if rereadable else None
+    with common.reading([*ham, *spam], "reading") as reader:
+        for is_spam, sources in (False, ham), (True, spam):
+            for mail in reader.messages(sources):
+                yield Labelled(is_spam, mail.raw, spool.keep(mail.raw) if spool else None)
+
+
+def _check_classes(examples: "Sequence[Example]", others: "Sequence[Trial]") -> None:
+    ham, spam = ([example.digest for example in examples if example.is_spam == label] for label in (False, True))
+    if not ham or not spam:
+        raise SourceError(f"there is no {'spam' if ham else 'ham'}; measuring needs both ham and spam")
+    if both := set(ham) & set(spam):
+        common.warn(f"{plural(len(both), 'message')} labelled both ham and spam; the filter cannot get both right")
+    for other in others:
+        found = int((~other.is_spam).sum()), int(other.is_spam.sum())
+        if found != (len(ham), len(spam)):
+            raise SourceError(
+                f"{other.name} scores {found[0]} ham and {found[1]} spam, but the mail has {len(ham)} and {len(spam)}"
+            )
+
+
+def _trial(examples: "Sequence[Example]", settings: Settings, method: Method, watcher: "Watcher | None") -> "Trial":
+    from spamfilter.evaluation.replay import cross_validate, replay
+
+    with common.progress(settings.model, len(examples)) as advance:
+
+        def watch(*scored: Any) -> None:
+            advance(1)
+            if watcher:
+                watcher(*scored)
+
+        if method.folds:
+            return cross_validate(examples, settings, method.folds, watch)
+        return replay(examples, settings, method.feedback, method.delay, watch)

@@ -5,6 +5,7 @@ from email.utils import mktime_tz, parsedate_tz
 from functools import partial
 from typing import NamedTuple
 
+from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import Vector
 from spamfilter.mail.identity import identity
@@ -25,6 +26,10 @@ class Example(NamedTuple):
     vector: Vector
     arrival: int | None = None  # in seconds since 1970
     reread: Callable[[], bytes] | None = None
+
+    @property
+    def label(self) -> Label:
+        return SPAM if self.is_spam else HAM
 
 
 def read_listed(listed: Iterable[Listed]) -> Iterator[Labelled]:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.counts import HAM, SPAM, Totals
+from spamfilter.counts import Totals
 from spamfilter.engine import Engine
 from spamfilter.evaluation.examples import Example
 from spamfilter.learning.refit import refit
@@ -24,7 +24,6 @@ Feedback = Literal["immediate", "delayed", "mistakes"]
 # Called as each message is scored, with its place and the engine as it then stands.
 Watcher = Callable[[int, Assessment, Engine], object]
 
-DELAY = 100  # messages
 _DEFAULTS = Settings()
 
 
@@ -57,7 +56,7 @@ class Pupil:
         def teach(transaction: Transaction) -> int:
             changed = 0
             for example in examples:
-                old, label = self.entries.get(example.digest), SPAM if example.is_spam else HAM
+                old, label = self.entries.get(example.digest), example.label
                 if not old or old.label != label:
                     new = Entry(example.digest, label, time=transaction.tick(), vector=example.vector)
                     transaction.move(old, new)
@@ -77,7 +76,7 @@ def replay(
     examples: Sequence[Example],
     settings: Settings = _DEFAULTS,
     feedback: Feedback = "immediate",
-    delay: int = DELAY,
+    delay: int = 0,
     watch: Watcher = lambda *_: None,
 ) -> Trial:
     """Score each message, then learn it: at once, `delay` messages later, or only if its verdict was not its label."""
@@ -86,7 +85,7 @@ def replay(
     for place, example in enumerate(examples):
         log_odds, verdict = _score(pupil.engine, place, example, watch)
         scored.append((log_odds, verdict))
-        if feedback != "mistakes" or verdict != (SPAM if example.is_spam else HAM):
+        if feedback != "mistakes" or verdict != example.label:
             waiting.append(example)
         if len(waiting) > (delay if feedback == "delayed" else 0):
             pupil.learn(waiting.popleft())
