@@ -1,0 +1,128 @@
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from spamfilter.cli import common
+from spamfilter.counts import HAM, SPAM, Label
+from spamfilter.display import fit
+from spamfilter.engine import Engine
+from spamfilter.errors import SpamfilterError
+from spamfilter.mail.message import read_message
+from spamfilter.results import Clue
+
+if TYPE_CHECKING:
+    from spamfilter.review import Review
+
+_ANSWERS: dict[str, Label | None] = {"h": HAM, "s": SPAM, " ": None}
+_KEYS = "[h] ham  [s] spam  [space] skip  [u] undo  [q] quit"
+_REASONS = 4  # fields, and tokens for each class
+
+
+@click.command()
+@common.sources_argument
+@common.scoring_options
+@common.store_options
+def command(sources: tuple[str, ...], **flags: Any) -> None:
+    """Ask about the least certain messages first: h for ham, s for spam, space to skip, u to undo, q to quit.
+
+    \b
+      spamfilter review ~/Maildir
+      zcat old.mbox.gz | spamfilter review
+
+    Messages that have a label are left out. Each answer is learned at once.
+    """
+    import tempfile
+
+    from spamfilter.review import Review
+
+    _require_terminal()
+    engine = common.open_engine(**flags)
+    with tempfile.TemporaryFile() as spool, engine.learning(" ".join(["review", *sources])) as learning:
+        with common.reading(sources, "scoring") as reader:
+            review = Review(engine, learning, (mail.raw for mail in reader.messages(sources)), spool)
+        if not review:
+            click.echo("Nothing to review: there is no message here without a label.")
+            return
+        with suppress(KeyboardInterrupt, EOFError):
+            _ask(engine, review)
+    labels = review.labels
+    click.echo(f"\nLearned {labels.count(HAM)} ham and {labels.count(SPAM)} spam; skipped {labels.count(None)}.")
+    common.hint(engine)
+
+
+def _require_terminal() -> None:
+    """Keys come from the terminal itself, so standard input is free to carry mail."""
+    try:
+        if not sys.stdin.isatty():
+            os.close(os.open("/dev/tty", os.O_RDONLY))
+    except OSError as error:
+        raise SpamfilterError("review needs a terminal; in a script, use `score` and `learn`") from error
+
+
+def _ask(engine: Engine, review: "Review") -> None:
+    note = ""
+    while True:
+        size = shutil.get_terminal_size()
+        columns, rows = max(size.columns - 1, 20), size.lines - 2
+        card = _card(engine, review.message, columns, rows) if review else ["That was the last one."]
+        keys = _KEYS if review else "[u] undo  [q] quit"
+        click.clear()
+        click.echo("\n".join(fit(line, columns).rstrip() for line in card))
+        click.echo(f"\n{keys}  ({note}{len(review):,} left) ", nl=False)
+        key = _key({*(_ANSWERS if review else ()), "u", "q"})
+        if key == "q":
+            return
+        if key == "u":
+            note = "undone; " if review.undo() else ""
+        else:
+            review.answer(_ANSWERS[key])
+            note = f"{_ANSWERS[key] or 'skipped'}; "
+
+
+def _key(allowed: set[str]) -> str:
+    """An arrow key or a paste arrives as several characters, and is no answer."""
+    while (key := click.getchar().lower()) not in allowed:
+        if not key:
+            raise EOFError
+    return key
+
+
+def _card(engine: Engine, raw: bytes, columns: int, rows: int) -> list[str]:
+    """Show the message and the reasons for its score, with as much of its text as fits."""
+    explanation = engine.explain(raw, most=200)
+    score = explanation.score
+    shares = sorted(explanation.shares.items(), key=lambda share: -abs(share[1]))[:_REASONS]
+    reasons = [
+        f"Verdict:  {score.verdict} (probability {score.probability:.2f}{'; truncated' * score.truncated})",
+        f"Fields:   {', '.join(f'{name} {share:+.1f}' for name, share in shares if share) or 'none yet'}",
+        *_clue_table(explanation.clues, min(columns, 100) // 2),
+    ]
+    text = " ".join(read_message(raw, engine.settings.default_charset).text.split(None, 2000)[:2000])
+    body = list(_wrap(text, columns, min(rows - len(reasons) - 4, 20)))
+    return [f"From:     {score.sender}", f"Subject:  {score.subject}", "", *body, "", *reasons]
+
+
+def _clue_table(clues: list[Clue], width: int) -> Iterator[str]:
+    """Set the strongest tokens for each class side by side, with the messages of that class that hold them."""
+    spam = [f"{clue.spam:6}  {clue.field}: {clue.token}" for clue in clues if clue.log_ratio > 0]
+    ham = [f"{clue.ham:6}  {clue.field}: {clue.token}" for clue in clues if clue.log_ratio < 0]
+    for left, right in zip_longest(["For spam:", *spam[:_REASONS]], ["For ham:", *ham[:_REASONS]], fillvalue=""):
+        yield f"{fit(left, width - 1)} {right}"
+
+
+def _wrap(text: str, columns: int, rows: int) -> Iterator[str]:
+    """Break by width on the terminal, which `textwrap` does not know."""
+    for _ in range(rows):
+        if not text:
+            return
+        line = fit(text[: columns + 1], columns).rstrip().removesuffix("…")
+        if len(line) < len(text) and " " in line[-20:]:
+            line = line[: line.rindex(" ")]
+        yield line
+        text = text[max(len(line), 1) :].lstrip()
