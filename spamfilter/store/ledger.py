@@ -1,5 +1,6 @@
 """Read a shelf: its learned messages, their counts, and its history. Writing is in transaction.py."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
@@ -80,7 +81,7 @@ class Ledger:
         """Return a run's last steps by key, the newest first."""
         pages = self.store.scan(records.step_key(run.time), min(limit, 5000), reverse=True)
         with decoding(self.store.location):
-            found = islice(chain.from_iterable(page.items() for page in pages), limit)
+            found = islice(chain.from_iterable(page.items() for page in pages), min(limit, sys.maxsize))
             return {key: records.load_step(data) for key, data in found}
 
     def notes(self, prefix: str) -> dict[str, bytes]:

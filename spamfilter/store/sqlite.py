@@ -63,8 +63,11 @@ class SqliteStore(Store):
             if after:
                 low, high = (low, after) if reverse else (after + "\0", high)
             query = "SELECT key FROM records WHERE shelf = ? AND key >= ? AND key < ? ORDER BY key {} LIMIT ?"
-            rows = db.execute(query.format("DESC" if reverse else ""), (shelf.id, low, high, limit))
-            return [key for (key,) in rows]
+            rows = db.execute(query.format("DESC" if reverse else ""), (shelf.id, low, high, min(limit, 1 << 62)))
+            keys = [key for (key,) in rows]
+            if not all(isinstance(key, str) and low <= key < high for key in keys):  # else a scan may never end
+                raise self._file.damaged("its index is out of order")
+            return keys
 
     def write(self, plan: Callable[[], Change]) -> None:
         with self._file.transaction(write=True) as db:
