@@ -1,0 +1,228 @@
+import os
+import random
+import signal
+import sqlite3
+import stat
+import subprocess
+import sys
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+from spamfilter.errors import StoreError
+from spamfilter.store import open_store
+from spamfilter.store.audit import audit
+from tests.store.helpers import cli, content, counts_of, engine_on, file_size_limit, model, put, teach, train, words
+from tests.support import mail, mails, run, write_mbox
+
+
+def sql(path, *statements):
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        return [db.execute(statement).fetchall() for statement in statements][-1]
+
+
+def test_reading_creates_nothing(tmp_path):
+    path = tmp_path / "new" / "store.db"
+    for name in ("status", "check", "log", "score"):
+        run(name, "--db", path, stdin=mail("ham", 0))
+    assert not path.parent.exists()
+
+
+def test_the_store_is_one_private_file(tmp_path):
+    path = tmp_path / "new" / "store.db"
+    run("learn", "--ham", "--db", path, stdin=mail("ham", 0), umask=0)
+    assert list(path.parent.iterdir()) == [path]
+    assert [stat.S_IMODE(made.stat().st_mode) for made in (path, path.parent)] == [0o600, 0o700]
+
+
+def test_only_the_start_of_sender_and_subject_is_kept(db):
+    subject = "Quarterly " + "x" * 80 + " overflow"
+    headers = f"From: ann@example.org\nTo: recipient@example.org\nMessage-ID: <identifier@x>\nSubject: {subject}\n"
+    teach(engine_on(db), "ham", [f"{headers}\nconfidential diagnosis https://clinic.example.org/\n".encode()])
+    held = db.read_bytes()
+    assert b"ann@example.org" in held
+    assert b"Quarterly" in held
+    assert [
+        word for word in b"confidential diagnosis clinic overflow recipient identifier".split() if word in held
+    ] == []
+
+
+def edit_state(db, old, new):
+    sql(db, f"UPDATE records SET value = CAST(replace(value, '{old}', '{new}') AS BLOB) WHERE key = 'state'")
+
+
+def foreign_database(db):
+    db.unlink()
+    sql(db, "CREATE TABLE accounts (name)", "INSERT INTO accounts VALUES ('ann')")
+
+
+UNUSABLE = {
+    "newer layout": (lambda db: sql(db, "PRAGMA user_version = 2"), "newer spamfilter"),
+    "newer records": (lambda db: edit_state(db, '"format":', '"format":9'), "newer spamfilter"),
+    "newer features": (lambda db: edit_state(db, '"scheme":"', '"scheme":"next-'), "newer spamfilter"),
+    "another database": (foreign_database, "not a spamfilter store"),
+    "a mailbox": (lambda db: write_mbox(db, mails("ham", 3)), "not a spamfilter store"),
+    "one byte": (lambda db: db.write_bytes(b"\n"), "not a spamfilter store"),
+    "cut short": (lambda db: os.truncate(db, db.stat().st_size // 2), "damaged"),
+    "zeroed": (lambda db: db.write_bytes(db.read_bytes()[:4096].ljust(db.stat().st_size, b"\0")), "damaged"),
+}
+
+
+@pytest.mark.parametrize("kind", UNUSABLE)
+def test_an_unusable_file_is_refused_by_name_and_left_as_it_was(db, tmp_path, kind):
+    spoil, complaint = UNUSABLE[kind]
+    train(db).close()
+    cli("backup", tmp_path / "saved")
+    (tmp_path / "mail").write_bytes(mail("spam", 99))
+    spoil(db)
+    before = db.read_bytes()
+    commands = [["score", tmp_path / "mail"], ["learn", "--spam", tmp_path / "mail"], ["forget", tmp_path / "mail"]]
+    commands += [["status"], ["check"], ["log"], ["undo"], ["prune", "--keep", 1], ["backup", tmp_path / "other"]]
+    for args in [*commands, ["restore", "--force", tmp_path / "saved"]]:
+        said = cli(*args, code=1)
+        assert str(db) in said, args
+        assert complaint in said, args
+        assert db.read_bytes() == before, args
+    assert not (tmp_path / "other").exists()
+
+
+def test_a_folder_is_not_a_store(tmp_path):
+    assert str(tmp_path).encode() in run("status", "--db", tmp_path, code=1).stderr
+
+
+def test_random_damage_gives_only_store_errors(db):
+    train(db, 3).close()
+    whole, chance, noticed = db.read_bytes(), random.Random(1), 0
+    used = [at for at, byte in enumerate(whole) if byte]
+    text = [at for at in used if whole[at - 3 : at + 4].isascii() and 0 not in whole[at - 3 : at + 4]]
+    for at in chance.sample(used, 60) + chance.sample(text, 140):
+        db.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << chance.randrange(8)]) + whole[at + 1 :])
+        with closing(engine_on(db)) as engine:
+            try:
+                engine.score(mail("ham", 0))
+                noticed += bool(audit(engine.ledger))
+            except StoreError:
+                noticed += 1
+    assert noticed > 100
+
+
+@contextmanager
+def unprivileged():
+    """Root may write anywhere, so as root the test gives that up for a while."""
+    user = os.geteuid()
+    os.seteuid(user or 65534)
+    try:
+        yield
+    finally:
+        os.seteuid(user)
+
+
+def test_a_read_only_store_scores_but_does_not_learn():
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "store.db")
+        with closing(train(path)) as engine:
+            expected = engine.score(mail("spam", 99))
+        path.chmod(0o444)
+        path.parent.chmod(0o555)
+        with unprivileged(), closing(engine_on(path)) as engine:
+            assert engine.score(mail("spam", 99)) == expected
+            with pytest.raises(StoreError, match="read-only"):
+                teach(engine, "spam", [mail("spam", 99)])
+
+
+def test_a_full_disk_loses_nothing_and_learning_resumes(db, tmp_path):
+    with closing(train(db)) as engine:
+        before = content(engine.site)
+    box = write_mbox(tmp_path / "box", mails("spam", 300))
+    failed = run("learn", "--spam", box, code=1, preexec_fn=file_size_limit(db.stat().st_size + 8192))
+    assert str(db).encode() in failed.stderr
+    assert b"full" in failed.stderr
+    assert content(open_store(str(db))) == before
+    assert b"280 new" in run("learn", "--spam", box).stdout
+    run("check")
+
+
+def test_no_room_for_a_snapshot_is_not_called_damage(db):
+    train(db).close()
+    assert b"TMPDIR" in run("check", code=1, preexec_fn=file_size_limit(8192)).stderr
+
+
+KILLED_LEARNER = """
+import itertools, os, sys
+from tests.store.helpers import engine_on, teach
+from tests.support import mails
+engine = engine_on(sys.argv[1])
+with engine.site._file.transaction() as db:
+    pass
+# With hardly any cache, changed pages reach the file long before the commit.
+db.executescript("PRAGMA cache_size = 1; PRAGMA cache_spill = 1")
+writes = itertools.count(1)
+def count(statement):
+    if statement.startswith(("INSERT", "DELETE", "UPDATE")) and next(writes) == int(sys.argv[2]):
+        os.kill(os.getpid(), 9)
+db.set_trace_callback(count)
+teach(engine, "spam", mails("spam", 60))
+"""
+
+
+@pytest.mark.parametrize("writes", [30, 100, 165])
+def test_a_writer_killed_within_a_commit_leaves_the_store_as_it_was(db, writes):
+    with closing(train(db)) as engine:
+        before, held = content(engine.site), db.read_bytes()
+    assert subprocess.run([sys.executable, "-c", KILLED_LEARNER, db, str(writes)]).returncode == -signal.SIGKILL
+    assert db.read_bytes() != held, "the kill should find the file half written"
+    assert content(engine.site) == before
+    teach(engine, "spam", mails("spam", 60))
+    calm = train(":memory:")
+    teach(calm, "spam", mails("spam", 60))
+    assert model(engine.site) == model(calm.site)
+
+
+def test_waiting_for_a_lock_is_bounded(db, monkeypatch):
+    monkeypatch.setattr("spamfilter.store.sqlite_file.BUSY_SECONDS", 0.05)
+    store = open_store(str(db))
+    put(store, {"a": b"1"})
+    with closing(sqlite3.connect(db)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert store.get(["a"]) == [b"1"]
+        with pytest.raises(StoreError, match="locked by another process"):
+            put(store, {"a": b"2"})
+    put(store, {"a": b"3"})
+
+
+def test_a_file_put_in_its_place_is_picked_up(db, tmp_path):
+    store = open_store(str(db))
+    put(store, {"a": b"old"}, {1: 1})
+    assert store.fetch(words([1]), ["a"]) == (words([1]), [b"old"])
+    put(open_store(str(tmp_path / "other")), {"a": b"new"}, {1: 2})
+    (tmp_path / "other").replace(db)
+    assert store.fetch(words([1]), ["a"]) == (words([2]), [b"new"])
+
+
+def test_blocks_split_as_counts_come_and_join_as_they_go(db):
+    chance, store, held, depths = random.Random(1), open_store(str(db)), {}, []
+    put(store.for_user("ann"), counts={5: 5})
+    for size in (100, 1000, 200_000, 150_000, 3000, 1, 0, 500):
+        changes = {chance.getrandbits(64): chance.randrange(1, 99) for _ in range(size - len(held))}
+        changes |= dict.fromkeys(list(held)[size:], 0)
+        put(store, counts=changes)
+        held = {key: count for key, count in (held | changes).items() if count}
+        assert counts_of(store) == held
+        assert store.fetch(words(changes), [])[0] == words(changes.values())
+        depths += sql(db, "SELECT depth FROM shelves WHERE user = x''")[0]
+        assert sql(db, "SELECT max(length(pairs)) FROM blocks")[0][0] < 4096
+    assert depths == [0, 3, 11, 11, 5, 0, 0, 2]
+    assert counts_of(store.for_user("ann")) == {5: 5}
+
+
+def test_the_cache_stays_within_its_bound_and_answers_the_same(db, monkeypatch):
+    monkeypatch.setattr("spamfilter.store.sqlite.CACHE_BYTES", 50_000)
+    chance, store = random.Random(1), open_store(str(db))
+    held = {chance.getrandbits(64): count for count in range(1, 20_000)}
+    put(store, counts=held)
+    for _ in range(100):
+        ids = [*chance.sample(list(held), 5), chance.getrandbits(64)]
+        assert store.fetch(words(ids), [])[0] == words(held.get(key, 0) for key in ids)
+    assert 25_000 < store._cache.size() <= 50_000
