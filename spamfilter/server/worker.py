@@ -123,6 +123,8 @@ class _Conversation:
         for reply in self._session.receive(data):
             self._send(reply)
             was_busy = False
+        if not self._session.finished:
+            _acknowledge(self._peer)
         self._heard = time.monotonic()
         if not was_busy:
             self._begun = self._heard
@@ -151,6 +153,12 @@ class _Conversation:
             self._peer.shutdown(socket.SHUT_WR)
             while self._peer.recv(CHUNK_BYTES) and time.monotonic() < deadline:
                 pass
+
+
+def _acknowledge(peer: socket.socket) -> None:
+    """Postfix holds its next packet until the last is acknowledged, which takes 40 ms if no reply carries the ACK."""
+    if hasattr(socket, "TCP_QUICKACK") and peer.family != socket.AF_UNIX:
+        peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
 
 def _dismiss(peer: socket.socket, protocol: type[Session], reason: str) -> None:
