@@ -87,13 +87,14 @@ class Worker:
 
     def _serve(self, peer: socket.socket, protocol: Protocol) -> None:
         try:
-            with peer, closing(protocol(self._service)) as session:
+            with closing(protocol(self._service)) as session:
                 idle_seconds = self._limits.idle_seconds or protocol.idle_seconds
                 _Conversation(peer, session, idle_seconds, lambda: self._stopping).run()
         except Exception as error:
             log.warning("%s connection lost: %s", protocol.name, describe(error))
         finally:
-            self._census.add(-1)
+            self._census.add(-1)  # first, so that a client who sees the close finds its place free
+            peer.close()
 
 
 class _Conversation:
