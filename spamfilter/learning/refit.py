@@ -1,20 +1,46 @@
-"""Bring what is derived from the labelled messages up to date."""
+"""Bring what is derived from the labelled messages up to date: guesses at unlabelled mail, then the weights."""
 
+from itertools import islice
+
+from spamfilter.counts import UNLABELLED
 from spamfilter.models.fitting import fit_weights
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.transaction import Transaction, transact
 
+POOL = 5000  # unlabelled messages in use, chosen by digest; each refit goes over them all
+
 
 def refit(ledger: Ledger) -> None:
-    """Fit the default model's weights if labels have changed. Others may score and learn meanwhile."""
+    """Refit if labels have changed. Others may score and learn meanwhile."""
     before = ledger.state()
     if before.fitted:
         return
+    if before.totals.unlabelled:
+        _guess_again(ledger, before.totals.ready)
     weights = fit_weights(ledger)
 
     def keep(transaction: Transaction) -> None:
         now = transaction.state
         if not now.fitted:  # else a later refit has finished first
             transaction.state = now._replace(weights=weights, fitted=now.revision == before.revision)
+
+    transact(ledger, keep)
+
+
+def _guess_again(ledger: Ledger, ready: bool) -> None:
+    from spamfilter.models.guessing import guess_spam_shares
+
+    pool = list(islice(ledger.all_entries(UNLABELLED), POOL)) if ready else []
+    guessed = guess_spam_shares(ledger, [entry.vector for entry in pool]) if pool else []
+    shares = {entry.digest: spam for entry, spam in zip(pool, guessed, strict=True)}
+
+    def keep(transaction: Transaction) -> None:
+        if transaction.state.fitted:
+            return
+        entries = ledger.labels(ledger.by_age(UNLABELLED, 1 << 31))
+        stale = [digest for digest, entry in entries.items() if entry.spam_shares != shares.get(digest)]
+        for digest, entry in ledger.entries(stale).items():
+            if entry.label == UNLABELLED:
+                transaction.move(entry, entry._replace(spam_shares=shares.get(digest)))
 
     transact(ledger, keep)

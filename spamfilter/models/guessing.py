@@ -1,0 +1,86 @@
+"""EM over unlabelled mail: guess each message's class, count it lightly by that guess, and guess again."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamfilter.bayes.em import run_em
+from spamfilter.counts import HOLDERS, SHARES, Knowledge, Label, State
+from spamfilter.features.table import Table
+from spamfilter.features.vector import Vector, Words
+from spamfilter.models.decision import probability
+from spamfilter.models.evidence import GUESS_WEIGHT, Weigher
+from spamfilter.models.fieldwise import Fieldwise, combine
+from spamfilter.models.fitting import Excerpt, fit_weights
+
+ROUNDS = 3  # more let the guesses drift from the labels
+# A guess is half spam only at these log-odds, and firms up slowly. Ham of a kind that the labels lack leans to spam,
+# and counting it as spam would drag all its like along.
+_DOUBT = 2.0
+_SOFTENING = 0.5
+
+
+def guess_spam_shares(knowledge: Knowledge, pool: Sequence[Vector]) -> list[int]:
+    """Split each message between the classes. Earlier guesses are ignored, so the result depends on the set alone."""
+    labelled = _LabelledOnly(knowledge)
+    state = labelled.state()._replace(weights=fit_weights(labelled))
+    excerpt = Excerpt(labelled, pool)
+    holders = [excerpt.counts(vector.ids)[0] for vector in pool]
+
+    first = np.array(_log_odds(state, pool, holders, None))
+    # Later rounds only reorder the first round's guesses. Left free, one class swallows the other.
+    levels = np.array([round(SHARES * probability((odds - _DOUBT) * _SOFTENING)) for odds in np.sort(first)])
+
+    def in_order_of(log_odds: NDArray[np.float64]) -> NDArray[np.int64]:
+        return np.asarray(levels[np.argsort(np.argsort(log_odds, kind="stable"))])
+
+    def expect(guesses: NDArray[np.int64]) -> tuple[NDArray[np.int64], float]:
+        """The objective is how closely the model that the guesses make agrees with them."""
+        again = in_order_of(np.array(_log_odds(state, pool, holders, guesses.tolist())))
+        return again, -float(np.abs(again - guesses).mean())
+
+    # The counts are a plain sum of the guesses, so the guesses stand for the parameters.
+    shares: list[int] = run_em(
+        [in_order_of(first)], expect, lambda same: same, max_rounds=ROUNDS - 1
+    ).parameters.tolist()
+    return shares
+
+
+def _log_odds(state: State, pool: Sequence[Vector], holders: Sequence[Words], guesses: list[int] | None) -> list[float]:
+    """Weigh each message without its own guess, which would only confirm itself."""
+    splits = [(SHARES - spam, spam) for spam in guesses] if guesses else [(0, 0)] * len(pool)
+    guessed = Table()
+    for vector, (ham, spam) in zip(pool, splits, strict=True):
+        guessed.add_each(vector.ids, HOLDERS, spam << 32 | ham)
+    totals = state.totals._replace(ham_shares=sum(ham for ham, _ in splits), spam_shares=sum(guesses or ()))
+    log_odds = []
+    for vector, held, split in zip(pool, holders, splits, strict=True):
+        weigher = Weigher(totals, Fieldwise.default_alpha, *(shares * GUESS_WEIGHT / SHARES for shares in split))
+        evidence = weigher.evidence(vector.ids, held, guessed.get(vector.ids))
+        log_odds.append(sum(combine(evidence, state).values()))
+    return log_odds
+
+
+class _LabelledOnly:
+    """Knowledge that reports no unlabelled mail, so that nobody asks for its counts."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+
+    def state(self) -> State:
+        return _without_guesses(self._knowledge.state())
+
+    def look(self, ids: Words, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Words]]:
+        state, counts = self._knowledge.look(ids, planes)
+        return _without_guesses(state), counts
+
+    def histogram(self) -> tuple[State, dict[int, int]]:
+        return self._knowledge.histogram()
+
+    def sample(self, label: Label, limit: int) -> list[Vector]:
+        return self._knowledge.sample(label, limit)
+
+
+def _without_guesses(state: State) -> State:
+    return state._replace(totals=state.totals._replace(unlabelled=0, ham_shares=0, spam_shares=0))
