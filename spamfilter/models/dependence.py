@@ -15,7 +15,7 @@ SAMPLE = 2000  # messages of each class
 
 
 class OneDependence(Refitted):
-    default_alpha = 0.5
+    default_alpha = 0.1
     estimator: ClassVar[type[bayes.SPODE | bayes.AODE | bayes.TAN]]
 
     def _fit(self, totals: Totals) -> None:

@@ -2,15 +2,22 @@
 
 from abc import abstractmethod
 
+import numpy as np
+
 from spamfilter import bayes
 from spamfilter.counts import Knowledge, Totals
 from spamfilter.features.vector import Vector
 from spamfilter.models.fieldwise import Fieldwise
-from spamfilter.models.fitting import held_out_sample
+from spamfilter.models.fitting import Sample, held_out_sample
 from spamfilter.models.refitted import EVEN, Refitted, log_odds, prior_log_odds
 
-# Rare fields hardly vary within a class, and unshrunk they would decide alone.
-SHRINKAGE = 0.2
+SHRINKAGE = 0.1
+NOISE = 0.2
+
+
+def blurred(sample: Sample) -> Sample:
+    """Put a floor under every variance. A field that hardly varies within a class would otherwise decide alone."""
+    return sample._replace(evidence=np.random.default_rng(0).normal(sample.evidence, NOISE))
 
 
 class Gaussian(Refitted):
@@ -21,10 +28,10 @@ class Gaussian(Refitted):
         self._fields = Fieldwise(knowledge, self.alpha)
 
     @abstractmethod
-    def _estimator(self) -> "bayes.LinearDiscriminant | bayes.QuadraticDiscriminant": ...
+    def _estimator(self) -> bayes.GaussianNB | bayes.LinearDiscriminant | bayes.QuadraticDiscriminant: ...
 
     def _fit(self, totals: Totals) -> None:
-        sample = held_out_sample(self.knowledge, self.alpha)
+        sample = blurred(held_out_sample(self.knowledge, self.alpha))
         self._classifier = self._estimator().fit(sample.evidence, sample.is_spam)
 
     def _shares(self, vector: Vector, totals: Totals) -> dict[str, float]:
@@ -33,9 +40,8 @@ class Gaussian(Refitted):
 
 
 class GaussianNaive(Gaussian):
-    def _estimator(self) -> bayes.QuadraticDiscriminant:
-        """This is Gaussian naive Bayes, with the shrinkage that `bayes.GaussianNB` lacks."""
-        return bayes.QuadraticDiscriminant(diagonal=True, shrinkage=SHRINKAGE, class_prior=EVEN)
+    def _estimator(self) -> bayes.GaussianNB:
+        return bayes.GaussianNB(class_prior=EVEN)
 
 
 class Linear(Gaussian):
