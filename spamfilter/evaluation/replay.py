@@ -14,7 +14,7 @@ from spamfilter.learning.refit import refit
 from spamfilter.models import DEFAULT_MODEL
 from spamfilter.models.base import Assessment
 from spamfilter.models.decision import Verdict
-from spamfilter.models.schedule import outgrown
+from spamfilter.models.schedule import GROWTH, outgrown
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
 from spamfilter.store.records import Entry
@@ -66,7 +66,9 @@ class Pupil:
 
         changed = transact(self.engine.ledger, teach)
         totals = self.engine.ledger.state().totals
-        if self.engine.settings.model == DEFAULT_MODEL and totals.ready and outgrown(self._fitted, totals):
+        # The weights settle as the smaller class grows, while each fit gets dearer.
+        growth = min(GROWTH + min(totals.ham, totals.spam) / 500, 0.5)
+        if self.engine.settings.model == DEFAULT_MODEL and totals.ready and outgrown(self._fitted, totals, growth):
             refit(self.engine.ledger)
             self._fitted = totals
         return changed

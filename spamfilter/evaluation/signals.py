@@ -13,6 +13,7 @@ from spamfilter.evaluation.replay import Pupil
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES
 from spamfilter.models.fitting import held_out_sample
+from spamfilter.models.gaussian import blurred
 from spamfilter.models.selection import Columns, most_informative
 from spamfilter.settings import Settings
 
@@ -46,7 +47,7 @@ def project(examples: Sequence[Example]) -> Projection | None:
     if not pupil.engine.ledger.state().totals.ready:
         return None
     sample = held_out_sample(pupil.engine.ledger)
-    fisher = FisherProjection(shrinkage=0.05).fit(sample.evidence, sample.is_spam)
+    fisher = FisherProjection().fit(*blurred(sample))
     return Projection(fisher.transform(sample.evidence), sample.is_spam, fisher.separation_)
 
 
