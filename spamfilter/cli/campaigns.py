@@ -1,0 +1,87 @@
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import click
+
+from spamfilter.cli import common
+from spamfilter.cli.rows import json_line
+from spamfilter.display import fit, plural
+from spamfilter.errors import SourceError
+from spamfilter.features.extract import extract
+from spamfilter.settings import load_settings
+
+_TOKENS = 6
+_SHOWN = 200  # characters of sender and subject
+
+Row = dict[str, Any]
+
+
+class Junk(NamedTuple):
+    row: Row
+    reread: Callable[[], bytes]
+
+
+@click.command()
+@common.sources_argument
+@common.format_option("text", "json")
+@common.charset_option
+@click.option("--db", hidden=True)  # a wrapper may pass it to every command
+def command(sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
+    """Group a junk folder into campaigns. Real mail is most likely among the messages that fit none.
+
+    It needs no store and changes nothing.
+
+    \b
+      spamfilter campaigns ~/Maildir/.Junk
+      spamfilter campaigns junk.mbox --format json
+    """
+    from spamfilter.campaigns import content, group
+    from spamfilter.spool import Spool
+
+    charset = load_settings(**flags).default_charset
+    spool, junk, contents = Spool(), [], []
+    with common.reading(sources, "reading") as reader:
+        for mail in reader.messages(sources):
+            features = extract(mail.raw, charset)
+            texts = {"from": features.sender[:_SHOWN], "subject": features.subject[:_SHOWN]}
+            junk.append(Junk({"source": mail.source, "index": mail.index, **texts}, spool.keep(mail.raw)))
+            contents.append(content(features.vector))
+    if not junk:
+        raise SourceError(f"no mail in {', '.join(sources) or 'standard input'}")
+    grouping = group(contents)
+    campaigns = [
+        {
+            "size": len(members),
+            "subject": junk[typical].row["subject"],
+            "tokens": _spell(telling, junk[typical].reread(), charset),
+            "messages": [junk[place].row for place in members],
+        }
+        for members, typical, telling in grouping.campaigns
+    ]
+    misfits = [junk[place].row for place in grouping.misfits]
+    if output_format == "json":
+        click.echo(json_line({"campaigns": campaigns, "misfits": misfits}), nl=False)
+    else:
+        click.echo("\n".join(line.rstrip() for line in _lines(len(junk), campaigns, misfits)))
+
+
+def _spell(ids: list[int], raw: bytes, charset: str) -> list[str]:
+    """A word of both subject and body is given once."""
+    spellings = extract(raw, charset, spelled=True).spellings
+    return list(islice(dict.fromkeys(spellings[key] for key in ids), _TOKENS))
+
+
+def _lines(total: int, campaigns: list[Row], misfits: list[Row]) -> Iterator[str]:
+    grouped = f"{total - len(misfits):,} in {plural(len(campaigns), 'campaign')}"
+    yield f"{plural(total, 'message')}: {grouped}, {len(misfits):,} in none."
+    if campaigns:
+        yield f"\n{'size':>6}  {'typical subject':54}  telling tokens"
+        for each in campaigns:
+            subject = each["subject"] or "(no subject)"
+            yield f"{each['size']:6}  {fit(subject, 54)}  {fit(' '.join(each['tokens']), 46)}"
+    if misfits:
+        yield "\nIn no campaign; look here for real mail:"
+        yield f"{'#':>6}  {'subject':54}  from"
+        for row in misfits:
+            yield f"{row['index']:6}  {fit(row['subject'] or '(no subject)', 54)}  {fit(row['from'], 46)}"
