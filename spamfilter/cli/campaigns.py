@@ -1,5 +1,4 @@
 from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import Any, NamedTuple
 
 import click
@@ -67,9 +66,10 @@ def command(sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
 
 
 def _spell(ids: list[int], raw: bytes, charset: str) -> list[str]:
-    """A word of both subject and body is given once."""
+    """Give a word of both subject and body once, and pass over little ones, which tell a reader nothing."""
     spellings = extract(raw, charset, spelled=True).spellings
-    return list(islice(dict.fromkeys(spellings[key] for key in ids), _TOKENS))
+    words = dict.fromkeys(spellings[key] for key in ids)
+    return [word for word in words if len(word) > 3 or not word.isascii()][:_TOKENS]
 
 
 def _lines(total: int, campaigns: list[Row], misfits: list[Row]) -> Iterator[str]:
