@@ -1,8 +1,9 @@
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import click
 
@@ -19,6 +20,12 @@ if TYPE_CHECKING:
     from spamfilter.evaluation.examples import Example, Labelled
     from spamfilter.evaluation.replay import Feedback, Trial, Watcher
 
+    Prepare = Callable[[Iterable[Labelled]], list[Example]]
+
+T = TypeVar("T")
+
+_BATCH = 100  # messages
+_MOST_JOBS = 4  # for reading; the replay itself cannot be shared out
 _DELAY = 100
 _PICTURES = (".png", ".svg")
 _source = click.Path(allow_dash=True)
@@ -210,8 +217,8 @@ def _examples(
 ) -> "list[Example]":
     from spamfilter.evaluation.examples import by_arrival, by_digest, prepare
 
-    messages = _listed(index) if index else _sorted(ham, spam, rereadable)
-    examples = prepare(messages, settings.default_charset, dated=order == "date")
+    work = partial(prepare, default_charset=settings.default_charset, dated=order == "date")
+    examples = list(_listed(index, work) if index else _sorted(ham, spam, work, rereadable))
     if order != "date":
         return examples if index and not order else by_digest(examples)
     if undated := sum(example.arrival is None for example in examples):
@@ -219,25 +226,38 @@ def _examples(
     return by_arrival(examples)
 
 
-def _listed(index: str) -> "Iterator[Labelled]":
+def _listed(index: str, prepare: "Prepare") -> "Iterator[Example]":
     from spamfilter.evaluation.examples import read_listed
 
     listed = read_index(index)
+    batches = (listed[first : first + _BATCH] for first in range(0, len(listed), _BATCH))
     with common.progress("reading", len(listed)) as advance:
-        for message in read_listed(listed):
-            yield message
-            advance(1)
+        for examples in _on_every_core(lambda batch: prepare(read_listed(batch)), batches):
+            yield from examples
+            advance(len(examples))
 
 
-def _sorted(ham: Sequence[str], spam: Sequence[str], rereadable: bool) -> "Iterator[Labelled]":
+def _sorted(ham: Sequence[str], spam: Sequence[str], prepare: "Prepare", rereadable: bool) -> "Iterator[Example]":
     from spamfilter.evaluation.examples import Labelled
     from spamfilter.spool import Spool
 
     spool = Spool() if rereadable else None
     with common.reading([*ham, *spam], "reading") as reader:
-        for is_spam, sources in (False, ham), (True, spam):
-            for mail in reader.messages(sources):
-                yield Labelled(is_spam, mail.raw, spool.keep(mail.raw) if spool else None)
+        batches = (
+            [Labelled(is_spam, mail.raw, spool.keep(mail.raw) if spool else None) for mail in batch]
+            for is_spam, sources in ((False, ham), (True, spam))
+            for batch in reader.batches(sources)
+        )
+        # A spool cannot be sent to another process.
+        for examples in map(prepare, batches) if spool else _on_every_core(prepare, batches):
+            yield from examples
+
+
+def _on_every_core(work: "Callable[[T], list[Example]]", batches: Iterator[T]) -> "Iterator[list[Example]]":
+    from spamfilter.cli.parallel import ordered_map
+
+    jobs = min(os.cpu_count() or 1, _MOST_JOBS)
+    return ordered_map(work, batches, jobs) if jobs > 1 and hasattr(os, "fork") else map(work, batches)
 
 
 def _check_classes(examples: "Sequence[Example]", others: "Sequence[Trial]") -> None:

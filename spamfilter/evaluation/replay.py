@@ -66,8 +66,8 @@ class Pupil:
 
         changed = transact(self.engine.ledger, teach)
         totals = self.engine.ledger.state().totals
-        # The weights settle as the smaller class grows, while each fit gets dearer.
-        growth = min(GROWTH + min(totals.ham, totals.spam) / 500, 0.5)
+        # The weights settle as the store grows, while each fit gets dearer.
+        growth = min(GROWTH + len(self.entries) / 1000, 1)
         if self.engine.settings.model == DEFAULT_MODEL and totals.ready and outgrown(self._fitted, totals, growth):
             refit(self.engine.ledger)
             self._fitted = totals
