@@ -8,8 +8,6 @@ from setuptools import Extension, setup
 DIRECTIVES = {
     "language_level": 3,
     "annotation_typing": False,  # the annotations are for mypy; C types come from the .pxd
-    "boundscheck": True,  # these loops read hostile bytes
-    "wraparound": True,
     "initializedcheck": False,
     "cdivision": True,
 }

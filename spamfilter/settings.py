@@ -62,7 +62,7 @@ def _parse(name: str, value: object, origin: str) -> Any:
     convert, valid, expected = _RULES[name]
     try:
         parsed = convert(str(value).strip())
-        if valid(parsed):
+        if valid(parsed) and not isinstance(value, list | dict | bool):
             return parsed
     except ValueError:
         pass

@@ -1,5 +1,6 @@
 """Find the subcommand, and turn every expected failure into one line on stderr."""
 
+import gc
 import io
 import os
 import sys
@@ -27,6 +28,7 @@ class Commands(click.Group):
             return None
         command: click.Command = import_module(f"spamfilter.cli.{cmd_name}").command
         command.name = cmd_name
+        gc.freeze()  # what has been imported stays, so collections need not go over it
         return command
 
     def invoke(self, ctx: click.Context) -> None:

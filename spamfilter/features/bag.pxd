@@ -1,61 +1,81 @@
 cimport cython
 from spamfilter.features.table cimport Table, word
 
+ctypedef unsigned int bits
+ctypedef Py_ssize_t index
+
 cdef word _MASK, _HASH_BITS, _BASIS, _PRIME, _SCRAMBLE
-cdef int _PAIRS, _STYLE, _SPACE, _SYMBOL, _UNSPACED, _LOWER, _UPPER, _DIGIT, _WORDLIKE
-cdef int _EXACT, _FOLDED, _MASKED, _OUTLINE
-cdef Py_ssize_t _MAX_FEATURES, _LONGEST
-cdef const unsigned char[::1] _ASCII_KINDS
-cdef Table _CALENDAR_HASHES
+cdef bits _CODE, _SPACE, _SYMBOL, _UNSPACED, _LOWER, _UPPER, _DIGIT, _JOINER, _LETTER, _WORDLIKE, _DOT, _APOSTROPHE
+cdef int _PAIRS, _STYLE, _EXACT, _FOLDED, _MASKED, _OUTLINE, _SKETCH
+cdef index _MAX_FEATURES, _LONGEST, _USUAL_FEATURES, _USUAL_CELLS
+cdef bits[::1] _ASCII_CELLS
+cdef Table _CALENDAR
 
-cdef int _kind(unsigned int code) noexcept
-cdef unsigned int _respell(unsigned int code, int way) noexcept
+cdef bits _wide_kind(bits code) noexcept
+cdef bits _respell(bits cell, int way) noexcept
+cdef word _step(word seed, bits code) noexcept
 cdef word _mix(word value) noexcept
-cdef bint _word_at(str text, Py_ssize_t at) except -1
-cdef bint _is_calendar(str text, Py_ssize_t start, Py_ssize_t end) except -1
-cdef str _spell(str token, int way)
 
-@cython.locals(at=Py_ssize_t)
-cdef word _hash(word seed, str text, Py_ssize_t start, Py_ssize_t end, int way) except? 0
+@cython.locals(seed=word)
+cdef word _seed_of(str prefix) except? 0
 
 @cython.final
 cdef class Bag:
     cdef readonly dict spellings
     cdef readonly bint overflowed
     cdef Table _table
+    cdef bits[::1] _cells
     cdef str _prefix, _text, _last_text
     cdef word _seed, _last_hash
 
-    cpdef add(self, int field, str prefix, str token)
-    cpdef add_outline(self, int field, str prefix, str text)
+    cpdef int add(self, int field, str prefix, str token) except -1
+    cpdef int add_outline(self, int field, str prefix, str text) except -1
+    cpdef int add_sketch(self, int field, str prefix, str text) except -1
 
-    @cython.locals(at=Py_ssize_t, kind=int)
-    cpdef add_prose(self, int field, str text)
+    @cython.locals(at=index, length=index, cell=bits)
+    cpdef int add_prose(self, int field, str text) except -1
 
-    @cython.locals(at=Py_ssize_t, kind=int)
-    cpdef add_terms(self, int field, str prefix, str text)
+    @cython.locals(at=index, length=index, cell=bits)
+    cpdef int add_terms(self, int field, str prefix, str text) except -1
 
-    @cython.locals(end=Py_ssize_t, kind=int, kinds=int, year=bint)
-    cdef Py_ssize_t _add_word(self, int field, str text, Py_ssize_t start) except -1
+    @cython.locals(at=index, code=bits)
+    cdef index _load(self, str prefix, str text) except -1
 
-    @cython.locals(end=Py_ssize_t)
-    cdef Py_ssize_t _add_sign(self, str text, Py_ssize_t start) except -1
+    @cython.locals(end=index, kinds=bits, cell=bits, folded=word)
+    cdef index _add_word(self, int field, index start) except -1
 
-    @cython.locals(end=Py_ssize_t, at=Py_ssize_t, token=word)
-    cdef Py_ssize_t _add_unspaced(self, int field, str text, Py_ssize_t start, bint paired) except -1
+    cdef bint _opens_like_a_year(self, index start) noexcept
 
-    @cython.locals(end=Py_ssize_t, last_dot=Py_ssize_t, domain=Py_ssize_t, digits=Py_ssize_t, dots=Py_ssize_t)
-    @cython.locals(kind=int, kinds=int)
-    cdef Py_ssize_t _add_term(self, int field, str text, Py_ssize_t start) except -1
+    @cython.locals(end=index)
+    cdef index _add_sign(self, index start) except -1
 
-    @cython.locals(start=Py_ssize_t)
-    cdef _use_prefix(self, str prefix)
+    @cython.locals(end=index, at=index, token=word)
+    cdef index _add_unspaced(self, int field, index start, bint paired) except -1
+
+    @cython.locals(end=index, digits=index, dots=index, kinds=bits, cell=bits, folded=word, bare=word)
+    cdef index _add_term(self, int field, index start) except -1
+
+    cdef int _add_networks(self, int field, index start, index end) except -1
+
+    @cython.locals(top=index, domain=index)
+    cdef int _add_host(self, int field, index start, index end) except -1
+
+    @cython.locals(at=index, digits=index)
+    cdef int _add_name(self, int field, index start, index end) except -1
+
+    cdef index _label_start(self, index start, index end) noexcept
+
+    @cython.locals(at=index, hashed=word, code=bits, last=bits)
+    cdef word _emit(self, int field, index start, index end, int way) except? 0
 
     @cython.locals(token=word, key=word)
-    cdef word _emit(self, int field, str text, Py_ssize_t start, Py_ssize_t end, int way) except? 0
+    cdef word _keep(self, int field, word hashed, index start, index end, int way) except? 0
+
+    @cython.locals(at=index, text=str)
+    cdef _spell(self, word key, index start, index end, int way)
 
     @cython.locals(key=word)
-    cdef _pair(self, word token)
+    cdef int _pair(self, word token) except -1
 
     @cython.locals(key=word)
     cdef word _count(self, int field, word token) except? 0

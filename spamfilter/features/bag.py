@@ -1,8 +1,14 @@
+# cython: boundscheck=False, wraparound=False
 """Cut text into tokens and hash them, with no Python object per token. Compiled; the C types are in bag.pxd.
 
 A token's id depends on its field and its spelling alone. Characters are classed by fixed ranges rather than by the
 Unicode database, so that a newer Python cuts text in the same places.
+
+Text is first copied into cells, one a character: its code point, in lower case if ASCII, with its kind in the bits
+above. Empty cells follow the text, so that no loop need watch for the end.
 """
+
+from array import array
 
 from spamfilter.features.table import Table
 from spamfilter.features.vector import MAX_FEATURES, MAX_REPEATS, Field, Vector
@@ -15,32 +21,29 @@ _SCRAMBLE = 0xFF51AFD7ED558CCD
 
 _PAIRS, _STYLE = Field.PAIRS.value, Field.STYLE.value
 _MAX_FEATURES = MAX_FEATURES
-_LONGEST = 40
+_USUAL_FEATURES, _USUAL_CELLS = 4096, 1 << 15
+_LONGEST = 40  # characters of a token that count
 
-# Kinds of character, as bits so that a word can gather them.
-_SPACE, _SYMBOL, _UNSPACED, _LOWER, _UPPER, _DIGIT = 0, 1, 2, 4, 8, 16
-_WORDLIKE = _LOWER | _UPPER | _DIGIT
-# Ways to spell a token: as it is, in lower case, with each digit as 0, or with each letter as a or A as well.
-_EXACT, _FOLDED, _MASKED, _OUTLINE = 0, 1, 2, 3
+_CODE = (1 << 24) - 1
+_SPACE, _SYMBOL, _UNSPACED, _LOWER, _UPPER, _DIGIT, _JOINER = 0, 1 << 24, 1 << 25, 1 << 26, 1 << 27, 1 << 28, 1 << 29
+_LETTER = _LOWER | _UPPER
+_WORDLIKE = _LETTER | _DIGIT
+_DOT, _APOSTROPHE = ord(".") | _SYMBOL | _JOINER, ord("'") | _SYMBOL
+
+# Ways to spell a token: as it is; in lower case; so, with each digit as 0; with each letter as a or A as well;
+# and that outline with each run of one character shortened to one.
+_EXACT, _FOLDED, _MASKED, _OUTLINE, _SKETCH = 0, 1, 2, 3, 4
 
 
-def _ascii_kind(char: str) -> int:
+def _ascii_cell(char: str) -> int:
     if char.isalnum():
-        return _DIGIT if char.isdigit() else _UPPER if char.isupper() else _LOWER
-    return _SYMBOL if char.isprintable() and char not in " \\" else _SPACE
+        return ord(char.lower()) | (_DIGIT if char.isdigit() else _UPPER if char.isupper() else _LOWER)
+    if not char.isprintable() or char in " \\":  # so that undecodable bytes, spelled \xNN, pair up
+        return ord(" ") | _SPACE
+    return ord(char) | _SYMBOL | (_JOINER if char in ".-_" else 0)
 
 
-_ASCII_KINDS = bytes([_ascii_kind(chr(code)) for code in range(128)])
-_CALENDAR = frozenset(
-    """mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec monday tuesday wednesday thursday
-    friday saturday sunday january february march april june july august september october november december
-    est edt cst cdt mst mdt pst pdt gmt bst ist cet cest eet eest aest aedt""".split()
-)
-
-
-def _kind(code: int) -> int:
-    if code < 0x80:
-        return _ASCII_KINDS[code]
+def _wide_kind(code: int) -> int:
     if code < 0xC0:
         return _SYMBOL if code > 0xA0 else _SPACE
     if code < 0x2000:  # alphabets, but for Thai, Lao, Myanmar and Khmer
@@ -54,20 +57,18 @@ def _kind(code: int) -> int:
     return _SPACE if code < 0xE000 else _SYMBOL
 
 
-def _respell(code: int, way: int) -> int:
+def _respell(cell: int, way: int) -> int:
     if way == _EXACT:
-        return code
-    if way != _FOLDED and 48 <= code <= 57:
-        return 48
-    if 65 <= code <= 90:
-        return 65 if way == _OUTLINE else code + 32
-    return 97 if way == _OUTLINE and (97 <= code <= 122 or code > 127) else code
+        return (cell & _CODE) - (32 if cell & _UPPER else 0)
+    if way >= _MASKED and cell & _DIGIT:
+        return ord("0")
+    if way >= _OUTLINE and cell & (_LETTER | _UNSPACED):
+        return ord("A") if cell & _UPPER else ord("a")
+    return cell & _CODE
 
 
-def _hash(seed: int, text: str, start: int, end: int, way: int) -> int:
-    for at in range(start, min(end, start + _LONGEST)):
-        seed = ((seed ^ _respell(ord(text[at]), way)) * _PRIME) & _MASK
-    return seed
+def _step(seed: int, code: int) -> int:
+    return ((seed ^ code) * _PRIME) & _MASK
 
 
 def _mix(value: int) -> int:
@@ -75,130 +76,204 @@ def _mix(value: int) -> int:
     return ((value ^ (value >> 29)) * _SCRAMBLE) & _MASK
 
 
-class Bag:
-    """Gathers one message's tokens. With `spelled`, it also keeps each token's text by its id."""
+def _seed_of(prefix: str) -> int:
+    seed = _BASIS
+    for char in prefix:
+        seed = _step(seed, ord(char))
+    return seed
 
-    def __init__(self, spelled: bool = False) -> None:
-        self.spellings: dict[int, str] | None = {} if spelled else None
-        self.overflowed = False
-        self._table = Table()
+
+class Bag:
+    """Gathers one message's tokens."""
+
+    def __init__(self) -> None:
+        self._table = Table(_USUAL_FEATURES)
+        self._cells = array("I", [0]) * _USUAL_CELLS
         self._prefix, self._seed = "", _BASIS
         self._text = self._last_text = ""
         self._last_hash = 0
+        self.reset(spelled=False)
+
+    def reset(self, spelled: bool) -> None:
+        """Begin another message. With `spelled`, keep each token's text by its id."""
+        self.spellings: dict[int, str] | None = {} if spelled else None
+        self.overflowed = False
+        if self._table.size >= _USUAL_FEATURES:
+            self._table = Table(_USUAL_FEATURES)
+        if len(self._cells) > _USUAL_CELLS:
+            self._cells = array("I", [0]) * _USUAL_CELLS
+        self._table.clear()
 
     def vector(self) -> Vector:
         return Vector(self._table.ids(), self._table.small_sums(MAX_REPEATS))
 
     def add(self, field: int, prefix: str, token: str) -> None:
         """Add one token as it is."""
-        self._use_prefix(prefix)
-        self._emit(field, token, 0, len(token), _EXACT)
+        self._emit(field, 0, self._load(prefix, token), _EXACT)
 
     def add_outline(self, field: int, prefix: str, text: str) -> None:
-        """Add the pattern of letters, digits and signs that a text begins with."""
-        self._use_prefix(prefix)
-        self._emit(field, text, 0, len(text), _OUTLINE)
+        """Add the pattern of letters, digits and signs that a text begins with: Aaa-000."""
+        self._emit(field, 0, self._load(prefix, text), _OUTLINE)
+
+    def add_sketch(self, field: int, prefix: str, text: str) -> None:
+        """Add that pattern without the lengths of its runs: Aa-0."""
+        self._emit(field, 0, self._load(prefix, text), _SKETCH)
 
     def add_prose(self, field: int, text: str) -> None:
         """Add running text: its words to the field, neighbours to the pairs, and signs and capitals to the style."""
-        self._use_prefix("")
+        at, length = 0, self._load("", text)
         self._last_hash = 0
-        at = 0
-        while at < len(text):
-            kind = _kind(ord(text[at]))
-            if kind == _SPACE:
-                at += 1
-            elif kind == _UNSPACED:
-                at = self._add_unspaced(field, text, at, True)
-            elif kind == _SYMBOL:
-                at = self._add_sign(text, at)
+        while at < length:
+            cell = self._cells[at]
+            if cell & _WORDLIKE:
+                at = self._add_word(field, at)
+            elif cell & _SYMBOL:
+                at = self._add_sign(at)
+            elif cell & _UNSPACED:
+                at = self._add_unspaced(field, at, True)
             else:
-                at = self._add_word(field, text, at)
+                at += 1
 
     def add_terms(self, field: int, prefix: str, text: str) -> None:
         """Add the names in a header, URL or tag, with nothing that tells the date."""
-        self._use_prefix(prefix)
-        at = 0
-        while at < len(text):
-            kind = _kind(ord(text[at]))
-            if kind & _WORDLIKE:
-                at = self._add_term(field, text, at)
-            elif kind == _UNSPACED:
-                at = self._add_unspaced(field, text, at, False)
+        at, length = 0, self._load(prefix, text)
+        while at < length:
+            cell = self._cells[at]
+            if cell & _WORDLIKE:
+                at = self._add_term(field, at)
+            elif cell & _UNSPACED:
+                at = self._add_unspaced(field, at, False)
             else:
                 at += 1
 
-    def _add_word(self, field: int, text: str, start: int) -> int:
-        end, kinds = start, 0
-        while end < len(text):
-            kind = _kind(ord(text[end]))
-            if not kind & _WORDLIKE and not (text[end] == "'" and _word_at(text, end + 1)):
-                break
-            kinds |= kind
+    def _load(self, prefix: str, text: str) -> int:
+        self._prefix, self._seed = prefix, _seed_of(prefix)
+        if len(text) + 2 > len(self._cells):
+            self._cells = array("I", [0]) * (len(text) + 2)
+        at = 0
+        for char in text:
+            code = ord(char)
+            self._cells[at] = _ASCII_CELLS[code] if code < 0x80 else code | _wide_kind(code)
+            at += 1
+        self._cells[at] = self._cells[at + 1] = 0
+        return at
+
+    def _add_word(self, field: int, start: int) -> int:
+        end, kinds, folded, cell = start, 0, self._seed, self._cells[start]
+        while cell & _WORDLIKE or (cell == _APOSTROPHE and self._cells[end + 1] & _WORDLIKE):
+            folded = _step(folded, cell & _CODE)
+            kinds |= cell
             end += 1
-        year = kinds == _DIGIT and end - start == 4 and text[start : start + 2] in ("19", "20")
-        self._pair(self._emit(field, text, start, end, _MASKED if year else _FOLDED))
+            cell = self._cells[end]
+        kinds &= _WORDLIKE
+        if end - start > _LONGEST:
+            self._pair(self._emit(field, start, end, _FOLDED))
+        elif kinds == _DIGIT and end - start == 4 and self._opens_like_a_year(start):
+            self._pair(self._emit(field, start, end, _MASKED))
+        else:
+            self._pair(self._keep(field, folded, start, end, _FOLDED))
         if kinds & _DIGIT or end - start > _LONGEST:
-            self._emit(_STYLE, text, start, end, _OUTLINE)
+            self._emit(_STYLE, start, end, _OUTLINE)
         elif kinds == _UPPER and end - start > 1:
-            self._emit(_STYLE, text, start, end, _EXACT)
+            self._emit(_STYLE, start, end, _EXACT)
         return end
 
-    def _add_sign(self, text: str, start: int) -> int:
+    def _opens_like_a_year(self, start: int) -> bool:
+        return 10 * (self._cells[start] & 15) + (self._cells[start + 1] & 15) in (19, 20)
+
+    def _add_sign(self, start: int) -> int:
         end = start + 1
-        while end < len(text) and text[end] == text[start]:
+        while self._cells[end] == self._cells[start]:
             end += 1
-        self._pair(self._emit(_STYLE, text, start, min(end, start + 3), _EXACT))
+        self._pair(self._emit(_STYLE, start, min(end, start + 3), _FOLDED))
         return end
 
-    def _add_unspaced(self, field: int, text: str, start: int, paired: bool) -> int:
+    def _add_unspaced(self, field: int, start: int, paired: bool) -> int:
         """Add overlapping pairs of characters, which need no dictionary; a character alone stands for itself."""
         end = start + 1
-        while end < len(text) and _kind(ord(text[end])) == _UNSPACED:
+        while self._cells[end] & _UNSPACED:
             end += 1
         for at in range(start, max(end - 1, start + 1)):
-            token = self._emit(field, text, at, min(at + 2, end), _EXACT)
+            token = self._emit(field, at, min(at + 2, end), _FOLDED)
             if paired:
                 self._pair(token)
         return end
 
-    def _add_term(self, field: int, text: str, start: int) -> int:
-        end, kinds, digits, dots = start, 0, 0, 0
-        last_dot = domain = start
-        while end < len(text):
-            kind = _kind(ord(text[end]))
-            if not kind & _WORDLIKE and not (text[end] in ".-_" and _word_at(text, end + 1)):
-                break
-            if text[end] == ".":
-                domain, last_dot = last_dot + 1, end
-                dots += 1
-            digits += kind == _DIGIT
-            kinds |= kind
+    def _add_term(self, field: int, start: int) -> int:
+        end, kinds, digits, dots, cell = start, 0, 0, 0, self._cells[start]
+        folded, bare = self._seed, _BASIS  # its hash with the prefix, and without
+        while cell & _WORDLIKE or (cell & _JOINER and self._cells[end + 1] & _WORDLIKE):
+            folded, bare = _step(folded, cell & _CODE), _step(bare, cell & _CODE)
+            kinds |= cell
+            digits += cell & _DIGIT != 0
+            dots += cell == _DOT
             end += 1
-        if not kinds & (_LOWER | _UPPER):
-            if dots == 3 and end - start <= 15:  # an IP address, and its network; any other number may be a time
-                self._emit(field, text, start, end, _EXACT)
-                self._emit(field, text, start, last_dot + 1, _EXACT)
-                self._emit(field, text, start, domain, _EXACT)
-        elif digits >= 3:  # a serial number or a queue id says nothing but its form
-            self._emit(field, text, start, end, _MASKED if dots else _OUTLINE)
-        elif kinds & (_SYMBOL | _DIGIT) or not _is_calendar(text, start, end):
-            self._emit(field, text, start, end, _FOLDED)
-        if dots >= 2 and _kind(ord(text[last_dot + 1])) != _DIGIT:
-            self._emit(field, text, domain, end, _MASKED if digits >= 3 else _FOLDED)
+            cell = self._cells[end]
+        if not kinds & _LETTER:
+            if dots == 3 and end - start <= 15:  # any other number may be a time
+                self._add_networks(field, start, end)
+            return end
+        if dots:
+            self._add_host(field, start, end)
+        elif digits >= 3 or self._cells[start] & _DIGIT:  # a serial number or a time says nothing but its form
+            self._emit(field, start, end, _OUTLINE)
+        elif end - start > _LONGEST:
+            self._emit(field, start, end, _FOLDED)
+        elif not _CALENDAR.has(bare):
+            self._keep(field, folded, start, end, _FOLDED)
         return end
 
-    def _use_prefix(self, prefix: str) -> None:
-        self._prefix, self._seed = prefix, _BASIS
-        for start in range(0, len(prefix), _LONGEST):
-            self._seed = _hash(self._seed, prefix, start, len(prefix), _EXACT)
+    def _add_networks(self, field: int, start: int, end: int) -> None:
+        for _ in range(3):
+            self._emit(field, start, end, _FOLDED)
+            end = self._label_start(start, end - 1)
 
-    def _emit(self, field: int, text: str, start: int, end: int, way: int) -> int:
-        token = _mix(_hash(self._seed, text, start, end, way))
+    def _add_host(self, field: int, start: int, end: int) -> None:
+        """Add a dotted name, and the domain that it is in: example.com, or example.com.cn."""
+        self._add_name(field, start, end)
+        top = self._label_start(start, end)
+        domain = self._label_start(start, top - 1)
+        if end - top == 2 and top - domain <= 4 and domain > start:
+            domain = self._label_start(start, domain - 1)
+        if domain > start and self._cells[top] & _LETTER:
+            self._add_name(field, domain, end)
+
+    def _add_name(self, field: int, start: int, end: int) -> None:
+        digits = 0
+        for at in range(start, end):
+            digits += self._cells[at] & _DIGIT != 0
+        self._emit(field, start, end, _FOLDED if digits <= 3 else _MASKED)  # 163.com stays, a year does not
+
+    def _label_start(self, start: int, end: int) -> int:
+        while end > start and self._cells[end - 1] != _DOT:
+            end -= 1
+        return end
+
+    def _emit(self, field: int, start: int, end: int, way: int) -> int:
+        hashed, last = self._seed, 0
+        for at in range(start, min(end, start + _LONGEST)):
+            code = _respell(self._cells[at], way)
+            if way != _SKETCH or code != last:
+                hashed = _step(hashed, code)
+            last = code
+        return self._keep(field, hashed, start, end, way)
+
+    def _keep(self, field: int, hashed: int, start: int, end: int, way: int) -> int:
+        token = _mix(hashed)
         key = self._count(field, token)
         if self.spellings is not None:
-            self.spellings[key] = self._text = self._prefix + _spell(text[start:end], way)
+            self._spell(key, start, end, way)
         return token
+
+    def _spell(self, key: int, start: int, end: int, way: int) -> None:
+        text = ""
+        for at in range(start, min(end, start + _LONGEST)):
+            char = chr(_respell(self._cells[at], way))
+            if way != _SKETCH or not text.endswith(char):
+                text += char
+        self._text = self._prefix + text
+        assert self.spellings is not None
+        self.spellings[key] = self._text
 
     def _pair(self, token: int) -> None:
         if self._last_hash:
@@ -218,18 +293,15 @@ class Bag:
         return key
 
 
-def _word_at(text: str, at: int) -> bool:
-    return at < len(text) and _kind(ord(text[at])) & _WORDLIKE != 0
+def _calendar() -> Table:
+    names = """mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec monday tuesday wednesday
+        thursday friday saturday sunday january february march april june july august september october november
+        december am pm est edt cst cdt mst mdt pst pdt gmt bst ist cet cest eet eest aest aedt"""
+    table = Table(256)
+    for name in names.split():
+        table.add(_seed_of(name), 1)
+    return table
 
 
-def _is_calendar(text: str, start: int, end: int) -> bool:
-    return _CALENDAR_HASHES.has(_hash(_BASIS, text, start, end, _FOLDED))
-
-
-def _spell(token: str, way: int) -> str:
-    return "".join([chr(_respell(ord(char), way)) for char in token[:_LONGEST]])
-
-
-_CALENDAR_HASHES = Table(128)
-for _name in _CALENDAR:
-    _CALENDAR_HASHES.add(_hash(_BASIS, _name, 0, len(_name), _FOLDED), 1)
+_ASCII_CELLS = array("I", [_ascii_cell(chr(code)) for code in range(0x80)])
+_CALENDAR = _calendar()

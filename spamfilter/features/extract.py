@@ -1,6 +1,7 @@
-"""Which tokens a message yields, field by field."""
+"""Which tokens a message yields, field by field. Compiled; the C types are in extract.pxd."""
 
 import re
+import threading
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from spamfilter.features.bag import Bag
 from spamfilter.features.normalise import normalise
 from spamfilter.features.signs import address, signs
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Field, Vector
+from spamfilter.mail.headers import Header, unfold
 from spamfilter.mail.message import Message, read_message, read_text
 
 SUBJECT, BODY, _, _, SENDER, ROUTE, HEADER, SHAPE, URL, MARKUP, PARTS, SIGNS = map(int, Field)
@@ -26,10 +28,12 @@ _UNREAD = frozenset(
     thread-index""".split()
 )
 _LONGEST_HEADER = 2000
+_LONGEST_URL = 200
+_OWN = threading.local()
+_SKETCHED = frozenset({"from", "to", "date"})
 _OTHER_FILTERS_TAG = re.compile(
-    r"[\[*{(]++\s*+(?:suspected |possible )?(?:spam|junk|垃圾邮件)\b[\s\d.?]*+[\]*})]++", re.I
+    r"[\[*{(【]++\s*+(?:suspected |possible |疑似)?(?:spam|junk|垃圾邮件)\b[\s\d.?]*+[\]*})】]++\s*+", re.I
 )
-_URL_IN_TEXT = re.compile(r"://([^\s<>\"']{1,200})")
 
 
 class Features(NamedTuple):
@@ -50,11 +54,23 @@ class Features(NamedTuple):
 
 def extract(content: bytes | str, default_charset: str = "utf-8", spelled: bool = False) -> Features:
     """Read bytes as mail, or a string as plain text."""
-    message = read_text(content) if isinstance(content, str) else read_message(content, default_charset)
+    return _features(_read(content, default_charset), spelled)
+
+
+def extract_all(contents: Iterable[bytes | str], default_charset: str) -> list[Features]:
+    """Do each stage for all messages in turn, which keeps its code in the processor's caches."""
+    return [_features(message, False) for message in [_read(content, default_charset) for content in contents]]
+
+
+def _read(content: bytes | str, default_charset: str) -> Message:
+    return read_text(content) if isinstance(content, str) else read_message(content, default_charset)
+
+
+def _features(message: Message, spelled: bool) -> Features:
     header = message.first.get
-    bag = Bag(spelled)
-    sender = address(header("from", ""))
-    bag.add_prose(SUBJECT, normalise(_OTHER_FILTERS_TAG.sub("", header("subject", "")[:_LONGEST_HEADER])))
+    bag = _bag(spelled)
+    sender, subject = address(header("from", "")), unfold(header("subject", ""))
+    _add_subject(bag, subject[:_LONGEST_HEADER])
     if sender:
         bag.add(SENDER, "address:", sender)
     for sign in signs(message, sender):
@@ -64,22 +80,41 @@ def extract(content: bytes | str, default_charset: str = "utf-8", spelled: bool 
     _add_content(bag, message)
     return Features(
         bag.vector(),
-        header("from", ""),
-        header("subject", ""),
-        header("message-id", ""),
+        unfold(header("from", "")),
+        subject,
+        unfold(header("message-id", "")),
         message.truncated or bag.overflowed,
         bag.spellings or {},
     )
 
 
-def _add_headers(bag: Bag, headers: Iterable[tuple[str, str]]) -> None:
+def _bag(spelled: bool) -> Bag:
+    """Each thread reuses one bag: making it costs as much as filling it."""
+    if not hasattr(_OWN, "bag"):
+        _OWN.bag = Bag()
+    bag: Bag = _OWN.bag
+    bag.reset(spelled)
+    return bag
+
+
+def _add_subject(bag: Bag, subject: str) -> None:
+    if tag := _OTHER_FILTERS_TAG.match(subject):
+        subject = subject[tag.end() :]
+    if subject := normalise(subject):
+        bag.add_prose(SUBJECT, subject)
+        bag.add_sketch(SHAPE, "subject ", subject[:24])
+
+
+def _add_headers(bag: Bag, headers: list[Header]) -> None:
     previous = ""
     for name, value in headers:
         bag.add(SHAPE, previous, name)
         previous = name + ":"
         if name not in _UNREAD:
             bag.add_terms(_FIELD_OF_HEADER.get(name, HEADER), previous, normalise(value[:_LONGEST_HEADER]))
-        if name == "message-id":
+        if name in _SKETCHED:
+            bag.add_sketch(SHAPE, name + " ", value)
+        elif name == "message-id":
             bag.add_outline(SHAPE, "id ", value.partition("@")[0])
 
 
@@ -101,9 +136,20 @@ def _add_parts(bag: Bag, message: Message) -> None:
 def _add_content(bag: Bag, message: Message) -> None:
     text = normalise(message.text)
     bag.add_prose(BODY, text)
-    if "://" in text:
-        bag.add_terms(URL, "", " ".join(_URL_IN_TEXT.findall(text)))
+    _add_written_urls(bag, text)
     for page in message.pages:
-        bag.add_terms(URL, "", normalise(" ".join([target[:200] for target, _ in page.links])))
+        bag.add_terms(URL, "", normalise(" ".join([target[:_LONGEST_URL] for target, _ in page.links])))
         bag.add_terms(MARKUP, "", normalise(page.markup))
         bag.add_terms(MARKUP, "hidden:", normalise(page.hidden))
+
+
+def _add_written_urls(bag: Bag, text: str) -> None:
+    end, length = 0, len(text)
+    while (colon := text.find(":", end)) >= 0:
+        start = end = colon + 1
+        if start + 1 < length and text[start] == "/" and text[start + 1] == "/":
+            for char in text[start : start + _LONGEST_URL]:
+                if char in " \t\n\r<>\"'":
+                    break
+                end += 1
+            bag.add_terms(URL, "", text[start:end])

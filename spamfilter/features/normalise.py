@@ -1,23 +1,90 @@
-"""Bring text that looks the same to one spelling."""
+# cython: boundscheck=False, wraparound=False
+"""Bring text that looks the same to one spelling. Compiled; the C types are in normalise.pxd."""
 
 import re
 import unicodedata
+from functools import lru_cache
 
-INVISIBLE = re.compile(
+_INVISIBLE = re.compile(
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
-    "\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]+"
+    "\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
 )
-# Normalising is quadratic in a run of combining marks, so it goes piece by piece; a letter keeps its marks.
-_PIECE = re.compile("(?s).{1,256}[\u0300-\u036f\u1161-\u11ff\u3099\u309a\uff9e\uff9f]{0,4}")
-_CASED = re.compile("[\u00c0-\u058f\u10a0-\u10ff\u1c90-\u1fff]+")
-# Chinese and Japanese wrap lines in the middle of words.
-_WRAPPED = re.compile("\n(?<=[\u3040-\u9fff]\n)(?=[\u3040-\u9fff])")
+# Composing is quadratic in a run of combining marks, so it goes piece by piece; a letter keeps its marks.
+_PIECE = re.compile("(?s).{1,256}[\u0300-\u036f\u1161-\u11ff\u3099\u309a]{0,4}")
+_ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]+")  # an ASCII capital and a mark compose to one of these
+
+
+@lru_cache(maxsize=30_000)
+def _form(code: int) -> tuple[str | None, bool]:
+    """Return what replaces a character, if anything does, and whether it may combine with the one before."""
+    char = chr(code)
+    plain = "" if _INVISIBLE.match(char) else "'" if char == "\u2019" else unicodedata.normalize("NFKC", char)
+    plain = "".join([each if each.isascii() else each.lower() for each in plain])
+    combines = plain != "" and (unicodedata.category(plain[0])[0] == "M" or "\u1161" <= plain[0] <= "\u11ff")
+    return None if plain == char else plain, combines
 
 
 def normalise(text: str) -> str:
     """Apply NFKC, drop invisible characters, and lower the case of all but ASCII, whose capitals are features."""
     if text.isascii():
         return text
-    text = INVISIBLE.sub("", text).replace("\u2019", "'").replace("\r\n", "\n")
-    text = "".join([unicodedata.normalize("NFKC", piece) for piece in _PIECE.findall(text)])
-    return _WRAPPED.sub("", _CASED.sub(lambda letters: letters[0].lower(), text))
+    pieces: list[str] = []
+    kept, marked = 0, False
+    narrow = text.encode("ascii", "replace")  # bytes are far quicker to search; each wide character is a ? in them
+    at = _next_wide(narrow, 0, len(text))
+    while at < len(text):
+        code = ord(text[at])
+        if code >= 0x80 and not 0x4E00 <= code <= 0x9FFF:
+            plain, combines = _form(code)
+            marked |= combines
+            if plain is not None:
+                pieces += text[kept:at], plain
+                kept = at + 1
+        if _wraps_anywhere(code) and (resumed := _past_wrap(text, at + 1)) > at + 1:
+            pieces.append(text[kept : at + 1])
+            kept = resumed
+        at = _next_wide(narrow, at + 1, len(text))
+    text = "".join([*pieces, text[kept:]])
+    return _compose(text) if marked else text
+
+
+def _next_wide(narrow: bytes, at: int, length: int) -> int:
+    while at < length and narrow[at] != ord("?"):
+        at += 1
+    return at
+
+
+def _compose(text: str) -> str:
+    composed = "".join([unicodedata.normalize("NFC", piece) for piece in _PIECE.findall(text)])
+    return _ACCENTED.sub(lambda letters: letters[0].lower(), composed)
+
+
+def _wraps_anywhere(code: int) -> bool:
+    """Chinese and Japanese break lines in the middle of words."""
+    return 0x3040 <= code <= 0x9FFF
+
+
+def _past_wrap(text: str, start: int) -> int:
+    at = start + (_code_at(text, start) == ord("\r"))
+    return at + 1 if _code_at(text, at) == ord("\n") and _wraps_anywhere(_code_at(text, at + 1)) else start
+
+
+def _code_at(text: str, at: int) -> int:
+    return ord(text[at]) if 0 <= at < len(text) else 0
+
+
+def disguises(text: str) -> list[str]:
+    """Name the tricks by which words are made to look like others."""
+    if text.isascii():
+        return []
+    mixed = invisible = False
+    narrow = text.encode("ascii", "replace")
+    at = _next_wide(narrow, 0, len(text))
+    while at < len(text):
+        code = ord(text[at])
+        if 0x370 <= code < 0x530:  # Greek and Cyrillic have lookalikes of Latin letters
+            mixed |= 97 <= _code_at(text, at - 1) | 32 <= 122 or 97 <= _code_at(text, at + 1) | 32 <= 122
+        elif code == 0xAD or 0x200B <= code <= 0x200C or code in (0x2060, 0xFEFF):
+            invisible = True
+        at = _next_wide(narrow, at + 1, len(text))
+    return ["mixed-scripts"] * mixed + ["invisible-characters"] * invisible

@@ -1,78 +1,98 @@
-"""Facts about a message that no single word shows: who vouches for it, and whether it is what it seems."""
+"""Facts about a message that no single word shows: who vouches for it, and whether it is what it seems.
+
+Compiled; the C types are in signs.pxd.
+"""
 
 import re
-from collections.abc import Iterator
 
-from spamfilter.features.normalise import INVISIBLE
+from spamfilter.features.normalise import disguises
 from spamfilter.mail.message import Message
 
-_ADDRESS = re.compile(r"(?<![\w.+=-])[\w.+=-]++@([\w-]++(?:\.[\w-]++)*+)")
 _RESULT = re.compile(r"\b(spf|dkim|dmarc|arc)\s*+=\s*+([a-z]++)", re.IGNORECASE)
 _SIGNER = re.compile(r"\bd\s*+=\s*+([\w.-]++)")
-_HOST = re.compile(r"https?://(?:([^/?#@\s]*+)@)?([^/?#:\s]++)", re.IGNORECASE)
 _SHOWN_HOST = re.compile(r"(?:https?://)?((?:[a-z0-9-]++\.)++[a-z]{2,}+)(?:[/:?]|$)", re.IGNORECASE)
-_MIXED_SCRIPTS = re.compile("[\u0370-\u052f](?:(?<=[A-Za-z].)|(?=[A-Za-z]))")
 _SECOND_LEVELS = frozenset({"ac", "co", "com", "edu", "gov", "ne", "net", "or", "org"})
 
 
 def address(value: str) -> str:
     """Return the mailbox in a From-like header. It comes last; a display name may hold a false one."""
-    found = [match[0] for match in _ADDRESS.finditer(value)]
-    return found[-1].lower() if found else ""
+    return _address_around(value, value.rfind("@"))
 
 
-def organisation(name: str) -> str:
+def _address_around(value: str, sign: int) -> str:
+    if sign < 0:
+        return ""
+    start, end = sign, sign + 1
+    while start > 0 and (value[start - 1].isalnum() or value[start - 1] in "._+=-"):
+        start -= 1
+    while end < len(value) and (value[end].isalnum() or value[end] in "._-"):
+        end += 1
+    return value[start:end].lower() if start < sign < end - 1 else ""
+
+
+def _organisation(name: str) -> str:
     """Return roughly the registered domain of a host or address: example.com, or example.com.cn."""
-    labels = name.lower().rpartition("@")[2].rstrip(".").rsplit(".", 3)
-    deep = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS
-    return ".".join(labels[-3:] if deep else labels[-2:])
+    host = name[name.rfind("@") + 1 :].lower()
+    top = host.rfind(".")
+    second = host.rfind(".", 0, max(top, 0))
+    if second >= 0 and len(host) - top == 3 and host[second + 1 : top] in _SECOND_LEVELS:
+        second = host.rfind(".", 0, second)
+    return host[second + 1 :]
 
 
-def signs(message: Message, sender: str) -> Iterator[str]:
-    yield from _authentication(message.first, sender)
-    yield from _disguises(message.first.get("subject", ""))
-    yield from _disguises(message.text)
+def _compared(name: str, home: str) -> str:
+    return "same-domain" if _organisation(name) == home else "other-domain"
+
+
+def signs(message: Message, sender: str) -> list[str]:
+    headers = message.first
+    found = disguises(headers.get("subject", "")) + disguises(message.text) + _authentication(headers)
+    if sender:
+        found += _alignment(headers, sender)
     for page in message.pages:
         if size := len(page.hidden.split()):
-            yield f"hidden-words:{1 << size.bit_length() - 1}"
+            found.append(f"hidden-words:{1 << size.bit_length() - 1}")
         for target, shown in page.links:
-            yield from _link(target, shown)
+            found += _link(target, shown)
+    return found
 
 
-def _authentication(headers: dict[str, str], sender: str) -> Iterator[str]:
+def _authentication(headers: dict[str, str]) -> list[str]:
+    found = []
     # Only the topmost results count: the user's own server wrote those, and a sender can write any below.
-    for method, result in _RESULT.findall(headers.get("authentication-results", "")):
-        yield f"{method}={result}".lower()
-    if spf := headers.get("received-spf", "").split(None, 1):
-        yield f"spf={spf[0].lower()}"
-    if not sender:
-        return
-    home = organisation(sender)
+    if results := headers.get("authentication-results"):
+        found += [f"{method}={result}".lower() for method, result in _RESULT.findall(results)]
+    if spf := headers.get("received-spf"):
+        found += [f"spf={result.lower()}" for result in spf.split(None, 1)[:1]]
+    return found
+
+
+def _alignment(headers: dict[str, str], sender: str) -> list[str]:
+    home, found = _organisation(sender), []
     for name in ("reply-to", "return-path", "message-id"):
         if name in headers:
-            yield f"{name}:{'same' if organisation(address(headers[name])) == home else 'other'}-domain"
-    if signer := _SIGNER.search(headers.get("dkim-signature", "")):
-        yield f"signer:{'same' if organisation(signer[1]) == home else 'other'}-domain"
-    if (shown := _ADDRESS.search(headers["from"])) and shown[0].lower() != sender:
-        yield "from:shows-other-address"
+            found.append(f"{name}:{_compared(address(headers[name]), home)}")
+    if "dkim-signature" in headers and (signer := _SIGNER.search(headers["dkim-signature"])):
+        found.append(f"signer:{_compared(signer[1], home)}")
+    if _address_around(headers["from"], headers["from"].find("@")) not in (sender, ""):
+        found.append("from:shows-other-address")
+    return found
 
 
-def _disguises(text: str) -> Iterator[str]:
-    if not text.isascii():
-        if _MIXED_SCRIPTS.search(text):
-            yield "mixed-scripts"
-        if INVISIBLE.search(text):
-            yield "invisible-characters"
-
-
-def _link(target: str, shown: str) -> Iterator[str]:
-    if not (host := _HOST.match(target)):
-        return
-    if host[1] is not None:
-        yield "link:user-before-host"
-    if host[2].replace(".", "").isdigit():
-        yield "link:numeric-host"
-    if "xn--" in host[2]:
-        yield "link:punycode"
+def _link(target: str, shown: str) -> list[str]:
+    start = end = target.find("://", 0, 8) + 3
+    if start < 3:
+        return []
+    while end < len(target) and target[end] not in "/?#":
+        end += 1
+    _, user, host = target[start:end].rpartition("@")
+    host, found = host.partition(":")[0], []
+    if user:
+        found.append("link:user-before-host")
+    if host[-1:].isdigit():
+        found.append("link:numeric-host")
+    if "xn--" in host:
+        found.append("link:punycode")
     if "." in shown and (claimed := _SHOWN_HOST.match(shown)):
-        yield f"link:shows-{'same' if organisation(claimed[1]) == organisation(host[2]) else 'other'}-domain"
+        found.append(f"link:shows-{_compared(claimed[1], _organisation(host))}")
+    return found

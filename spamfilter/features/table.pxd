@@ -2,6 +2,7 @@ cimport cython
 
 ctypedef unsigned long long word
 ctypedef word[::1] words
+ctypedef unsigned char[::1] octets
 
 cdef word _MASK, _SPREAD
 
@@ -13,10 +14,12 @@ cdef class Table:
     cdef unsigned int[::1] _slots
     cdef int _shift
 
-    @cython.locals(row=Py_ssize_t)
-    cpdef void add(self, word key, word amount)
+    @cython.locals(row=Py_ssize_t, slot=Py_ssize_t)
+    cpdef int add(self, word key, word amount) except -1
 
-    cpdef bint has(self, word key)
+    cpdef clear(self)
+
+    cpdef bint has(self, word key) noexcept
 
     @cython.locals(at=Py_ssize_t)
     cpdef add_each(self, const word[::1] keys, word plane, word amount)
@@ -24,20 +27,17 @@ cdef class Table:
     @cython.locals(at=Py_ssize_t, uses=Py_ssize_t)
     cpdef add_repeats(self, const word[::1] keys, const unsigned char[::1] repeats, word plane, word amount)
 
-    @cython.locals(at=Py_ssize_t, row=Py_ssize_t)
+    @cython.locals(at=Py_ssize_t)
     cpdef put(self, const word[::1] keys, const word[::1] values)
 
     @cython.locals(at=Py_ssize_t, row=Py_ssize_t, found=object, view=words)
     cpdef get(self, const word[::1] keys)
 
-    @cython.locals(row=Py_ssize_t, small=bytearray)
+    @cython.locals(row=Py_ssize_t, small=object, view=octets)
     cpdef bytes small_sums(self, word ceiling)
 
     @cython.locals(slot=Py_ssize_t)
-    cdef Py_ssize_t _slot(self, word key) except -1
-
-    @cython.locals(slot=Py_ssize_t)
-    cdef Py_ssize_t _row(self, word key) except -1
+    cdef Py_ssize_t _slot(self, word key) noexcept
 
     @cython.locals(row=Py_ssize_t)
     cdef _make_room(self, room)
@@ -47,3 +47,5 @@ cpdef with_bits(const word[::1] keys, word bits)
 
 @cython.locals(at=Py_ssize_t, total=object, view=words)
 cpdef weighted_sum(const word[::1] first, const word[::1] second, word weight)
+
+cpdef Py_ssize_t same_length(Py_ssize_t first, Py_ssize_t second) except -1

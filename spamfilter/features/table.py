@@ -1,3 +1,4 @@
+# cython: boundscheck=False, wraparound=False
 """A flat hash table from 64-bit ids to 64-bit sums. Compiled; the C types are in table.pxd."""
 
 from array import array
@@ -6,19 +7,31 @@ from spamfilter.features.vector import Words, zeros
 
 _MASK = 0xFFFFFFFFFFFFFFFF
 _SPREAD = 0x9E3779B97F4A7C15
+_NONE = zeros(0)
 
 
 class Table:
     """Sums by id, in order of first sight. Sums wrap at 2**64, so adding a two's complement subtracts."""
 
-    def __init__(self, room: int = 2048) -> None:
+    def __init__(self, room: int = 256) -> None:
         self.size = 0
-        self._id_array, self._sum_array = zeros(0), zeros(0)
-        self._make_room(room)
+        self._id_array = self._sum_array = _NONE
+        self._make_room(max(room, 1))
 
     def add(self, key: int, amount: int) -> None:
-        row = self._row(key)
-        self._sums[row] = (self._sums[row] + amount) & _MASK
+        if self.size == len(self._ids):
+            self._make_room(2 * self.size)
+        slot = self._slot(key)
+        if row := self._slots[slot]:
+            self._sums[row - 1] = (self._sums[row - 1] + amount) & _MASK
+        else:
+            self._ids[self.size], self._sums[self.size] = key, amount
+            self.size += 1
+            self._slots[slot] = self.size
+
+    def clear(self) -> None:
+        self.size = 0
+        self._slots = array("I", [0]) * len(self._slots)
 
     def add_each(self, keys: Words, plane: int, amount: int) -> None:
         """Add one amount under each key, with the bits of `plane` set in the key."""
@@ -28,16 +41,16 @@ class Table:
     def add_repeats(self, keys: Words, repeats: bytes, plane: int, amount: int) -> int:
         """Add the amount for each occurrence of a key after its first. Return the number of all occurrences."""
         uses = 0
-        for at in range(len(keys)):
+        for at in range(same_length(len(keys), len(repeats))):
             uses += repeats[at]
             if repeats[at] > 1:
                 self.add(keys[at] | plane, (amount * (repeats[at] - 1)) & _MASK)
         return uses
 
     def put(self, keys: Words, values: Words) -> None:
-        for at in range(len(keys)):
-            row = self._row(keys[at])
-            self._sums[row] = values[at]
+        for at in range(same_length(len(keys), len(values))):
+            self.add(keys[at], 0)
+            self._sums[self._slots[self._slot(keys[at])] - 1] = values[at]
 
     def get(self, keys: Words) -> Words:
         """Return each key's sum, 0 where it has none."""
@@ -59,9 +72,9 @@ class Table:
 
     def small_sums(self, ceiling: int) -> bytes:
         """Return the sums, a byte each, none above the ceiling."""
-        small = bytearray(self.size)
+        small = view = bytearray(self.size)
         for row in range(self.size):
-            small[row] = min(self._sums[row], ceiling)
+            view[row] = min(self._sums[row], ceiling)
         return bytes(small)
 
     def _slot(self, key: int) -> int:
@@ -71,19 +84,8 @@ class Table:
             slot = (slot + 1) & (len(self._slots) - 1)
         return slot
 
-    def _row(self, key: int) -> int:
-        slot = self._slot(key)
-        if not self._slots[slot]:
-            if self.size == len(self._ids):
-                self._make_room(2 * self.size)
-                slot = self._slot(key)
-            self._ids[self.size] = key
-            self.size += 1
-            self._slots[slot] = self.size
-        return self._slots[slot] - 1
-
     def _make_room(self, room: int) -> None:
-        bits = (4 * room - 1).bit_length()
+        bits = (2 * room - 1).bit_length()
         self._ids = self._id_array = self._id_array + zeros(room - self.size)
         self._sums = self._sum_array = self._sum_array + zeros(room - self.size)
         self._slots = array("I", [0]) * (1 << bits)
@@ -103,6 +105,12 @@ def with_bits(keys: Words, bits: int) -> Words:
 def weighted_sum(first: Words, second: Words, weight: int) -> Words:
     """Return first + weight * second, word by word."""
     total = view = zeros(len(first))
-    for at in range(len(first)):
+    for at in range(same_length(len(first), len(second))):
         view[at] = (first[at] + weight * second[at]) & _MASK
     return total
+
+
+def same_length(first: int, second: int) -> int:
+    if first != second:
+        raise ValueError("the arrays differ in length")
+    return first

@@ -8,6 +8,8 @@ from urllib.parse import unquote_to_bytes
 
 import webencodings
 
+from spamfilter.mail.headers import unfold
+
 # Where mail means something other than the web does by a label.
 _MAIL_CODECS = {
     "gbk": "gb18030",
@@ -25,6 +27,7 @@ _SAYS_NOTHING = frozenset({"us-ascii", "ascii", "ansi_x3.4-1968", "replacement"}
 
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
 _PLAIN_FOOTER = re.compile(rb"\n(?:--[ -]*\n|_{4}|\n[A-Za-z0-9+/=]*+[ \t]*+[^A-Za-z0-9+/=\n])")
+_PROSE = re.compile(rb"(?:[^ \n]{1,20}+ ){3}")
 _ENCODED_WORD = re.compile(r"=\?([^?\s*]*+)(?:\*[^?\s]*+)?\?([bBqQ])\?([^?]*+)\?=")
 _PARAMETER = re.compile(r"""[;\s]([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\s]*+))""", re.ASCII)
 
@@ -54,6 +57,8 @@ def decode_transfer(data: bytes, encoding: str) -> bytes:
     if "base64" not in encoding:
         return data
     data = data.lstrip()
+    if _PROSE.match(data):  # never encoded, whatever the header says
+        return data
     if footer := _PLAIN_FOOTER.search(data):  # mailing lists append theirs unencoded
         return _decode_base64(data[: footer.start()]) + data[footer.start() :]
     return _decode_base64(data)
@@ -67,6 +72,7 @@ def _decode_base64(data: bytes) -> bytes:
 
 def decode_header(value: str, charset: str) -> str:
     """Decode a Latin-1 header value: encoded words by their own label, raw bytes by `charset`."""
+    value = unfold(value)
     if "=?" not in value:
         return _decode_raw(value, charset)
     # Neighbouring words of one charset are joined as bytes, because senders split characters between them.
@@ -97,7 +103,7 @@ def parameters(value: str) -> dict[str, str]:
     """
     sections: dict[str, dict[int, str]] = {}
     escaped = set()
-    for name, section, star, quoted, bare in _PARAMETER.findall(value):
+    for name, section, star, quoted, bare in _PARAMETER.findall(unfold(value)):
         name = name.lower()
         sections.setdefault(name, {}).setdefault(int(section[1:] or 0), quoted or bare)
         if star:

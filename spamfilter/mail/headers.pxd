@@ -1,15 +1,17 @@
 cimport cython
 
-cdef Py_ssize_t _LONGEST_NAME
+ctypedef Py_ssize_t index
+ctypedef const unsigned char* octets
 
-@cython.locals(start=Py_ssize_t, taken=Py_ssize_t, end=Py_ssize_t, colon=Py_ssize_t, headers=list)
-cpdef tuple split_headers(str block)
+cdef index _LONGEST_NAME
 
-cdef bint _has_equals(str block, Py_ssize_t start)
-cdef str _unfold(str value)
+@cython.locals(start=index, taken=index, end=index, colon=index, length=index, headers=list, text=str, value=str)
+cpdef tuple split_headers(bytes block)
 
-@cython.locals(end=Py_ssize_t)
-cdef Py_ssize_t _field_end(str block, Py_ssize_t start)
+cdef str _trimmed(octets block, str text, index start, index end)
 
-@cython.locals(at=Py_ssize_t)
-cdef Py_ssize_t _colon(str block, Py_ssize_t start, Py_ssize_t end)
+@cython.locals(end=index)
+cdef index _field_end(octets block, index start, index length) noexcept
+
+@cython.locals(at=index, is_url=bint)
+cdef index _colon(octets block, index start, index end) noexcept

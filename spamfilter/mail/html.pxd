@@ -1,31 +1,53 @@
 cimport cython
 
-cdef int _SHOWN, _TINY, _REMOVED
-cdef frozenset _BLOCKS, _VOID, _CLOSED_BY_SIBLING
-cdef dict _UNSHOWN_END
+ctypedef Py_ssize_t index
+ctypedef unsigned long long word
+
+cdef index _DEEPEST, _LONGEST_ENTITY
+cdef int _SHOWN, _TINY, _REMOVED, _BLOCK, _VOID, _CLOSED_BY_SIBLING, _UNSHOWN
+cdef word _NUMBER_MASK, _A, _TITLE, _HIDDEN, _STYLE, _HREF, _SRC, _ACTION
+cdef dict _KINDS
+
+@cython.locals(number=word, at=index)
+cdef word _number(const unsigned char* data, index start, index end) noexcept
 
 @cython.final
 cdef class Page:
     cdef readonly str text, hidden, markup
     cdef readonly list links
-    cdef list _shown, _unshown, _tags, _open, _states
-    cdef str _anchor
-    cdef Py_ssize_t _anchor_start
+    cdef list _shown, _unshown, _tags, _open, _outer_states
+    cdef str _source, _anchor
+    cdef index _length, _anchor_start
+    cdef int _state
+    cdef bytes _narrow  # keeps _data alive
+    cdef const unsigned char* _data
 
-    @cython.locals(at=Py_ssize_t, opening=Py_ssize_t, visible=bint)
-    cdef _read(self, str source)
+    cdef int _peek(self, index at) noexcept
 
-    @cython.locals(closing=bint, name_end=Py_ssize_t, end=Py_ssize_t, stop=Py_ssize_t, name=str)
-    cdef Py_ssize_t _read_tag(self, str source, Py_ssize_t start) except -1
+    @cython.locals(at=index, opening=index)
+    cdef _read(self)
 
-    @cython.locals(state=int)
-    cdef _enter(self, str name, str attributes)
+    @cython.locals(at=index, code=int)
+    cdef index _next_tag(self, index start) noexcept
 
-    cdef _leave(self, str name)
-    cdef str _take_target(self, str name, str attributes)
+    @cython.locals(closing=bint, end=index, stop=index, name=word, kind=int)
+    cdef index _read_tag(self, index start) except -1
+
+    @cython.locals(state=int, key=index, key_end=index, value=index, attribute=word)
+    cdef index _enter(self, word name, int kind, index start, index at) except -1
+
+    cdef _leave(self, word name, int kind)
+    cdef _link(self, word name, str target)
     cdef _close_anchor(self)
 
-cdef int _styled(str attributes, int inherited) except -1
-cdef Py_ssize_t _next_tag(str source, Py_ssize_t at) except -1
-cdef Py_ssize_t _tag_end(str source, Py_ssize_t at) except -1
+    cdef index _closing_tag(self, word name, index at) noexcept
+    cdef index _skip_space(self, index at) noexcept
+    cdef index _name_end(self, index at) noexcept
+
+    @cython.locals(quote=int, end=index)
+    cdef index _value_end(self, index at) noexcept
+
+cdef int _styled(str style, int inherited) except -1
+
+@cython.locals(start=index, end=index, stop=index, pieces=list)
 cdef str _unescape(str text)

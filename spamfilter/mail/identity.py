@@ -1,4 +1,4 @@
-"""What stays the same of a message however it was stored, and the digest that names it."""
+"""What stays the same of a message however it was stored, and the digest that names it. Compiled."""
 
 import hashlib
 import re
@@ -41,7 +41,11 @@ def canonical(raw: bytes) -> bytes:
 
 def own_headers(headers: list[Header]) -> list[Header]:
     """Leave out the headers that filters and stores add."""
-    return [header for header in headers if header[0] not in _ADDED_NAMES and not header[0].startswith(_ADDED_PREFIXES)]
+    return [header for header in headers if not _is_added(header[0])]
+
+
+def _is_added(name: str) -> bool:
+    return name in _ADDED_NAMES or (name[0] == "x" and name.startswith(_ADDED_PREFIXES))
 
 
 def read_head(raw: bytes, start: int, end: int, limit: int = MAX_HEADER_BYTES) -> tuple[list[Header], int]:
@@ -50,7 +54,7 @@ def read_head(raw: bytes, start: int, end: int, limit: int = MAX_HEADER_BYTES) -
         return [], start + 1
     blank = raw.find(b"\n\n", start, end)
     stop = end if blank < 0 else blank
-    block = raw[start : min(stop, start + limit)].decode("latin-1")
+    block = raw[start : min(stop, start + limit)]
     headers, taken = split_headers(block)
     if headers and taken == len(block):
         return headers, min(stop + 2, end) if blank >= 0 else start + taken

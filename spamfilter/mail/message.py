@@ -1,4 +1,4 @@
-"""A message as its reader sees it: decoded headers, text, links and attachments."""
+"""A message as its reader sees it: decoded headers, text, links and attachments. Compiled."""
 
 import re
 from typing import NamedTuple
@@ -28,10 +28,7 @@ def read_message(raw: bytes, default_charset: str = "utf-8") -> Message:
     """Read any bytes as mail. It never raises."""
     walk = Walk(raw)
     labels = [_label(part) for part in walk.parts]
-    charset = next((label for part, label in zip(walk.parts, labels, strict=True) if part.content), "")
-    declared = find_charset(charset)
-    if not declared or declared.name.startswith("utf-16"):  # headers are never that wide
-        charset = default_charset
+    charset = _header_charset(walk.parts, labels) or default_charset
     texts, pages = [], []
     enclosed = False
     for part, label in zip(walk.parts, labels, strict=True):
@@ -47,13 +44,7 @@ def read_message(raw: bytes, default_charset: str = "utf-8") -> Message:
         elif part.options.get("delsp", "").lower() == "yes":
             text = _SOFT_BREAK.sub("", text.replace("\r\n", "\n"))
         texts.append(text)
-    headers = [
-        (
-            name,
-            value if value.isascii() and "=?" not in value and "\x1b" not in value else decode_header(value, charset),
-        )
-        for name, value in own_headers(walk.parts[0].headers)
-    ]
+    headers = [_decoded(header, charset) for header in own_headers(walk.parts[0].headers)]
     return Message(headers, dict(reversed(headers)), "\n\n".join(texts), pages, walk.parts, charset, walk.truncated)
 
 
@@ -70,3 +61,18 @@ def _label(part: Part) -> str:
         if meta and not meta[1].lower().startswith((b"utf-16", b"unicode")):
             return meta[1].decode()
     return label
+
+
+def _header_charset(parts: list[Part], labels: list[str]) -> str:
+    """Raw bytes in headers are taken to be in the charset of the first text."""
+    for part, label in zip(parts, labels, strict=True):
+        if part.content:
+            declared = find_charset(label)
+            return label if declared and not declared.name.startswith("utf-16") else ""
+    return ""
+
+
+def _decoded(header: Header, charset: str) -> Header:
+    name, value = header
+    plain = value.isascii() and "\x1b" not in value and ("?" not in value or "=?" not in value)
+    return header if plain else (name, decode_header(value, charset))

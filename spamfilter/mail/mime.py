@@ -1,7 +1,11 @@
-"""Walk a MIME tree into a flat list of parts. It never raises, and never decodes a part that holds no text."""
+"""Walk a MIME tree into a flat list of parts. It never raises, and never decodes a part that holds no text.
+
+Compiled; the C types are in mime.pxd.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from spamfilter.mail.decoding import decode_header, decode_transfer, parameters
@@ -13,12 +17,13 @@ ENCLOSED_TYPES = ("message/rfc822", "message/global")
 _CONTENT_TYPE = re.compile(r"""[\s"']*+([\w.+-]{1,40}/[\w.+-]{1,100})""", re.ASCII)
 _DELIMITER_END = re.compile(rb"(--)?[ \t]*+(?:\n|\Z)")
 _MAX_NEAR_DELIMITERS = 50 * MAX_PARTS
+_LONGEST_LINE = 1000
 _WORST_EXPANSION = 3  # quoted-printable spends three bytes on one
 
 
 class Part(NamedTuple):
     content_type: str
-    options: dict[str, str]  # the parameters of Content-Type and Content-Disposition
+    options: Mapping[str, str]  # the parameters of Content-Type and Content-Disposition
     encoding: str
     headers: list[Header]
     content: bytes  # the transfer-decoded body of a text part, else empty
@@ -51,7 +56,8 @@ class Walk:
             self.truncated = True
             return
         headers, body = read_head(raw, start, end, self._header_room)
-        self.truncated |= body - start >= self._header_room
+        # Headers cut at the limit end at their last whole line, a little short of it.
+        self.truncated |= body - start > self._header_room - _LONGEST_LINE
         self._header_room = max(self._header_room - (body - start), 4096)
         part = _describe(headers, default_type)
         kind = part.content_type
@@ -114,11 +120,23 @@ class Walk:
 
 
 def _describe(headers: list[Header], default_type: str) -> Part:
-    first = dict(reversed(headers))
-    declared = first.get("content-type", "")
+    declared = disposition = encoding = ""
+    for name, value in headers:
+        if name == "content-type":
+            declared = declared or value
+        elif name == "content-disposition":
+            disposition = disposition or value
+        elif name == "content-transfer-encoding":
+            encoding = encoding or value[:40].lower()
+    kind, options = (_usual_type if len(declared) < 60 else _read_type)(declared)
+    if "=" in disposition:
+        options = parameters(disposition) | options
+    return Part(kind or default_type, options, encoding, headers, b"")
+
+
+def _read_type(declared: str) -> tuple[str, dict[str, str]]:
     kind = _CONTENT_TYPE.match(declared)
-    options = parameters(declared) if "=" in declared else {}
-    if "content-disposition" in first:
-        options = parameters(first["content-disposition"]) | options
-    encoding = first.get("content-transfer-encoding", "")[:40].lower()
-    return Part(kind[1].lower() if kind else default_type, options, encoding, headers, b"")
+    return kind[1].lower() if kind else "", parameters(declared)
+
+
+_usual_type = lru_cache(maxsize=256)(_read_type)  # most parts have one of a few short values

@@ -1,6 +1,7 @@
 """What every model offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 from spamfilter.counts import Knowledge, Totals
@@ -26,6 +27,9 @@ class Model(ABC):
     @abstractmethod
     def assess(self, vector: Vector) -> Assessment:
         """Weigh a message against what is known now."""
+
+    def assess_all(self, vectors: Sequence[Vector]) -> list[Assessment]:
+        return [self.assess(vector) for vector in vectors]
 
     def observe(self, vector: Vector, is_spam: bool) -> None:  # noqa: B027
         """Hear of a message that a replay has just put into the knowledge. Only a model that is not counts needs to."""

@@ -1,9 +1,11 @@
+# cython: boundscheck=False, wraparound=False
 """From a message's counts to the terms of the default model. Compiled; the C types are in evidence.pxd."""
 
 import math
 from array import array
 
 from spamfilter.counts import SHARES, Totals
+from spamfilter.features.table import same_length
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Field, Words
 
 TERMS = (*FIELD_NAMES, "overall", "rarities", "length")
@@ -22,6 +24,7 @@ class Weigher:
     def __init__(self, totals: Totals, alpha: float, own_ham: float = 0, own_spam: float = 0) -> None:
         """To weigh a learned message as if it had not been learned, say how much it added to each class."""
         self._alpha, self._own_ham, self._own_spam = alpha, own_ham, own_spam
+        self._leanings, self._strengths = array("d", [0.0]) * (FIELD_MASK + 1), array("d", [0.0]) * (FIELD_MASK + 1)
         self._share = GUESS_WEIGHT / SHARES
         ham = max(totals.ham + totals.ham_shares * self._share - own_ham, 1)
         spam = max(totals.spam + totals.spam_shares * self._share - own_spam, 1)
@@ -35,17 +38,19 @@ class Weigher:
 
     def evidence(self, ids: Words, holders: Words, guesses: Words) -> list[float]:
         """Return a value for each of TERMS. `guesses` is empty if no mail is unlabelled."""
-        leanings, strengths = array("d", [0.0]) * _FIELDS, array("d", [0.0]) * _FIELDS
+        leanings, strengths = self._leanings, self._strengths
+        for field in range(_FIELD_MASK + 1):
+            leanings[field] = strengths[field] = 0
         all_leaning = all_strength = rarities = 0.0
         words = 0
-        for at in range(len(ids)):
-            field, guessed = ids[at] & _FIELD_MASK, guesses[at] if len(guesses) else 0
+        for at in range(same_length(len(ids), len(holders))):
+            field, guessed = ids[at] & _FIELD_MASK, guesses[at] if at < len(guesses) else 0
             words += field == _BODY
             seen = self._ham(holders[at], guessed) + self._spam(holders[at], guessed)
             if seen > _NOTHING:
                 ratio = self.ratio(holders[at], guessed)
-                leanings[field] += ratio * abs(ratio)
-                strengths[field] += abs(ratio)
+                leanings[field] += ratio * math.fabs(ratio)
+                strengths[field] += math.fabs(ratio)
                 rarities += ratio / max(seen, 1.0)
         terms = []
         for field in range(_FIELDS):

@@ -1,7 +1,8 @@
 """The default model: naive Bayes evidence by field, combined by fitted weights. docs/model.md has the equations."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from operator import mul
 
 from spamfilter.counts import GUESSED, HOLDERS, Knowledge, State, Totals
@@ -21,6 +22,7 @@ NO_GUESSES = zeros(0)
 _UNFITTED = (*(PRIORS[term][0] for term in TERMS), 0.0, 15.0)
 _CAUTION_OFFSET = 70
 _MOST_BY_SIZE = 2.5
+_LOT_IDS = 5000
 
 
 class Fieldwise(Model):
@@ -34,6 +36,20 @@ class Fieldwise(Model):
     def assess(self, vector: Vector) -> Assessment:
         state, evidence = self.evidence(vector)
         return Assessment(state.totals, combine(evidence, state))
+
+    def assess_all(self, vectors: Sequence[Vector]) -> list[Assessment]:
+        """Ask for the counts of several messages at once."""
+        assessments = []
+        for lot in _lots(vectors):
+            ids = zeros(0)
+            for vector in lot:
+                ids += vector.ids
+            state, holders, guesses = self._look(ids)
+            for vector, end in zip(lot, accumulate(len(vector.ids) for vector in lot), strict=True):
+                own = slice(end - len(vector.ids), end)
+                evidence = self._weigher.evidence(vector.ids, holders[own], guesses[own])
+                assessments.append(Assessment(state.totals, combine(evidence, state)))
+        return assessments
 
     def evidence(self, vector: Vector) -> tuple[State, list[float]]:
         state, holders, guesses = self._look(vector.ids)
@@ -52,6 +68,18 @@ class Fieldwise(Model):
             if state.totals.unlabelled and not asked_for_guesses:
                 return self._look(ids)
         return state, counts[0], counts[1] if asked_for_guesses else NO_GUESSES
+
+
+def _lots(vectors: Sequence[Vector]) -> Iterator[list[Vector]]:
+    lot, size = [], 0
+    for vector in vectors:
+        lot.append(vector)
+        size += len(vector.ids)
+        if size >= _LOT_IDS:
+            yield lot
+            lot, size = [], 0
+    if lot:
+        yield lot
 
 
 def combine(evidence: Sequence[float], state: State) -> dict[str, float]:

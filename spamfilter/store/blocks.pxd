@@ -5,13 +5,22 @@ cdef word _LOW
 
 @cython.final
 cdef class BlockCache:
-    cdef readonly int depth
+    cdef int _depth
+    cdef double _spread
     cdef words _spans
     cdef object _pairs
 
     @cython.locals(at=Py_ssize_t, number=word, numbers=list)
     cpdef list claim(self, const word[::1] ids)
 
-    @cython.locals(at=Py_ssize_t, key=word, span=word, first=word, length=word, row=word)
-    @cython.locals(pairs=words, counts=object, view=words)
+    @cython.locals(at=word, number=word, length=word, row=word, span=word, pairs=words, _=word)
+    cdef _lay_out(self, list blocks, words new, word first)
+
+    @cython.locals(number=word)
+    cpdef unload(self, list numbers, size)
+
+    @cython.locals(at=Py_ssize_t, key=word, row=word, pairs=words, counts=object, view=words)
     cpdef get(self, const word[::1] ids)
+
+    cdef word _number(self, word key) noexcept
+    cdef word _home(self, word key, word span) noexcept

@@ -1,19 +1,25 @@
+# cython: boundscheck=False, wraparound=False
 """Look counts up in blocks held in memory. Compiled; the C types are in blocks.pxd.
 
-A block holds the ids that share their first `depth` bits, as (id, count) pairs in ascending order. Blocks are copied
-end to end into one array, and since ids are hashes, a lookup starts about where its id must be.
+A block holds the ids that share their first `depth` bits, as (id, count) pairs in ascending order. Each is spread over
+its own stretch of one array: ids are hashes, so an id's next bits say where it belongs, and it lies there or just
+after. Gaps hold the highest id, and one ends every stretch, so a search always stops.
 """
+
+from array import array
 
 from spamfilter.features.vector import Words, unpack, zeros
 
 _LOW = 0xFFFFFFFF
+_GAP = array("Q", [(1 << 64) - 1, 0])
 
 
 class BlockCache:
-    def __init__(self, depth: int) -> None:
-        self.depth = depth
-        self._spans = zeros(1 << depth)  # first pair << 32 | number of pairs; 0 while not loaded
-        self._pairs = zeros(2)
+    def __init__(self, depth: int, spread: float = 1.0) -> None:
+        """A wider `spread` takes that many times the memory, and makes searches shorter."""
+        self._depth, self._spread = depth, spread
+        self._spans = zeros(1 << depth)  # first row << 32 | rows that an id can belong at; 0 while not loaded
+        self._pairs = _GAP * 2
 
     def size(self) -> int:
         """Return the bytes held."""
@@ -23,15 +29,30 @@ class BlockCache:
         """List the blocks that the ids need and that are not here. They count as empty until loaded."""
         numbers = []
         for at in range(len(ids)):
-            number = ids[at] >> 32 >> (32 - self.depth)
+            number = self._number(ids[at])
             if not self._spans[number]:
                 self._spans[number] = _LOW + 1
                 numbers.append(number)
         return numbers
 
-    def load(self, number: int, block: bytes) -> None:
-        self._spans[number] = len(self._pairs) // 2 << 32 | len(block) // 16
-        self._pairs += unpack(block)
+    def load(self, blocks: list[tuple[int, bytes]]) -> None:
+        """Take in claimed blocks, each with its number."""
+        new, first = unpack(b"".join([block for _, block in blocks])), len(self._pairs) // 2
+        self._pairs += _GAP * (int(len(new) // 2 * (self._spread + 1)) + len(blocks) + 1)
+        end = self._lay_out(blocks, new, first)
+        del self._pairs[2 * end :]
+
+    def _lay_out(self, blocks: list[tuple[int, bytes]], new: Words, first: int) -> int:
+        pairs, at = self._pairs, 0
+        for number, block in blocks:
+            length, row = len(block) // 16, first
+            span = self._spans[number] = first << 32 | int(length * self._spread)
+            for _ in range(length):
+                row = max(row, self._home(new[at], span))
+                pairs[2 * row], pairs[2 * row + 1] = new[at], new[at + 1]
+                row, at = row + 1, at + 2
+            first = max(row, first + (span & _LOW)) + 1
+        return first
 
     def unload(self, numbers: list[int], size: int) -> None:
         """Drop the blocks that were loaded last, going back to an earlier size."""
@@ -42,17 +63,19 @@ class BlockCache:
     def get(self, ids: Words) -> Words:
         pairs = self._pairs
         counts = view = zeros(len(ids))
+        # This pass has no branch on what it reads, so the processor waits for many cache misses at once.
+        for at in range(len(ids)):
+            view[at] = pairs[2 * self._home(ids[at], self._spans[self._number(ids[at])])]
         for at in range(len(ids)):
             key = ids[at]
-            span = self._spans[key >> 32 >> (32 - self.depth)]
-            first, length = span >> 32, span & _LOW
-            if not length:
-                continue
-            row = first + ((key >> (32 - self.depth) & _LOW) * length >> 32)
-            while row > first and pairs[2 * row] > key:
-                row -= 1
-            while row < first + length - 1 and pairs[2 * row] < key:
+            row = self._home(key, self._spans[self._number(key)])
+            while pairs[2 * row] < key:
                 row += 1
-            if pairs[2 * row] == key:
-                view[at] = pairs[2 * row + 1]
+            view[at] = pairs[2 * row + 1] * (pairs[2 * row] == key)
         return counts
+
+    def _number(self, key: int) -> int:
+        return key >> 32 >> (32 - self._depth)
+
+    def _home(self, key: int, span: int) -> int:
+        return (span >> 32) + ((key >> (32 - self._depth) & _LOW) * (span & _LOW) >> 32)

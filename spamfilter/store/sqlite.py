@@ -154,13 +154,14 @@ class SqliteStore(Store):
 
     def _counts(self, db: sqlite3.Connection, shelf: _Shelf, ids: Words, cache: bool) -> Words:
         if shelf != self._cached:
-            self._cache, self._cached = BlockCache(shelf.depth), shelf
+            spread = max(min(CACHE_BYTES / (18 * max(shelf.entries, 1)), 2.0), 1.0)  # as wide as still fits
+            self._cache, self._cached = BlockCache(shelf.depth, spread), shelf
         if not (numbers := self._cache.claim(ids)):
             return self._cache.get(ids)
         size, keep = self._cache.size(), False
         try:
-            for number, block in self._blocks(db, shelf, numbers):
-                self._cache.load(number, block)
+            for first in range(0, len(numbers), _LOT):
+                self._cache.load(list(self._blocks(db, shelf, numbers[first : first + _LOT])))
             # Every block is as likely to be wanted as any other, so a full cache gains nothing by evicting.
             keep = cache and self._cache.size() <= CACHE_BYTES
             return self._cache.get(ids)

@@ -1,0 +1,69 @@
+import gzip
+import json
+
+from tests.support import json_lines, mail, mails, run, write_mbox
+
+
+def counts():
+    status = json.loads(run("status", "--format", "json").stdout)
+    return status["ham"], status["spam"], status["unlabelled"]
+
+
+def test_it_says_what_changed(tmp_path):
+    run("learn", "--ham", write_mbox(tmp_path / "ham", mails("ham", 3)))
+    run("learn", "--spam", stdin=mail("spam", 0))
+    done = run("learn", "--spam", write_mbox(tmp_path / "mixed", [mail("ham", 0), *mails("spam", 3)]))
+    assert b"2 new, 1 relabelled, 1 already known" in done.stdout
+    assert b"Forgot 3 messages" in run("forget", tmp_path / "ham").stdout
+    assert counts() == (0, 3, 0)
+
+
+def test_one_message_shows_its_score_before_and_after(trained):
+    before = trained.score(mail("ham", 900)).log_odds
+    said = run("learn", "--spam", stdin=mail("ham", 900)).stdout.decode()
+    assert f"{before:+.2f}. After" in said
+    assert said.endswith(f"{trained.score(mail('ham', 900)).log_odds:+.2f}.\n")
+
+
+def test_a_corpus(tmp_path):
+    for label in ("ham", "spam"):
+        (tmp_path / label).write_bytes(mail(label, 1))
+    (tmp_path / "index").write_text("ham ham\nspam spam\n")
+    run("learn", "--corpus", tmp_path / "index")
+    assert counts() == (1, 1, 0)
+
+
+def test_attached_messages_are_learned_and_the_report_is_not():
+    head = b"Subject: Fwd\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\nSee below.\n"
+    report = head + b"".join(b"--b\nContent-Type: message/rfc822\n\n" + raw for raw in mails("spam", 2)) + b"--b--\n"
+    run("learn", "--spam", "--attached", stdin=report)
+    assert b"1 already known" in run("learn", "--spam", stdin=mail("spam", 1)).stdout
+    assert b"no attached messages" in run("learn", "--spam", "--attached", stdin=mail("ham", 1), code=1).stderr
+    assert counts() == (0, 2, 0)
+
+
+def test_unlabelled_mail_can_be_dropped_exactly(trained, tmp_path):
+    box = write_mbox(tmp_path / "box", mails("ham", 20, 500) + mails("spam", 20, 500))
+    before = json_lines("score", box)
+    run("learn", "--unlabelled", box)
+    assert counts() == (200, 200, 40)
+    assert json_lines("score", box) != before
+    run("forget", "--unlabelled")
+    assert json_lines("score", box) == before
+
+
+def test_mistakes_are_refused_before_anything_is_learned(db, tmp_path):
+    box = write_mbox(tmp_path / "box", mails("ham", 2))
+    assert b"exactly one" in run("learn", box, code=2).stderr
+    assert b"exactly one" in run("learn", "--ham", "--spam", box, code=2).stderr
+    assert b"gone: no such file" in run("learn", "--ham", box, tmp_path / "gone", code=1).stderr
+    assert b"no mail in standard input" in run("learn", "--ham", code=1).stderr
+    run("forget", box)
+    assert not db.exists()
+
+
+def test_what_came_before_a_broken_source_is_kept_and_reported(tmp_path):
+    (tmp_path / "cut.gz").write_bytes(gzip.compress(mail("ham", 9))[:-30])
+    done = run("learn", "--ham", write_mbox(tmp_path / "box", mails("ham", 3)), tmp_path / "cut.gz", code=1)
+    assert b"learned 3 messages before that" in done.stderr
+    assert counts() == (3, 0, 0)

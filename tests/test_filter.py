@@ -1,0 +1,68 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import spamfilter
+from spamfilter import Filter
+from tests.support import mail, mails
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_learning_scoring_and_taking_back(trained):
+    before, missed = trained.score(mail("ham", 900)), mail("ham", 900)
+    assert (before.verdict, trained.score(mail("spam", 900)).verdict) == ("ham", "spam")
+
+    assert trained.learn([missed, missed], "spam").new == 1
+    assert trained.score(missed).log_odds > before.log_odds
+    assert trained.learn(missed, "ham").relabelled == 1
+    assert trained.forget([missed, mail("ham", 901)]).unknown == 1
+    assert trained.score(missed) == before
+
+    trained.undo()
+    assert (trained.status().ham, trained.check()) == (201, [])
+
+
+def test_a_string_is_text_and_never_mail():
+    texts = Filter(":memory:")
+    texts.learn(["Subject: lunch at noon", "see you at lunch"], "ham")
+    texts.learn(["claim your prize", "a free prize"], "spam")
+    assert texts.score("prize").log_odds > texts.score("lunch").log_odds
+    assert texts.score("Subject: lunch").subject == ""
+
+
+def test_shares_add_up_and_clues_carry_counts(trained):
+    explanation = trained.explain(mail("spam", 900))
+    strongest = explanation.clues[0]
+    assert sum(explanation.shares.values()) == pytest.approx(explanation.score.log_odds)
+    assert strongest.ham == 0 < strongest.spam
+    assert strongest.log_ratio == max(abs(clue.log_ratio) for clue in explanation.clues)
+
+
+def test_a_matrix_can_reuse_its_columns():
+    counts, columns = spamfilter.matrix(["red red", "blue"])
+    again, same = spamfilter.matrix(["green red"], columns=columns)
+    assert counts.sum(axis=1).tolist() == [3, 1]  # "red" twice, and the pair
+    assert (same, again.sum()) == (columns, 1)
+    assert counts[0, again.indices[0]] == 2
+    assert spamfilter.matrix([])[0].shape == (0, 0)
+
+
+def test_wrong_arguments(db):
+    with pytest.raises(ValueError, match="label"):
+        Filter().learn(mails("ham", 1), "junk")
+    with pytest.raises(TypeError, match="bytes"):
+        Filter().learn([Path("a.eml")], "ham")
+    with pytest.raises(ValueError, match="cost-ratio"):
+        Filter(cost_ratio=0)
+    assert not db.exists()
+
+
+def test_the_example_in_the_manual(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    code, printed = re.search(
+        r"```python\n(.*?)```.*?```\n(.*?)```", Path("docs/library.md").read_text("utf-8"), re.S
+    ).groups()
+    exec(code, {})
+    assert capsys.readouterr().out == printed

@@ -1,0 +1,33 @@
+import pytest
+
+from spamfilter import SettingsError
+from spamfilter.settings import load_settings
+
+
+def test_flags_come_before_the_environment_and_that_before_the_file(tmp_path, monkeypatch):
+    (tmp_path / "config.toml").write_text("cost_ratio = 1\nunsure_above = 0.1\nkeep = 1")
+    monkeypatch.setenv("SPAMFILTER_COST_RATIO", "2")
+    monkeypatch.setenv("SPAMFILTER_KEEP", "2")
+    settings = load_settings(cost_ratio=3, keep=None)
+    assert (settings.cost_ratio, settings.keep, settings.unsure_above) == (3, 2, 0.1)
+
+
+def test_a_file_as_people_save_it(tmp_path):
+    (tmp_path / "config.toml").write_bytes(b'\xef\xbb\xbfCost-Ratio = "9"\r\n\r\nMODEL = "Bernoulli"\r\n')
+    assert (load_settings().cost_ratio, load_settings().model) == (9, "bernoulli")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("cost_ration = 9", "no setting is named 'cost_ration'"),
+        ("cost_ratio = nan", "must be a number above 0"),
+        ("default_charset = 'klingon'", "must be a charset"),
+        ("db = ['a']", "must be a file"),
+        ("model = bernoulli", "is not TOML"),
+    ],
+)
+def test_a_bad_file_is_named_with_the_cause(text, cause, tmp_path):
+    (tmp_path / "config.toml").write_text(text)
+    with pytest.raises(SettingsError, match=rf"config\.toml.*{cause}"):
+        load_settings()
