@@ -1,0 +1,99 @@
+"""What is fuzzed, and what must hold besides memory safety. Start it with fuzz/run, which makes the build it needs."""
+
+import struct
+import sys
+from array import array
+from collections.abc import Callable
+from pathlib import Path
+
+import atheris
+
+# Compiled modules report their own coverage; this adds that of the interpreted ones.
+with atheris.instrument_imports(include=["spamfilter.mail.decoding", "spamfilter.mail.mbox"]):
+    from spamfilter.features import bag
+    from spamfilter.features.extract import extract
+    from spamfilter.mail.html import Page
+    from spamfilter.mail.identity import identity, text_identity
+    from spamfilter.mail.mbox import Splitter
+    from spamfilter.store.blocks import BlockCache
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def mail(data: bytes) -> None:
+    """Any bytes are mail and any string is text, and spelling the tokens out does not change them."""
+    text = data.decode("utf-8", "surrogateescape")
+    for content in (data, text):
+        spelled = extract(content, spelled=True)
+        assert spelled.vector == extract(content).vector
+        assert sum(map(len, spelled.tokens().values())) == sum(spelled.vector.repeats)
+    assert len(identity(data)) == len(text_identity(text)) == 32
+
+
+def mbox(data: bytes) -> None:
+    """Splitting drops nothing but blank lines, however the bytes arrive."""
+    for size in (len(data) + 1, 1 + len(data) % 97):
+        splitter = Splitter()
+        messages = [raw for at in range(0, len(data), size) for raw in splitter.feed(data[at : at + size])]
+        kept = b"".join(messages + splitter.close())
+        assert data.endswith(kept)
+        assert not data.removesuffix(kept).strip(b"\xef\xbb\xbf \t\r\n")
+
+
+def html(data: bytes) -> None:
+    """Python holds a string in one, two or four bytes a character, and compiled code reads each in its own way."""
+    for source in (data.decode("latin-1"), data.decode("utf-8", "surrogateescape")):
+        Page(source)
+
+
+def blocks(data: bytes) -> None:
+    """Damaged blocks may give wrong counts, but stay in bounds. Sound ones give the right counts."""
+    provider = atheris.FuzzedDataProvider(data)
+    depth, spread = provider.ConsumeIntInRange(0, 8), provider.PickValueInList([1.0, 1.5, 2.0, 4.0])
+    cuts = [provider.ConsumeIntInRange(0, 255) for _ in range(8)]
+    content = provider.ConsumeBytes(len(data))
+    counts = dict(struct.iter_unpack("<QQ", content[: len(content) // 16 * 16]))
+    ids = array("Q", [*counts, *counts.values(), 0, (1 << 64) - 1])
+
+    cache = BlockCache(depth, spread)
+    empty, numbers = cache.size(), cache.claim(ids)
+    try:
+        cache.load([(number, content[cuts[number % 8] :]) for number in numbers])
+    except ValueError:  # not whole words
+        pass
+    else:
+        cache.get(ids)
+    cache.unload(numbers, empty)
+
+    sound = dict.fromkeys(cache.claim(ids), b"")
+    for key in sorted(counts):
+        sound[key >> 64 - depth] += struct.pack("<QQ", key, counts[key])
+    cache.load(list(sound.items()))
+    assert list(cache.get(ids)) == [counts.get(key, 0) for key in ids]
+
+
+TARGETS: dict[str, Callable[[bytes], None]] = {target.__name__: target for target in (mail, mbox, html, blocks)}
+
+
+def seed(corpus: Path) -> None:
+    seeds = [path.read_bytes() for path in sorted(ROOT.glob("tests/mail/cases/*.[em]*"))]
+    for path in sorted(ROOT.glob("examples/*.mbox")):
+        splitter = Splitter()
+        seeds += splitter.feed(path.read_bytes()) + splitter.close()
+    for number, raw in enumerate(seeds):
+        (corpus / f"seed-{number}").write_bytes(raw)
+
+
+def main() -> None:
+    program, target, corpus, *options = sys.argv
+    if target not in TARGETS:
+        sys.exit(f"no target {target}: choose from {', '.join(TARGETS)}")
+    if bag.__file__.endswith(".py"):
+        sys.exit("the modules did not compile, so the sanitizer would see nothing")
+    seed(Path(corpus))
+    atheris.Setup([program, corpus, *options], TARGETS[target])
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
