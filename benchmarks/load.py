@@ -7,18 +7,16 @@ python -m benchmarks.load --clients 50 --seconds 10 --lessons 0
 import asyncio
 import itertools
 import random
-import re
-import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
+from benchmarks.common import Benchmark, table
+from benchmarks.programs import daemon, use_default_settings
 from spamfilter import Filter
 from spamfilter.counts import HAM, SPAM, Label
 
@@ -93,42 +91,28 @@ class Load:
             writer.close()
 
 
-@contextmanager
-def daemon(db: Path) -> Iterator[int]:
-    """Yield its port."""
-    command = [sys.executable, "-m", "spamfilter", "serve", "--spamd", "127.0.0.1:0", "--allow-tell", "--db", str(db)]
-    log = db.with_name("log")
-    with log.open("w") as stderr, subprocess.Popen(command, stderr=stderr) as process:
-        try:
-            while not (announced := re.search(r"listening on .*:(\d+)\n", log.read_text())):
-                if process.poll() is not None:
-                    raise click.ClickException(log.read_text())
-                time.sleep(0.05)
-            yield int(announced[1])
-        finally:
-            process.terminate()
-
-
 def report(load: Load, elapsed: float) -> None:
-    click.echo(f"{'':6}{'answered':>10}{'a second':>10}{'p50 ms':>10}{'p99 ms':>10}{'max ms':>10}")
+    rows = []
     for verb, latencies in sorted(load.latencies.items()):
         ranked = sorted(latencies)
-        quantiles = "".join(f"{1000 * ranked[int(share * (len(ranked) - 1))]:10.1f}" for share in (0.5, 0.99, 1))
-        click.echo(f"{verb:6}{len(ranked):10}{len(ranked) / elapsed:10.1f}{quantiles}")
+        quantiles = (f"{1000 * ranked[int(share * (len(ranked) - 1))]:.1f}" for share in (0.5, 0.99, 1))
+        rows.append([verb, len(ranked), f"{len(ranked) / elapsed:.1f}", *quantiles])
+    table(["Request", "Answered", "A second", "p50 ms", "p99 ms", "Most ms"], rows)
     click.echo(f"failures: {load.failures.total()}")
     for failure, count in load.failures.most_common(5):
         click.echo(f"{count:8} {failure}")
 
 
-@click.command(help=__doc__.splitlines()[0])
+@click.command(cls=Benchmark, help=__doc__.splitlines()[0])
 @click.option("--clients", type=click.IntRange(1, 900), default=200, show_default=True)
 @click.option("--seconds", type=click.FloatRange(1, 3600), default=60, show_default=True)
 @click.option("--lessons", type=click.FloatRange(0, 100), default=2, show_default=True, help="TELLs a second.")
 def main(clients: int, seconds: float, lessons: float) -> None:
     with tempfile.TemporaryDirectory() as folder, Filter(db := Path(folder, "store.db")) as spamfilter:
+        use_default_settings(Path(folder))
         for label in (HAM, SPAM):
             spamfilter.learn((message(label, number) for number in range(TRAINING)), label)
-        with daemon(db) as port:
+        with daemon(db, "--allow-tell") as port:
             load, started = Load(port, seconds), time.monotonic()
             asyncio.run(load.run(clients, lessons))
             report(load, time.monotonic() - started)

@@ -1,6 +1,8 @@
 """How many labels `review` saves against labelling at random.
 
-    python -m benchmarks.review INDEX
+\b
+    python -m benchmarks.review corpora
+    python -m benchmarks.review corpora --corpus enron1
 
 Each trial shuffles the corpus, holds a third out, and labels the rest from an empty store, once in review's order and
 once as shuffled. The corpus's labels are the answers. The error is the mean (1-ROCA)% on the held-out third.
@@ -13,13 +15,12 @@ from collections.abc import Iterator, Sequence
 import click
 import numpy as np
 
+from benchmarks.common import Benchmark, heading, on_every_core, table
+from benchmarks.corpora import SHUFFLED, Corpora, corpora_argument
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.engine import Engine, digest
-from spamfilter.errors import SourceError
 from spamfilter.evaluation.metrics import roc_error
 from spamfilter.learning.refit import refit
-from spamfilter.mail.index import read_index
-from spamfilter.mail.sources import read_single
 from spamfilter.review import Review
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
@@ -61,28 +62,27 @@ def trial(corpus: Labelled, seed: int, steps: Sequence[int], most: int) -> list[
     return curves
 
 
-@click.command(help=__doc__)
-@click.argument("index")
+@click.command(cls=Benchmark, help=__doc__)
+@corpora_argument
+@click.option("--corpus", "name", default=SHUFFLED, show_default=True)
 @click.option("--trials", type=click.IntRange(1), default=5, show_default=True)
 @click.option("--labels", type=click.IntRange(10, 2000), default=200, show_default=True, help="The most to review.")
-def main(index: str, trials: int, labels: int) -> None:
-    try:
-        messages = [(read_single(path), is_spam) for is_spam, path in read_index(index)]
-    except SourceError as error:
-        raise click.ClickException(str(error)) from error
-    corpus: Labelled = {raw: SPAM if spam else HAM for raw, spam in {digest(m[0]): m for m in messages}.values()}
+def main(corpora: Corpora, name: str, trials: int, labels: int) -> None:
+    distinct = {digest(message.raw): message for message in corpora[name].messages}
+    corpus: Labelled = {message.raw: SPAM if message.is_spam else HAM for message in distinct.values()}
     size = len(corpus) - len(corpus) // 3
     steps = [step for step in STEPS if step < size] + [size]
-    curves = [trial(corpus, seed, steps, labels) for seed in range(trials)]
+    curves = on_every_core(lambda seed: trial(corpus, seed, steps, labels), range(trials))
     reviewed, drawn = (np.mean(side, axis=0) for side in zip(*curves, strict=True))
-    print(f"{size:,} messages to label, {len(corpus) // 3:,} held out, {trials} trials")
-    print("labels   review   random   random labels to match   saved")
+    heading("Review", f"{name}: {size:,} messages to label, {len(corpus) // 3:,} held out, {trials} trials.")
+    rows = []
     for step, chosen, chance in zip(steps, reviewed, drawn, strict=False):
         # The last step at which chance is still behind: a lower bound on what it needs.
         behind = max((n for n, other in zip(steps, drawn, strict=True) if other > chosen), default=0)
         saved = f"over {1 - step / behind:.0%}" if behind > step else "none shown"
-        print(f"{step:6} {chosen:8.3f} {chance:8.3f}   {f'over {behind:,}':>22}   {saved}")
-    print(f"{size:6} {'':8} {drawn[-1]:8.3f}")
+        rows.append([f"{step:,}", f"{chosen:.3f}", f"{chance:.3f}", f"over {behind:,}", saved])
+    rows.append([f"{size:,}", "", f"{drawn[-1]:.3f}", "", ""])
+    table(["Labels", "Review", "Random", "Random labels to match", "Saved"], rows, labels=0)
 
 
 if __name__ == "__main__":
