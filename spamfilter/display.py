@@ -4,12 +4,12 @@ import re
 import unicodedata
 
 # Controls, line separators, direction overrides and lone surrogates.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def printable(text: str) -> str:
     """Return one line that can neither steer a terminal nor break a row."""
-    return text if text.isprintable() else _UNSAFE.sub(" ", text)
+    return text if text.isprintable() else re.sub(_UNSAFE, " ", text)
 
 
 def fit(text: str, columns: int) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from spamfilter.counts import Knowledge, Label, Totals, halves
 from spamfilter.errors import SettingsError
-from spamfilter.features.extract import Features, extract, extract_all
+from spamfilter.features.extract import Features, extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
 from spamfilter.mail.identity import identity, text_identity
 from spamfilter.models import DEFAULT_MODEL, make_model
@@ -55,7 +55,7 @@ class Engine:
 
     def score_batch(self, contents: Iterable[Content]) -> list[Score]:
         """Score messages that are at hand, under one lock on the store."""
-        batch = extract_all(contents, self.settings.default_charset)
+        batch = [self.features(content) for content in contents]
         with self.site.reading():
             assessments = self.model.assess_all([features.vector for features in batch])
         return list(map(self._score, batch, assessments))

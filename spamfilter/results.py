@@ -1,12 +1,17 @@
 """What the filter answers. Later releases may add attributes, so read them by name."""
 
-from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import dataclass_transform
 
 from spamfilter.models.decision import Verdict
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Score:
+@dataclass_transform(kw_only_default=True)
+class _Record(SimpleNamespace):
+    """Lighter than a dataclass, of which each adds over a millisecond to every start."""
+
+
+class Score(_Record):
     verdict: Verdict
     probability: float  # of spam
     log_odds: float  # natural log, positive for spam, never clipped
@@ -16,8 +21,7 @@ class Score:
     truncated: bool  # a limit was reached, and the score rests on what was read
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Clue:
+class Clue(_Record):
     """One token, and the learned messages that hold it."""
 
     field: str
@@ -27,15 +31,13 @@ class Clue:
     log_ratio: float
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Explanation:
+class Explanation(_Record):
     score: Score
     shares: dict[str, float]  # they add up to the log-odds
     clues: list[Clue]  # the strongest first
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Outcome:
+class Outcome(_Record):
     """How many messages a run of learning treated in each way."""
 
     new: int
@@ -46,8 +48,7 @@ class Outcome:
     retired: int  # older ones, to keep the store within its bound
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Status:
+class Status(_Record):
     location: str
     ham: int
     spam: int

@@ -1,5 +1,6 @@
 """Options, progress and wording that the commands share."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -103,3 +104,7 @@ def one_message(source: str | None) -> bytes:
 
 def local_time(microseconds: int) -> datetime:
     return datetime.fromtimestamp(microseconds // 1_000_000).astimezone()
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -256,7 +256,7 @@ def _sorted(ham: Sequence[str], spam: Sequence[str], prepare: "Prepare", rereada
 def _on_every_core(work: "Callable[[T], list[Example]]", batches: Iterator[T]) -> "Iterator[list[Example]]":
     from spamfilter.cli.parallel import ordered_map
 
-    jobs = min(os.cpu_count() or 1, _MOST_JOBS)
+    jobs = min(common.cores(), _MOST_JOBS)
     return ordered_map(work, batches, jobs) if jobs > 1 and hasattr(os, "fork") else map(work, batches)
 
 

@@ -1,4 +1,3 @@
-import dataclasses
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
@@ -27,7 +26,7 @@ def command(source: str | None, top: int, output_format: str, **flags: Any) -> N
     explanation = engine.explain(common.one_message(source), top)
     common.hint(engine)
     if output_format == "json":
-        click.echo(json_line(dataclasses.asdict(explanation)), nl=False)
+        click.echo(json_line(explanation), nl=False)
     else:
         click.echo("\n".join(line.rstrip() for line in _lines(explanation)))
 

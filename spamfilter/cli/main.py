@@ -1,5 +1,6 @@
 """Find the subcommand, and turn every expected failure into one line on stderr."""
 
+import atexit
 import gc
 import io
 import os
@@ -28,8 +29,17 @@ class Commands(click.Group):
             return None
         command: click.Command = import_module(f"spamfilter.cli.{cmd_name}").command
         command.name = cmd_name
-        gc.freeze()  # what has been imported stays, so collections need not go over it
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, list(args))
+        except click.UsageError:
+            if "filter" not in args:
+                raise
+            # Leave the flags to `filter`, which passes the message on when one is wrong.
+            at = args.index("filter")
+            return super().parse_args(ctx, ["filter", *args[:at], *args[at + 1 :]])
 
     def invoke(self, ctx: click.Context) -> None:
         try:
@@ -79,6 +89,9 @@ def cli(db: str | None) -> None:
 def main() -> None:
     # The matrices here are small: threads cost more to start than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A batch of mail is many objects but no cycles, so looking for cycles often is wasted.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # spares the last, full collection
     cli(prog_name="spamfilter")

@@ -8,6 +8,7 @@ from spamfilter.mail.sources import Mail
 from spamfilter.results import Score
 
 COLUMNS = "source index verdict probability log_odds message_id from subject truncated".split()
+_READABLE = json.JSONEncoder(ensure_ascii=False, default=vars)
 _UTF8 = (sys.stdout.encoding or "").lower() == "utf-8"
 
 
@@ -35,8 +36,8 @@ def row(mail: Mail, score: Score, output_format: str, width: int) -> str:
 
 def json_line(value: object) -> str:
     """Keep Chinese readable, unless something in the line must be escaped to be safe."""
-    line = json.dumps(value, ensure_ascii=False)
-    return (line if printable(line) == line and _UTF8 else json.dumps(value)) + "\n"
+    line = _READABLE.encode(value)
+    return (line if printable(line) == line and _UTF8 else json.dumps(value, default=vars)) + "\n"
 
 
 def _cell(text: str) -> str:

@@ -39,7 +39,7 @@ def command(sources: tuple[str, ...], output_format: str, jobs: int, **flags: An
 
     heading = rows.heading(output_format, width)
     with common.reading(sources, "scoring", bar=not on_terminal) as reader:
-        for text in chain(_spread(lines, reader.batches(sources), jobs or _cores()), [""]):
+        for text in chain(_spread(lines, reader.batches(sources), jobs or common.cores()), [""]):
             sys.stdout.write(heading + text)
             sys.stdout.flush()
             heading = ""
@@ -55,7 +55,3 @@ def _spread(lines: Callable[[list[Mail]], str], batches: Iterator[list[Mail]], j
             from spamfilter.cli.parallel import ordered_map
 
             yield from ordered_map(lines, batches, jobs)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

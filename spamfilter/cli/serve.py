@@ -1,4 +1,3 @@
-import os
 from typing import Any
 
 import click
@@ -68,7 +67,7 @@ def command(
         raise click.UsageError("the daemon's processes cannot share a store in memory; give a file or a redis:// URL")
     _try_store(settings, per_user)
     logging.basicConfig(format="spamfilter: %(message)s", level=logging.INFO)
-    plan = Plan(addresses, jobs or _cores(), Limits(max_connections, idle_timeout), per_user, allow_tell)
+    plan = Plan(addresses, jobs or common.cores(), Limits(max_connections, idle_timeout), per_user, allow_tell)
     Supervisor(settings, plan).run()
 
 
@@ -82,7 +81,3 @@ def _try_store(settings: Settings, per_user: bool) -> None:
     except StoreError as error:
         common.warn(f"{error}; until it works, mail is {'deferred' if settings.on_failure == 'defer' else 'unscanned'}")
     engine.close()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

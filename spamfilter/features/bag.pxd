@@ -7,7 +7,7 @@ ctypedef Py_ssize_t index
 cdef word _MASK, _HASH_BITS, _BASIS, _PRIME, _SCRAMBLE
 cdef bits _CODE, _SPACE, _SYMBOL, _UNSPACED, _LOWER, _UPPER, _DIGIT, _JOINER, _LETTER, _WORDLIKE, _DOT, _APOSTROPHE
 cdef int _PAIRS, _STYLE, _EXACT, _FOLDED, _MASKED, _OUTLINE, _SKETCH
-cdef index _MAX_FEATURES, _LONGEST, _USUAL_FEATURES, _USUAL_CELLS
+cdef index _MAX_FEATURES, _LONGEST, _OPENING, _USUAL_FEATURES, _USUAL_CELLS
 cdef bits[::1] _ASCII_CELLS
 cdef Table _CALENDAR
 
@@ -41,7 +41,7 @@ cdef class Bag:
     @cython.locals(at=index, code=bits)
     cdef index _load(self, str prefix, str text) except -1
 
-    @cython.locals(end=index, kinds=bits, cell=bits, folded=word)
+    @cython.locals(end=index, kinds=bits, cell=bits, folded=word, token=word)
     cdef index _add_word(self, int field, index start) except -1
 
     cdef bint _opens_like_a_year(self, index start) noexcept

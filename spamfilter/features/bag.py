@@ -21,7 +21,8 @@ _SCRAMBLE = 0xFF51AFD7ED558CCD
 
 _PAIRS, _STYLE = Field.PAIRS.value, Field.STYLE.value
 _MAX_FEATURES = MAX_FEATURES
-_USUAL_FEATURES, _USUAL_CELLS = 4096, 1 << 15
+_OPENING = 2500  # characters of a text that yield pairs and style; past them these add bulk but no accuracy
+_USUAL_FEATURES, _USUAL_CELLS = 2048, 1 << 15
 _LONGEST = 40  # characters of a token that count
 
 _CODE = (1 << 24) - 1
@@ -127,10 +128,10 @@ class Bag:
             cell = self._cells[at]
             if cell & _WORDLIKE:
                 at = self._add_word(field, at)
-            elif cell & _SYMBOL:
+            elif cell & _SYMBOL and at < _OPENING:
                 at = self._add_sign(at)
             elif cell & _UNSPACED:
-                at = self._add_unspaced(field, at, True)
+                at = self._add_unspaced(field, at, at < _OPENING)
             else:
                 at += 1
 
@@ -167,11 +168,14 @@ class Bag:
             cell = self._cells[end]
         kinds &= _WORDLIKE
         if end - start > _LONGEST:
-            self._pair(self._emit(field, start, end, _FOLDED))
+            token = self._emit(field, start, end, _FOLDED)
         elif kinds == _DIGIT and end - start == 4 and self._opens_like_a_year(start):
-            self._pair(self._emit(field, start, end, _MASKED))
+            token = self._emit(field, start, end, _MASKED)
         else:
-            self._pair(self._keep(field, folded, start, end, _FOLDED))
+            token = self._keep(field, folded, start, end, _FOLDED)
+        if start >= _OPENING:
+            return end
+        self._pair(token)
         if kinds & _DIGIT or end - start > _LONGEST:
             self._emit(_STYLE, start, end, _OUTLINE)
         elif kinds == _UPPER and end - start > 1:

@@ -2,10 +2,8 @@ cimport cython
 from spamfilter.features.bag cimport Bag
 
 cdef Py_ssize_t _LONGEST_HEADER, _LONGEST_URL
-cdef dict _FIELD_OF_HEADER
-cdef frozenset _UNREAD, _SKETCHED
 
-@cython.locals(name=str, value=str, previous=str)
+@cython.locals(name=str, value=str, previous=str, field=int, shaped=bint)
 cdef _add_headers(Bag bag, list headers)
 
 cdef _add_subject(Bag bag, str subject)

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from spamfilter.features.bag import Bag
@@ -29,8 +29,9 @@ _UNREAD = frozenset(
 )
 _LONGEST_HEADER = 2000
 _LONGEST_URL = 200
+_OPENING_MARKUP = 3000  # characters of a page's tags; the rest repeats them
 _OWN = threading.local()
-_SKETCHED = frozenset({"from", "to", "date"})
+_SHAPED = frozenset({"from", "to", "date", "message-id"})
 _OTHER_FILTERS_TAG = re.compile(
     r"[\[*{(【]++\s*+(?:suspected |possible |疑似)?(?:spam|junk|垃圾邮件)\b[\s\d.?]*+[\]*})】]++\s*+", re.I
 )
@@ -54,19 +55,7 @@ class Features(NamedTuple):
 
 def extract(content: bytes | str, default_charset: str = "utf-8", spelled: bool = False) -> Features:
     """Read bytes as mail, or a string as plain text."""
-    return _features(_read(content, default_charset), spelled)
-
-
-def extract_all(contents: Iterable[bytes | str], default_charset: str) -> list[Features]:
-    """Do each stage for all messages in turn, which keeps its code in the processor's caches."""
-    return [_features(message, False) for message in [_read(content, default_charset) for content in contents]]
-
-
-def _read(content: bytes | str, default_charset: str) -> Message:
-    return read_text(content) if isinstance(content, str) else read_message(content, default_charset)
-
-
-def _features(message: Message, spelled: bool) -> Features:
+    message = read_text(content) if isinstance(content, str) else read_message(content, default_charset)
     header = message.first.get
     bag = _bag(spelled)
     sender, subject = address(header("from", "")), unfold(header("subject", ""))
@@ -109,13 +98,19 @@ def _add_headers(bag: Bag, headers: list[Header]) -> None:
     previous = ""
     for name, value in headers:
         bag.add(SHAPE, previous, name)
-        previous = name + ":"
-        if name not in _UNREAD:
-            bag.add_terms(_FIELD_OF_HEADER.get(name, HEADER), previous, normalise(value[:_LONGEST_HEADER]))
-        if name in _SKETCHED:
-            bag.add_sketch(SHAPE, name + " ", value)
-        elif name == "message-id":
+        previous, field, shaped = _treatment(name)
+        if field >= 0:
+            bag.add_terms(field, previous, normalise(value[:_LONGEST_HEADER]))
+        if shaped and name == "message-id":
             bag.add_outline(SHAPE, "id ", value.partition("@")[0])
+        elif shaped:
+            bag.add_sketch(SHAPE, name + " ", value)
+
+
+@lru_cache(maxsize=1024)
+def _treatment(name: str) -> tuple[str, int, bool]:
+    """Return the prefix of a header's tokens, their field or -1 for none, and whether its shape counts."""
+    return name + ":", -1 if name in _UNREAD else _FIELD_OF_HEADER.get(name, HEADER), name in _SHAPED
 
 
 def _add_parts(bag: Bag, message: Message) -> None:
@@ -139,7 +134,7 @@ def _add_content(bag: Bag, message: Message) -> None:
     _add_written_urls(bag, text)
     for page in message.pages:
         bag.add_terms(URL, "", normalise(" ".join([target[:_LONGEST_URL] for target, _ in page.links])))
-        bag.add_terms(MARKUP, "", normalise(page.markup))
+        bag.add_terms(MARKUP, "", normalise(page.markup[:_OPENING_MARKUP]))
         bag.add_terms(MARKUP, "hidden:", normalise(page.hidden))
 
 

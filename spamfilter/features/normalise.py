@@ -5,20 +5,20 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_INVISIBLE = re.compile(
+_INVISIBLE = (
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
     "\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
 )
 # Composing is quadratic in a run of combining marks, so it goes piece by piece; a letter keeps its marks.
-_PIECE = re.compile("(?s).{1,256}[\u0300-\u036f\u1161-\u11ff\u3099\u309a]{0,4}")
-_ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]+")  # an ASCII capital and a mark compose to one of these
+_PIECE = "(?s).{1,256}[\u0300-\u036f\u1161-\u11ff\u3099\u309a]{0,4}"
+_ACCENTED = "[\u00c0-\u024f\u1e00-\u1eff]+"  # an ASCII capital and a mark compose to one of these
 
 
 @lru_cache(maxsize=30_000)
 def _form(code: int) -> tuple[str | None, bool]:
     """Return what replaces a character, if anything does, and whether it may combine with the one before."""
     char = chr(code)
-    plain = "" if _INVISIBLE.match(char) else "'" if char == "\u2019" else unicodedata.normalize("NFKC", char)
+    plain = "" if re.match(_INVISIBLE, char) else "'" if char == "\u2019" else unicodedata.normalize("NFKC", char)
     plain = "".join([each if each.isascii() else each.lower() for each in plain])
     combines = plain != "" and (unicodedata.category(plain[0])[0] == "M" or "\u1161" <= plain[0] <= "\u11ff")
     return None if plain == char else plain, combines
@@ -55,8 +55,8 @@ def _next_wide(narrow: bytes, at: int, length: int) -> int:
 
 
 def _compose(text: str) -> str:
-    composed = "".join([unicodedata.normalize("NFC", piece) for piece in _PIECE.findall(text)])
-    return _ACCENTED.sub(lambda letters: letters[0].lower(), composed)
+    composed = "".join([unicodedata.normalize("NFC", piece) for piece in re.findall(_PIECE, text)])
+    return re.sub(_ACCENTED, lambda letters: letters[0].lower(), composed)
 
 
 def _wraps_anywhere(code: int) -> bool:

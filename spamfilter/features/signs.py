@@ -8,9 +8,9 @@ import re
 from spamfilter.features.normalise import disguises
 from spamfilter.mail.message import Message
 
-_RESULT = re.compile(r"\b(spf|dkim|dmarc|arc)\s*+=\s*+([a-z]++)", re.IGNORECASE)
-_SIGNER = re.compile(r"\bd\s*+=\s*+([\w.-]++)")
-_SHOWN_HOST = re.compile(r"(?:https?://)?((?:[a-z0-9-]++\.)++[a-z]{2,}+)(?:[/:?]|$)", re.IGNORECASE)
+_RESULT = r"(?i)\b(spf|dkim|dmarc|arc)\s*+=\s*+([a-z]++)"
+_SIGNER = r"\bd\s*+=\s*+([\w.-]++)"
+_SHOWN_HOST = r"(?i)(?:https?://)?((?:[a-z0-9-]++\.)++[a-z]{2,}+)(?:[/:?]|$)"
 _SECOND_LEVELS = frozenset({"ac", "co", "com", "edu", "gov", "ne", "net", "or", "org"})
 
 
@@ -61,7 +61,7 @@ def _authentication(headers: dict[str, str]) -> list[str]:
     found = []
     # Only the topmost results count: the user's own server wrote those, and a sender can write any below.
     if results := headers.get("authentication-results"):
-        found += [f"{method}={result}".lower() for method, result in _RESULT.findall(results)]
+        found += [f"{method}={result}".lower() for method, result in re.findall(_RESULT, results)]
     if spf := headers.get("received-spf"):
         found += [f"spf={result.lower()}" for result in spf.split(None, 1)[:1]]
     return found
@@ -72,7 +72,7 @@ def _alignment(headers: dict[str, str], sender: str) -> list[str]:
     for name in ("reply-to", "return-path", "message-id"):
         if name in headers:
             found.append(f"{name}:{_compared(address(headers[name]), home)}")
-    if "dkim-signature" in headers and (signer := _SIGNER.search(headers["dkim-signature"])):
+    if "dkim-signature" in headers and (signer := re.search(_SIGNER, headers["dkim-signature"])):
         found.append(f"signer:{_compared(signer[1], home)}")
     if _address_around(headers["from"], headers["from"].find("@")) not in (sender, ""):
         found.append("from:shows-other-address")
@@ -93,6 +93,6 @@ def _link(target: str, shown: str) -> list[str]:
         found.append("link:numeric-host")
     if "xn--" in host:
         found.append("link:punycode")
-    if "." in shown and (claimed := _SHOWN_HOST.match(shown)):
+    if "." in shown and (claimed := re.match(_SHOWN_HOST, shown)):
         found.append(f"link:shows-{_compared(claimed[1], _organisation(host))}")
     return found

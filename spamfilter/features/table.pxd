@@ -3,6 +3,7 @@ cimport cython
 ctypedef unsigned long long word
 ctypedef word[::1] words
 ctypedef unsigned char[::1] octets
+ctypedef unsigned int[::1] row_numbers
 
 cdef word _MASK, _SPREAD
 
@@ -11,12 +12,13 @@ cdef class Table:
     cdef readonly Py_ssize_t size
     cdef object _id_array, _sum_array
     cdef word[::1] _ids, _sums
-    cdef unsigned int[::1] _slots
+    cdef row_numbers _slots
     cdef int _shift
 
-    @cython.locals(row=Py_ssize_t, slot=Py_ssize_t)
+    @cython.locals(row=Py_ssize_t, slot=Py_ssize_t, free=Py_ssize_t)
     cpdef int add(self, word key, word amount) except -1
 
+    @cython.locals(slot=Py_ssize_t, slots=row_numbers)
     cpdef clear(self)
 
     cpdef bint has(self, word key) noexcept

@@ -21,17 +21,22 @@ class Table:
     def add(self, key: int, amount: int) -> None:
         if self.size == len(self._ids):
             self._make_room(2 * self.size)
-        slot = self._slot(key)
-        if row := self._slots[slot]:
-            self._sums[row - 1] = (self._sums[row - 1] + amount) & _MASK
-        else:
-            self._ids[self.size], self._sums[self.size] = key, amount
-            self.size += 1
-            self._slots[slot] = self.size
+        # Whether a key is new cannot be predicted, so there is no branch on it: the next free row is made ready,
+        # and an empty slot stands for that row.
+        free = self.size + 1
+        self._ids[free - 1], self._sums[free - 1] = key, 0
+        slot = ((key * _SPREAD) & _MASK) >> self._shift
+        while self._ids[(row := self._slots[slot] + free * (self._slots[slot] == 0)) - 1] != key:
+            slot = (slot + 1) & (len(self._slots) - 1)
+        self._slots[slot] = row
+        self._sums[row - 1] = (self._sums[row - 1] + amount) & _MASK
+        self.size += row == free
 
     def clear(self) -> None:
         self.size = 0
-        self._slots = array("I", [0]) * len(self._slots)
+        slots = self._slots
+        for slot in range(len(slots)):
+            slots[slot] = 0
 
     def add_each(self, keys: Words, plane: int, amount: int) -> None:
         """Add one amount under each key, with the bits of `plane` set in the key."""

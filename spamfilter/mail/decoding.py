@@ -4,7 +4,6 @@ import binascii
 import codecs
 import re
 from functools import lru_cache
-from urllib.parse import unquote_to_bytes
 
 import webencodings
 
@@ -26,9 +25,9 @@ _MAIL_CODECS = {
 _SAYS_NOTHING = frozenset({"us-ascii", "ascii", "ansi_x3.4-1968", "replacement"})
 
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
-_PLAIN_FOOTER = re.compile(rb"\n(?:--[ -]*\n|_{4}|\n[A-Za-z0-9+/=]*+[ \t]*+[^A-Za-z0-9+/=\n])")
-_PROSE = re.compile(rb"(?:[^ \n]{1,20}+ ){3}")
-_ENCODED_WORD = re.compile(r"=\?([^?\s*]*+)(?:\*[^?\s]*+)?\?([bBqQ])\?([^?]*+)\?=")
+_PLAIN_FOOTER = rb"\n(?:--[ -]*\n|_{4}|\n[A-Za-z0-9+/=]*+[ \t]*+[^A-Za-z0-9+/=\n])"
+_PROSE = rb"(?:[^ \n]{1,20}+ ){3}"
+_ENCODED_WORD = r"=\?([^?\s*]*+)(?:\*[^?\s]*+)?\?([bBqQ])\?([^?]*+)\?="
 _PARAMETER = re.compile(r"""[;\s]([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\s]*+))""", re.ASCII)
 
 
@@ -57,9 +56,9 @@ def decode_transfer(data: bytes, encoding: str) -> bytes:
     if "base64" not in encoding:
         return data
     data = data.lstrip()
-    if _PROSE.match(data):  # never encoded, whatever the header says
+    if re.match(_PROSE, data):  # never encoded, whatever the header says
         return data
-    if footer := _PLAIN_FOOTER.search(data):  # mailing lists append theirs unencoded
+    if footer := re.search(_PLAIN_FOOTER, data):  # mailing lists append theirs unencoded
         return _decode_base64(data[: footer.start()]) + data[footer.start() :]
     return _decode_base64(data)
 
@@ -78,7 +77,7 @@ def decode_header(value: str, charset: str) -> str:
     # Neighbouring words of one charset are joined as bytes, because senders split characters between them.
     runs: list[tuple[str | None, list[bytes]]] = []
     position = 0
-    for word in _ENCODED_WORD.finditer(value):
+    for word in re.finditer(_ENCODED_WORD, value):
         gap, label, payload = value[position : word.start()], word[1].lower(), word[3].encode("latin-1")
         if gap.strip(" \t"):
             runs.append((None, [gap.encode("latin-1")]))
@@ -110,6 +109,8 @@ def parameters(value: str) -> dict[str, str]:
             escaped.add(name)
     found = {name: "".join([parts[number] for number in sorted(parts)]) for name, parts in sections.items()}
     for name in escaped:
+        from urllib.parse import unquote_to_bytes
+
         *labels, text = found[name].split("'", 2)
         data = unquote_to_bytes(text.encode("latin-1"))
         if name in ("name", "filename"):

@@ -3,7 +3,6 @@
 
 import re
 from functools import lru_cache
-from html import unescape
 
 _BLOCK, _VOID, _CLOSED_BY_SIBLING, _UNSHOWN = 1, 2, 4, 8
 _ELEMENTS = {
@@ -14,11 +13,10 @@ _ELEMENTS = {
     _CLOSED_BY_SIBLING: "dd dt li option p td th tr",
     _UNSHOWN: "script style title",
 }
-_GONE = re.compile(r"display\s*+:\s*+none|visibility\s*+:\s*+hidden|opacity\s*+:\s*+0(?:\.0*+)?+(?!\d)")
+_GONE = r"display\s*+:\s*+none|visibility\s*+:\s*+hidden|opacity\s*+:\s*+0(?:\.0*+)?+(?!\d)"
 _FONT_SIZE = re.compile(r"font-size\s*+:\s*+(?:(0(?:\.0*+)?+(?!\d)|1p[xt])|.)")
 _DEEPEST = 200  # elements followed within a hidden one
 _LONGEST_ENTITY = 100  # `unescape` raises on a number of thousands of digits
-_entity = lru_cache(maxsize=1024)(unescape)
 
 # How the text inside an element shows. A child can undo a tiny font, as newsletter layouts do, but nothing else.
 _SHOWN, _TINY, _REMOVED = 0, 1, 2
@@ -193,7 +191,7 @@ class Page:
 
 
 def _styled(style: str, inherited: int) -> int:
-    if ("none" in style or "hidden" in style or "opacity" in style) and _GONE.search(style):
+    if ("none" in style or "hidden" in style or "opacity" in style) and re.search(_GONE, style):
         return _REMOVED
     size = _FONT_SIZE.search(style)
     if not size:
@@ -212,3 +210,10 @@ def _unescape(text: str) -> str:
         end += end < stop and text[end] == ";"
         pieces.append(_entity(text[start:end]))
     return "".join([*pieces, text[end:]]) if pieces else text
+
+
+@lru_cache(maxsize=1024)
+def _entity(text: str) -> str:
+    from html import unescape
+
+    return unescape(text)

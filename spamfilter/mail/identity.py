@@ -1,6 +1,5 @@
 """What stays the same of a message however it was stored, and the digest that names it. Compiled."""
 
-import hashlib
 import re
 
 from spamfilter.mail.headers import Header, split_headers
@@ -22,19 +21,19 @@ _ADDED_PREFIXES = tuple(
 
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+>?From (?![ \t]*:).*\n)?(?:(?:[ \t]*+\n)++(?=[\w-]++: ))?")
 _ESCAPED_FROM = re.compile(rb"\n>++From ")
-_STRAY_RETURNS = re.compile(rb"(?<!\r)\r++\n")
+_STRAY_RETURNS = rb"(?<!\r)\r++\n"
 
 
 def canonical(raw: bytes) -> bytes:
     """Drop what stores vary: BOM, envelope line, line ends, `>From` escapes and blank lines at either end."""
     raw = raw[:MAX_MESSAGE_BYTES]
-    if b"\r" in raw:
+    if raw.find(b"\r") >= 0:  # `in` is slower on bytes
         raw = raw.replace(b"\r\n" if b"\n" in raw else b"\r", b"\n")
         if b"\r\n" in raw:
-            raw = _STRAY_RETURNS.sub(b"\n", raw)
+            raw = re.sub(_STRAY_RETURNS, b"\n", raw)
     if preamble := _PREAMBLE.match(raw):
         raw = raw[preamble.end() :]
-    if b">From " in raw:
+    if raw.find(b">From") >= 0:
         raw = _ESCAPED_FROM.sub(b"\nFrom ", raw)
     return raw.rstrip()
 
@@ -66,11 +65,15 @@ def identity(raw: bytes) -> str:
     raw = canonical(raw)
     headers, body = read_head(raw, 0, len(raw))
     head = "\n".join([f"{name}:{' '.join(value.split())}" for name, value in own_headers(headers)])
-    digest = hashlib.sha256(head.encode("latin-1") + b"\n\n")
-    digest.update(memoryview(raw)[body:])
-    return digest.hexdigest()[:32]
+    return _digest(head.encode("latin-1") + b"\n\n" + raw[body:])
 
 
 def text_identity(text: str) -> str:
     """Digest plain text that is not mail."""
-    return hashlib.sha256(b"\0" + " ".join(text.split()).encode("utf-8", "surrogatepass")).hexdigest()[:32]
+    return _digest(b"\0" + " ".join(text.split()).encode("utf-8", "surrogatepass"))
+
+
+def _digest(data: bytes) -> str:
+    from hashlib import sha256
+
+    return sha256(data).hexdigest()[:32]

@@ -32,12 +32,12 @@ class Splitter:
 
     def feed(self, chunk: bytes) -> list[bytes]:
         window, messages, start = self._window + chunk, [], 0
-        at = window.find(b"\nFrom ")
+        at = window.find(b"\nFrom")
         while at >= 0:
             if _SEPARATOR.match(window, at):
                 messages.append(self._finish(window[start : at + 1]))
                 start = at + 1
-            at = window.find(b"\nFrom ", at + 1)
+            at = window.find(b"\nFrom", at + 1)
         settled = max(start, len(window) - _LOOKBACK)
         if settled > start and self._earlier_size <= MAX_MESSAGE_BYTES:
             self._earlier.append(window[start:settled])

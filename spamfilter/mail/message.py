@@ -11,7 +11,7 @@ from spamfilter.mail.limits import MAX_TEXT_BYTES
 from spamfilter.mail.mime import ENCLOSED_TYPES, Part, Walk
 
 _META_CHARSET = re.compile(rb"""<meta\s[^<>]{0,200}?charset\s*+=[\s"']*+([\w.:-]+)""", re.IGNORECASE)
-_SOFT_BREAK = re.compile(r" (?<!\n-- )\n>* ?")
+_SOFT_BREAK = r" (?<!\n-- )\n>* ?"
 
 
 class Message(NamedTuple):
@@ -42,7 +42,7 @@ def read_message(raw: bytes, default_charset: str = "utf-8") -> Message:
             pages.append(Page(text))
             text = pages[-1].text
         elif part.options.get("delsp", "").lower() == "yes":
-            text = _SOFT_BREAK.sub("", text.replace("\r\n", "\n"))
+            text = re.sub(_SOFT_BREAK, "", text.replace("\r\n", "\n"))
         texts.append(text)
     headers = [_decoded(header, charset) for header in own_headers(walk.parts[0].headers)]
     return Message(headers, dict(reversed(headers)), "\n\n".join(texts), pages, walk.parts, charset, walk.truncated)

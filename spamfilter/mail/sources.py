@@ -24,7 +24,7 @@ _NOT_MAIL = (
     ((b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format"), "not mail"),
 )
 _EMLX_LENGTH = re.compile(rb"(\d{1,10}) *\r?\n(?=[\w-]+:|From )")
-_HEADER_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:.*\n){0,2}?[A-Za-z][\w.-]*:(?!//)")
+_HEADER_LINE = rb"(?:\xef\xbb\xbf)?\s*(?:.*\n){0,2}?[A-Za-z][\w.-]*:(?!//)"
 
 
 class Mail(NamedTuple):
@@ -140,7 +140,7 @@ def _refuse_other_files(path: str, start: bytes, must_look_like_mail: bool) -> N
             raise SourceError(f"{name}: this is {what}")
     if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
         raise SourceError(f"{name}: this is a tar archive; unpack it first")
-    if must_look_like_mail and not (is_mbox(start) or _HEADER_LINE.match(start[:4096])):
+    if must_look_like_mail and not (is_mbox(start) or re.match(_HEADER_LINE, start[:4096])):
         raise SourceError(f"{name}: it does not begin like mail")
 
 

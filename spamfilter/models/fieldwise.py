@@ -11,8 +11,8 @@ from spamfilter.models.base import Assessment, Model
 from spamfilter.models.evidence import TERMS, Weigher
 
 # The mean and precision of each weight's Gaussian prior. The means work from the first few messages.
-PRIORS = dict.fromkeys(FIELD_NAMES, (0.17, 8.0)) | {
-    "overall": (0.7, 5.0),
+PRIORS = dict.fromkeys(FIELD_NAMES, (0.2, 10.0)) | {
+    "overall": (0.35, 15.0),
     "rarities": (5.0, 0.3),
     "length": (0.0, 10.0),
 }

@@ -23,9 +23,12 @@ class Ledger:
         return self._state(self.store.get([records.STATE])[0])
 
     def look(self, ids: Words, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Words]]:
+        if tuple(planes) == (HOLDERS,):  # the usual case needs no copies
+            counts, (state,) = self.store.fetch(ids, [records.STATE])
+            return self._state(state), [counts]
         wanted = zeros(0)
         for plane in planes:
-            wanted += with_bits(ids, plane) if plane else ids
+            wanted += with_bits(ids, plane)
         counts, (state,) = self.store.fetch(wanted, [records.STATE])
         return self._state(state), [counts[at * len(ids) : (at + 1) * len(ids)] for at in range(len(planes))]
 

@@ -50,9 +50,12 @@ class SqliteStore(Store):
                 lot = keys[first : first + _LOT]
                 query = f"SELECT key, value FROM records WHERE shelf = ? AND key IN ({_marks(lot)})"
                 found.update(db.execute(query, (shelf.id, *lot)))
-            counts = zeros(0)
-            for first in range(0, len(ids), _BULK):
-                counts += self._counts(db, shelf, ids[first : first + _BULK], cache=len(ids) <= _BULK)
+            if 0 < len(ids) <= _BULK:
+                counts = self._counts(db, shelf, ids, cache=True)
+            else:
+                counts = zeros(0)
+                for first in range(0, len(ids), _BULK):
+                    counts += self._counts(db, shelf, ids[first : first + _BULK], cache=False)
             return counts, [found.get(key) for key in keys]
 
     def keys(self, prefix: str, limit: int, after: str = "", reverse: bool = False) -> list[str]:

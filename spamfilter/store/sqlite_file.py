@@ -119,10 +119,8 @@ class SqliteFile:
 
     def _identify(self, connection: sqlite3.Connection, write: bool) -> bool:
         """Refuse a file that is not a store of ours. Say whether it has tables; a writer makes them."""
-        query = "SELECT * FROM pragma_application_id, pragma_user_version"
-        application, layout = connection.execute(query).fetchone()
-        if application == APPLICATION_ID:
-            if layout > LAYOUT:
+        if connection.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID:
+            if (layout := connection.execute("PRAGMA user_version").fetchone()[0]) > LAYOUT:
                 raise StoreError(f"{self.path} was written by a newer spamfilter (layout {layout}); upgrade to use it")
             return True
         if os.path.getsize(self.path):

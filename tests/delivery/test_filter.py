@@ -64,3 +64,7 @@ def test_a_message_past_the_limit_comes_out_whole_and_marked(trained):
     out = run("filter", stdin=b"Content-Type: image/png\n\n" + body).stdout
     assert verdict_headers(out)["Truncated"] == "YES"
     assert out[-len(body) - 2 :] == b"\n\n" + body
+
+
+def test_a_wrong_flag_before_the_command_loses_nothing():
+    assert run("--bogus", "filter", stdin=mail("ham", 1), code=75).stdout == mail("ham", 1)

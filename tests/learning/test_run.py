@@ -1,5 +1,3 @@
-from dataclasses import asdict
-
 import pytest
 
 from spamfilter.engine import digest
@@ -11,7 +9,7 @@ from tests.support import mail, mails
 
 
 def said(outcome):
-    return {name: number for name, number in asdict(outcome).items() if number}
+    return {name: number for name, number in vars(outcome).items() if number}
 
 
 def held(engine, label):
