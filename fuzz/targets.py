@@ -9,7 +9,7 @@ from pathlib import Path
 import atheris
 
 # Compiled modules report their own coverage; this adds that of the interpreted ones.
-with atheris.instrument_imports(include=["spamfilter.mail.decoding", "spamfilter.mail.mbox"]):
+with atheris.instrument_imports(include=["spamfilter"]):
     from spamfilter.features import bag
     from spamfilter.features.extract import extract
     from spamfilter.mail.html import Page
