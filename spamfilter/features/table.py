@@ -1,12 +1,13 @@
 # cython: boundscheck=False, wraparound=False
 """A flat hash table from 64-bit ids to 64-bit sums. Compiled; the C types are in table.pxd."""
 
+import os
 from array import array
 
 from spamfilter.features.vector import Words, zeros
 
 _MASK = 0xFFFFFFFFFFFFFFFF
-_SPREAD = 0x9E3779B97F4A7C15
+_SPREAD = int.from_bytes(os.urandom(8)) | 1  # secret, or a sender could choose words that all want one slot
 _NONE = zeros(0)
 
 
@@ -17,6 +18,15 @@ class Table:
         self.size = 0
         self._id_array = self._sum_array = _NONE
         self._make_room(max(room, 1))
+
+    def _make_room(self, room: int) -> None:
+        bits = (2 * room - 1).bit_length()
+        self._ids = self._id_array = self._id_array + zeros(room - self.size)
+        self._sums = self._sum_array = self._sum_array + zeros(room - self.size)
+        self._slots = array("I", [0]) * (1 << bits)
+        self._shift = 64 - bits
+        for row in range(self.size):
+            self._slots[self._slot(self._ids[row])] = row + 1
 
     def add(self, key: int, amount: int) -> None:
         if self.size == len(self._ids):
@@ -88,15 +98,6 @@ class Table:
         while self._slots[slot] and self._ids[self._slots[slot] - 1] != key:
             slot = (slot + 1) & (len(self._slots) - 1)
         return slot
-
-    def _make_room(self, room: int) -> None:
-        bits = (2 * room - 1).bit_length()
-        self._ids = self._id_array = self._id_array + zeros(room - self.size)
-        self._sums = self._sum_array = self._sum_array + zeros(room - self.size)
-        self._slots = array("I", [0]) * (1 << bits)
-        self._shift = 64 - bits
-        for row in range(self.size):
-            self._slots[self._slot(self._ids[row])] = row + 1
 
 
 def with_bits(keys: Words, bits: int) -> Words:

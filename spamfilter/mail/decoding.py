@@ -25,6 +25,7 @@ _MAIL_CODECS = {
 _SAYS_NOTHING = frozenset({"us-ascii", "ascii", "ansi_x3.4-1968", "replacement"})
 
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
+_UNPADDED = re.compile(rb"[^=]+")
 _PLAIN_FOOTER = rb"\n(?:--[ -]*\n|_{4}|\n[A-Za-z0-9+/=]*+[ \t]*+[^A-Za-z0-9+/=\n])"
 _PROSE = rb"(?:[^ \n]{1,20}+ ){3}"
 _ENCODED_WORD = r"=\?([^?\s*]*+)(?:\*[^?\s]*+)?\?([bBqQ])\?([^?]*+)\?="
@@ -65,8 +66,11 @@ def decode_transfer(data: bytes, encoding: str) -> bytes:
 
 def _decode_base64(data: bytes) -> bytes:
     """Decode whatever the padding: missing, or in the middle because each line was encoded alone."""
-    runs = data.translate(None, _NOT_BASE64).split(b"=")
-    return b"".join([binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs if run])
+    decoded = bytearray()
+    for found in _UNPADDED.finditer(data.translate(None, _NOT_BASE64)):
+        run = found[0]
+        decoded += binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==")
+    return bytes(decoded)
 
 
 def decode_header(value: str, charset: str) -> str:

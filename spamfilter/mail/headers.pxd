@@ -4,12 +4,10 @@ ctypedef Py_ssize_t index
 ctypedef const unsigned char* octets
 
 cdef index _LONGEST_NAME
-cdef dict _NAMES
 
 @cython.locals(start=index, taken=index, end=index, colon=index, length=index, headers=list, text=str, value=str)
 cpdef tuple split_headers(bytes block)
 
-cdef str _name(bytes written)
 cdef str _trimmed(octets block, str text, index start, index end)
 
 @cython.locals(end=index)

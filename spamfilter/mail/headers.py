@@ -12,7 +12,6 @@ Header = tuple[str, str]
 
 _EVERYDAY = frozenset({"from", "to", "subject", "date", "received", "message-id", "content-type"})
 _LONGEST_NAME = 200
-_NAMES: dict[bytes, str] = {}
 
 
 def split_headers(block: bytes) -> tuple[list[Header], int]:
@@ -25,7 +24,7 @@ def split_headers(block: bytes) -> tuple[list[Header], int]:
         colon = _colon(block, start, end)
         if colon >= 0:
             value = _trimmed(block, text, colon + 1, end)
-            headers.append((_name(block[start:colon]), value))
+            headers.append((_trimmed(block, text, start, colon).lower(), value))
             taken = end + 1
         elif taken == start and value.endswith(";") and "=" in text[start : start + 20]:
             value = f"{value} {_trimmed(block, text, start, end)}"[:4096]
@@ -40,15 +39,6 @@ def split_headers(block: bytes) -> tuple[list[Header], int]:
 def unfold(value: str) -> str:
     """Values keep the line breaks of their folds until they are shown or decoded."""
     return value.replace("\n", "")
-
-
-def _name(written: bytes) -> str:
-    """The same few names come in every message, and a string that is reused is hashed only once."""
-    if (name := _NAMES.get(written)) is None:
-        name = written.decode("ascii").rstrip().lower()
-        if len(_NAMES) < 2000:
-            _NAMES[written] = name
-    return name
 
 
 def _trimmed(block: bytes, text: str, start: int, end: int) -> str:

@@ -30,12 +30,22 @@ def canonical(raw: bytes) -> bytes:
     if raw.find(b"\r") >= 0:  # `in` is slower on bytes
         raw = raw.replace(b"\r\n" if b"\n" in raw else b"\r", b"\n")
         if b"\r\n" in raw:
-            raw = re.sub(_STRAY_RETURNS, b"\n", raw)
+            raw = _replaced(re.compile(_STRAY_RETURNS), b"\n", raw)
     if preamble := _PREAMBLE.match(raw):
         raw = raw[preamble.end() :]
     if raw.find(b">From") >= 0:
-        raw = _ESCAPED_FROM.sub(b"\nFrom ", raw)
+        raw = _replaced(_ESCAPED_FROM, b"\nFrom ", raw)
     return raw.rstrip()
+
+
+def _replaced(pattern: re.Pattern[bytes], new: bytes, raw: bytes) -> bytes:
+    """Do as `pattern.sub`, which holds some hundred bytes for each match until it is done."""
+    changed, kept = bytearray(), 0
+    for found in pattern.finditer(raw):
+        changed += raw[kept : found.start()] + new
+        kept = found.end()
+    changed += raw[kept:]
+    return bytes(changed)
 
 
 def own_headers(headers: list[Header]) -> list[Header]:

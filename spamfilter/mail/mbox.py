@@ -9,7 +9,7 @@ import re
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 
 _DATED = (
-    rb"From (?:\S*+|\".{0,200}\"\S*+|\S++ at \S++) ++(?i:mon|tue|wed|thu|fri|sat|sun),? ++"
+    rb"From (?:\S*+|\".{0,200}\"[^\s\"]*+|\S++ at \S++) ++(?i:mon|tue|wed|thu|fri|sat|sun),? ++"
     rb"(?:[A-Za-z]{3} ++\d\d?|\d\d? [A-Za-z]{3} \d{4}) ++\d\d?:\d\d.{0,60}\n"
 )
 _UNDATED = rb"From \S{0,320}+(?: [^\n]{0,40}\d\d:\d\d.{0,40})?[ \r]*+\n(?=[\w-]++:[ \t])"

@@ -18,6 +18,7 @@ _CONTENT_TYPE = re.compile(r"""[\s"']*+([\w.+-]{1,40}/[\w.+-]{1,100})""", re.ASC
 _DELIMITER_END = re.compile(rb"(--)?[ \t]*+(?:\n|\Z)")
 _MAX_NEAR_DELIMITERS = 50 * MAX_PARTS
 _LONGEST_LINE = 1000
+_LEAST_HEADER_ROOM = 4096
 _WORST_EXPANSION = 3  # quoted-printable spends three bytes on one
 
 
@@ -58,8 +59,11 @@ class Walk:
         headers, body = read_head(raw, start, end, self._header_room)
         # Headers cut at the limit end at their last whole line, a little short of it.
         self.truncated |= body - start > self._header_room - _LONGEST_LINE
-        self._header_room = max(self._header_room - (body - start), 4096)
         part = _describe(headers, default_type)
+        if self._header_room == _LEAST_HEADER_ROOM:  # past the limit, headers are read only to find the text
+            part = part._replace(headers=[])
+            self.truncated = True
+        self._header_room = max(self._header_room - (body - start), _LEAST_HEADER_ROOM)
         kind = part.content_type
         if kind.startswith("multipart/"):
             if spans := list(self._spans(raw, body, end, part.options.get("boundary", ""))):
