@@ -6,6 +6,7 @@ ctypedef unsigned char[::1] octets
 ctypedef unsigned int[::1] row_numbers
 
 cdef word _MASK, _SPREAD
+cdef Py_ssize_t _AHEAD, _FITS_CACHE
 
 @cython.final
 cdef class Table:
@@ -14,6 +15,12 @@ cdef class Table:
     cdef word[::1] _ids, _sums
     cdef row_numbers _slots
     cdef int _shift
+    cdef word _seen
+
+    @cython.locals(at=Py_ssize_t, end=Py_ssize_t, row=Py_ssize_t, seen=word)
+    cdef void _warm(self, const word[::1] keys, Py_ssize_t start, word plane) noexcept
+
+    cdef Py_ssize_t _home(self, word key) noexcept
 
     @cython.locals(row=Py_ssize_t, slot=Py_ssize_t, free=Py_ssize_t)
     cpdef int add(self, word key, word amount) except -1

@@ -9,6 +9,7 @@ from spamfilter.features.vector import Words, zeros
 _MASK = 0xFFFFFFFFFFFFFFFF
 _SPREAD = int.from_bytes(os.urandom(8)) | 1  # secret, or a sender could choose words that all want one slot
 _NONE = zeros(0)
+_AHEAD, _FITS_CACHE = 256, 20_000
 
 
 class Table:
@@ -35,7 +36,7 @@ class Table:
         # and an empty slot stands for that row.
         free = self.size + 1
         self._ids[free - 1], self._sums[free - 1] = key, 0
-        slot = ((key * _SPREAD) & _MASK) >> self._shift
+        slot = self._home(key)
         while self._ids[(row := self._slots[slot] + free * (self._slots[slot] == 0)) - 1] != key:
             slot = (slot + 1) & (len(self._slots) - 1)
         self._slots[slot] = row
@@ -51,6 +52,8 @@ class Table:
     def add_each(self, keys: Words, plane: int, amount: int) -> None:
         """Add one amount under each key, with the bits of `plane` set in the key."""
         for at in range(len(keys)):
+            if at % _AHEAD == 0:
+                self._warm(keys, at, plane)
             self.add(keys[at] | plane, amount)
 
     def add_repeats(self, keys: Words, repeats: bytes, plane: int, amount: int) -> int:
@@ -71,6 +74,8 @@ class Table:
         """Return each key's sum, 0 where it has none."""
         found = view = zeros(len(keys))
         for at in range(len(keys)):
+            if at % _AHEAD == 0:
+                self._warm(keys, at, 0)
             row = self._slots[self._slot(keys[at])]
             if row:
                 view[at] = self._sums[row - 1]
@@ -92,9 +97,24 @@ class Table:
             view[row] = min(self._sums[row], ceiling)
         return bytes(small)
 
+    def _warm(self, keys: Words, start: int, plane: int) -> None:
+        """Read where the next keys belong. Nothing depends on it, so the processor waits for many misses at once."""
+        if self.size < _FITS_CACHE:
+            return
+        end, seen = min(start + _AHEAD, len(keys)), 0
+        for at in range(start, end):
+            seen ^= self._slots[self._home(keys[at] | plane)]
+        for at in range(start, end):
+            row = max(self._slots[self._home(keys[at] | plane)], 1) - 1
+            seen ^= self._ids[row] ^ self._sums[row]
+        self._seen = seen  # or the compiler would drop the reads
+
+    def _home(self, key: int) -> int:
+        return ((key * _SPREAD) & _MASK) >> self._shift
+
     def _slot(self, key: int) -> int:
         """Find the slot that holds the key, or the empty one that would."""
-        slot = ((key * _SPREAD) & _MASK) >> self._shift
+        slot = self._home(key)
         while self._slots[slot] and self._ids[self._slots[slot] - 1] != key:
             slot = (slot + 1) & (len(self._slots) - 1)
         return slot

@@ -1,6 +1,7 @@
 """What stays the same of a message however it was stored, and the digest that names it. Compiled."""
 
 import re
+from itertools import chain
 
 from spamfilter.mail.headers import Header, split_headers
 from spamfilter.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
@@ -74,8 +75,8 @@ def identity(raw: bytes) -> str:
     """Digest a message's content, so that every stored copy of it has one name."""
     raw = canonical(raw)
     headers, body = read_head(raw, 0, len(raw))
-    head = "\n".join([f"{name}:{' '.join(value.split())}" for name, value in own_headers(headers)])
-    return _digest(head.encode("latin-1") + b"\n\n" + raw[body:])
+    head = "\0".join(chain.from_iterable(own_headers(headers))).encode("latin-1")
+    return _digest(head.translate(None, b" \t\n") + b"\n" + raw[body:])  # without white space, folding is nothing
 
 
 def text_identity(text: str) -> str:

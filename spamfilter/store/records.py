@@ -14,6 +14,7 @@ FORMAT = 1
 
 STATE = "state"
 HISTOGRAM = "histogram"
+_COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 NO_VECTOR = Vector(zeros(0), b"")
 
 
@@ -106,7 +107,7 @@ def _require(kind: type, *values: object) -> None:
 
 
 def _dump(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
+    return _COMPACT.encode(value).encode()
 
 
 def dump_state(state: State) -> bytes:

@@ -21,11 +21,12 @@ class Transaction:
         self.state = self._state_before = ledger.state()
         self.records: dict[str, bytes | None] = {}
         self._tally: Tally | None = None
+        self._clock, self._relabels = self.state.clock, False
 
     def tick(self) -> int:
         """Return the time, later than any that this shelf has used."""
-        self.state = self.state._replace(clock=max(self.state.clock + 1, time.time_ns() // 1000))
-        return self.state.clock
+        self._clock = max(self._clock + 1, time.time_ns() // 1000)
+        return self._clock
 
     def move(self, old: Entry | None, new: Entry | None, run: Run | None = None) -> None:
         """Replace a message's entry; None stands for not learned. Within a run, the step is noted for undoing."""
@@ -42,9 +43,7 @@ class Transaction:
             self.records[records.age_key(new.label, new.time)] = new.digest.encode()
             if not same_class:
                 self.records[records.vector_key(new.label, new.digest)] = new.vector.to_bytes()
-        if not same_class:
-            revision = self.tick()
-            self.state = self.state._replace(fitted=False, revision=revision)
+        self._relabels |= not same_class
         if run:
             self.records[records.step_key(run.time, self.tick())] = records.dump_step(old, new)
 
@@ -52,8 +51,12 @@ class Transaction:
         self.records[records.run_key(run.time)] = records.dump_run(run)
 
     def change(self) -> Change:
+        changed = self.records or self.state != self._state_before
+        if self._relabels:
+            self.state = self.state._replace(fitted=False, revision=self.tick())
+        self.state = self.state._replace(clock=self._clock)
         if not self._tally:
-            if self.records or self.state._replace(clock=0) != self._state_before._replace(clock=0):
+            if changed:
                 self.records[records.STATE] = records.dump_state(self.state)
             return Change(self.records)
         store = self.ledger.store

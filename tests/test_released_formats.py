@@ -1,0 +1,44 @@
+"""What each release stored must open, whole, for ever. Never regenerate a folder in fixtures/: add one."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from spamfilter import Filter, matrix, read_mail
+from tests.support import json_lines, run
+
+TESTS = Path(__file__).parent
+RELEASES = sorted((TESTS / "fixtures").glob("format-*"))
+
+
+def expected(release):
+    return json.loads((release / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("kept_as", ["store.db", "backup"])
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_it_opens_whole(release, kept_as, db):
+    if kept_as == "backup":
+        run("restore", release / kept_as)
+    else:
+        shutil.copy(release / kept_as, db)
+    run("check")
+    status = Filter().status()
+
+    assert [status.ham, status.spam, status.unlabelled, status.features] == expected(release)["counts"]
+    for model in ("multinomial", "fieldwise"):
+        scores = [row["log_odds"] for row in json_lines("score", release / "probe.mbox", "--model", model)]
+        assert scores == pytest.approx(expected(release)[model], abs=1e-5)
+    assert Filter(user="reader").status().ham == 1
+    assert Filter().learn(read_mail(release / "learned-spam.mbox"), "spam").known == status.spam
+    run("undo")
+    assert (Filter().status().spam, Filter().check()) == (status.spam + 1, [])
+
+
+def test_the_feature_scheme_has_not_changed():
+    for name, digest in expected(TESTS / "fixtures/format-1")["feature_ids"].items():
+        ids = matrix(read_mail(TESTS / "mail/cases" / name))[1]
+        assert hashlib.sha256(str(ids).encode()).hexdigest()[:16] == digest, name
