@@ -1,9 +1,9 @@
 """Settings, a store and a model, put together. The commands, the daemon and the public `Filter` all work through it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from spamfilter.counts import Knowledge, Label, Totals, halves
+from spamfilter.counts import Knowledge, Label, halves
 from spamfilter.errors import SettingsError
 from spamfilter.features.extract import Features, extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
@@ -60,6 +60,19 @@ class Engine:
             assessments = self.model.assess_all([features.vector for features in batch])
         return list(map(self._score, batch, assessments))
 
+    def advice(self) -> str:
+        """Say what the filter lacks and what to do about it, or nothing if it has enough."""
+        stores = {store.user: store for store in (self.site, self.ledger.store)}.values()
+        totals = [Ledger(store).state().totals for store in stores]
+        classes = ("ham", sum(each.ham for each in totals)), ("spam", sum(each.spam for each in totals))
+        if missing := [label for label, learned in classes if not learned]:
+            commands = " and ".join(f"`spamfilter learn --{label} MAILBOX`" for label in missing)
+            lack = f"no {' or '.join(missing)} has been learned in {self.site.location}"
+            return f"{lack}, so every verdict is unsure; run {commands}"
+        if thin := [f"{learned} {label}" for label, learned in classes if learned < ENOUGH]:
+            return f"with only {' and '.join(thin)} learned the filter is cautious; teach it {ENOUGH} or more of each"
+        return ""
+
     def verdict(self, assessment: Assessment) -> Verdict:
         if not assessment.totals.ready:
             return "unsure"
@@ -113,14 +126,3 @@ class Engine:
 def digest(content: Content) -> str:
     """Return the name that the ledger knows a message by."""
     return text_identity(content) if isinstance(content, str) else identity(content)
-
-
-def advice(totals: Totals) -> str:
-    """Say what the filter lacks and what to do about it, or nothing if it has enough."""
-    classes: Sequence[tuple[str, int]] = (("ham", totals.ham), ("spam", totals.spam))
-    if missing := [label for label, learned in classes if not learned]:
-        commands = " and ".join(f"`spamfilter learn --{label} MAILBOX`" for label in missing)
-        return f"no {' or '.join(missing)} has been learned, so every verdict is unsure; run {commands}"
-    if thin := [f"{learned} {label}" for label, learned in classes if learned < ENOUGH]:
-        return f"with only {' and '.join(thin)} learned the filter is cautious; teach it {ENOUGH} or more of each"
-    return ""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Self
 
 from spamfilter.counts import LABELS, Label
-from spamfilter.engine import Engine, advice, digest
+from spamfilter.engine import Engine, digest
 from spamfilter.features.extract import extract
 from spamfilter.mail.sources import Reader
 from spamfilter.results import Explanation, Outcome, Score, Status
@@ -92,7 +92,7 @@ class Filter:
             spam=totals.spam,
             unlabelled=totals.unlabelled,
             features=totals.features,
-            advice=advice(self._engine.knowledge.state().totals),
+            advice=self._engine.advice(),
         )
 
     def check(self) -> list[str]:

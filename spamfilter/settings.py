@@ -84,4 +84,7 @@ def _read_config(path: str) -> dict[str, tuple[object, str]]:
     given = {key.lower().replace("-", "_"): (value, f"{key} in {path}") for key, value in table.items()}
     if unknown := given.keys() - _RULES.keys():
         raise SettingsError(f"{path}: no setting is named {min(unknown)!r}; there are {', '.join(_RULES)}")
+    db, origin = given.get("db", (None, ""))
+    if isinstance(db, str) and db and ":" not in db:  # or a delivery agent and a shell would use different stores
+        given["db"] = os.path.join(os.path.dirname(os.path.abspath(path)), os.path.expanduser(db)), origin
     return given

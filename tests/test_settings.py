@@ -31,3 +31,9 @@ def test_a_bad_file_is_named_with_the_cause(text, cause, tmp_path):
     (tmp_path / "config.toml").write_text(text)
     with pytest.raises(SettingsError, match=rf"config\.toml.*{cause}"):
         load_settings()
+
+
+def test_a_relative_store_lies_beside_the_file(tmp_path, monkeypatch):
+    monkeypatch.delenv("SPAMFILTER_DB")
+    (tmp_path / "config.toml").write_text("db = 'mine.db'")
+    assert load_settings().db == str(tmp_path / "mine.db")

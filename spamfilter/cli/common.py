@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from spamfilter.display import printable
-from spamfilter.engine import Engine, advice
+from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError
 from spamfilter.mail.sources import STDIN, Reader
 from spamfilter.models import MODEL_NAMES
@@ -66,7 +66,7 @@ def warn(text: str) -> None:
 
 def hint(engine: Engine) -> None:
     """Say on stderr what the filter lacks, if anything."""
-    if lacking := advice(engine.knowledge.state().totals):
+    if lacking := engine.advice():
         warn(lacking)
 
 
@@ -83,12 +83,14 @@ def progress(description: str, total: int | None = None, wanted: bool = True) ->
 
 
 @contextmanager
-def reading(sources: Sequence[str], description: str, bar: bool = True) -> Iterator[Reader]:
+def reading(
+    sources: Sequence[str], description: str, bar: bool = True, avoid: Callable[[str], bool] = lambda _: False
+) -> Iterator[Reader]:
     """Yield a reader that warns on stderr and shows its progress."""
     if not sources and sys.stdin.isatty():
         raise click.UsageError("name a SOURCE, or pipe mail in")
     with progress(description, wanted=bar) as advance:
-        yield Reader(warn, advance)
+        yield Reader(warn, advance, avoid)
 
 
 def one_message(source: str | None) -> bytes:

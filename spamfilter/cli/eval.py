@@ -1,9 +1,9 @@
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+import re
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -11,21 +11,16 @@ from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
 from spamfilter.display import plural
 from spamfilter.errors import SourceError, SpamfilterError
-from spamfilter.mail.index import read_index
 from spamfilter.mail.sources import STDIN
 from spamfilter.models import MODEL_NAMES
 from spamfilter.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from spamfilter.evaluation.examples import Example, Labelled
+    from spamfilter.evaluation.examples import Example
     from spamfilter.evaluation.replay import Feedback, Trial, Watcher
 
-    Prepare = Callable[[Iterable[Labelled]], list[Example]]
 
-T = TypeVar("T")
-
-_BATCH = 100  # messages
-_MOST_JOBS = 4  # for reading; the replay itself cannot be shared out
+_EARLIER_OUTPUT = rb"(?i)\Z|(?:ham|spam) [-+.e\d]+\n|<!doctype html|\x89PNG|<\?xml|<svg"
 _DELAY = 100
 _PICTURES = (".png", ".svg")
 _source = click.Path(allow_dash=True)
@@ -132,7 +127,9 @@ def command(
         _check_extra("report" if report else "plots")
     others = [score_files.read_scores(path, settings) for path in against]
 
-    examples = _examples(index, ham, spam, order, settings, rereadable=bool(report))
+    from spamfilter.cli.eval_input import load_examples
+
+    examples = load_examples(index, ham, spam, order, settings, rereadable=bool(report))
     _check_classes(examples, others)
     mistakes = Mistakes(examples)
     trials = [
@@ -190,7 +187,7 @@ def _check_sources(index: str | None, ham: Sequence[str], spam: Sequence[str]) -
 
 
 def _check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
-    """Fail now rather than after the replay, and never write over what is to be read."""
+    """Fail now rather than after the replay, and write over nothing but an earlier output."""
     taken = {os.path.realpath(path) for path in inputs if path}
     for path in filter(None, outputs):
         if (real := os.path.realpath(path)) in taken:
@@ -201,6 +198,10 @@ def _check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) 
             os.remove(real)
         elif not os.access(path, os.W_OK):
             raise SpamfilterError(f"{path}: Permission denied")
+        elif os.path.isfile(path):
+            with open(path, "rb") as file:
+                if not re.match(_EARLIER_OUTPUT, file.read(200)):
+                    raise click.UsageError(f"{path} holds something else, and would be overwritten")
 
 
 def _check_extra(module: str) -> None:
@@ -210,54 +211,6 @@ def _check_extra(module: str) -> None:
         raise SpamfilterError(
             "--report and --plot need the report extra: pip install '.[report]' in the project"
         ) from error
-
-
-def _examples(
-    index: str | None, ham: Sequence[str], spam: Sequence[str], order: str | None, settings: Settings, rereadable: bool
-) -> "list[Example]":
-    from spamfilter.evaluation.examples import by_arrival, by_digest, prepare
-
-    work = partial(prepare, default_charset=settings.default_charset, dated=order == "date")
-    examples = list(_listed(index, work) if index else _sorted(ham, spam, work, rereadable))
-    if order != "date":
-        return examples if index and not order else by_digest(examples)
-    if undated := sum(example.arrival is None for example in examples):
-        common.warn(f"no date in {plural(undated, 'message')}; undated mail goes last, in digest order")
-    return by_arrival(examples)
-
-
-def _listed(index: str, prepare: "Prepare") -> "Iterator[Example]":
-    from spamfilter.evaluation.examples import read_listed
-
-    listed = read_index(index)
-    batches = (listed[first : first + _BATCH] for first in range(0, len(listed), _BATCH))
-    with common.progress("reading", len(listed)) as advance:
-        for examples in _on_every_core(lambda batch: prepare(read_listed(batch)), batches):
-            yield from examples
-            advance(len(examples))
-
-
-def _sorted(ham: Sequence[str], spam: Sequence[str], prepare: "Prepare", rereadable: bool) -> "Iterator[Example]":
-    from spamfilter.evaluation.examples import Labelled
-    from spamfilter.spool import Spool
-
-    spool = Spool() if rereadable else None
-    with common.reading([*ham, *spam], "reading") as reader:
-        batches = (
-            [Labelled(is_spam, mail.raw, spool.keep(mail.raw) if spool else None) for mail in batch]
-            for is_spam, sources in ((False, ham), (True, spam))
-            for batch in reader.batches(sources)
-        )
-        # A spool cannot be sent to another process.
-        for examples in map(prepare, batches) if spool else _on_every_core(prepare, batches):
-            yield from examples
-
-
-def _on_every_core(work: "Callable[[T], list[Example]]", batches: Iterator[T]) -> "Iterator[list[Example]]":
-    from spamfilter.cli.parallel import ordered_map
-
-    jobs = min(common.cores(), _MOST_JOBS)
-    return ordered_map(work, batches, jobs) if jobs > 1 and hasattr(os, "fork") else map(work, batches)
 
 
 def _check_classes(examples: "Sequence[Example]", others: "Sequence[Trial]") -> None:

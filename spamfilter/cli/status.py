@@ -7,7 +7,7 @@ import click
 from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
 from spamfilter.display import plural, printable
-from spamfilter.engine import Engine, advice
+from spamfilter.engine import Engine
 from spamfilter.features.vector import SCHEME
 from spamfilter.settings import config_path
 from spamfilter.store.records import FORMAT
@@ -42,7 +42,7 @@ def _facts(engine: Engine) -> dict[str, Any]:
         "format": FORMAT,
         "scheme": SCHEME,
         "ready": known.ready,
-        "advice": advice(known),
+        "advice": engine.advice(),
         "ham": state.totals.ham,
         "spam": state.totals.spam,
         "unlabelled": state.totals.unlabelled,

@@ -14,7 +14,7 @@ from spamfilter import __version__
 from spamfilter.compat.options import HELP, Options, asks_for_passthrough, parse
 from spamfilter.counts import HAM, SPAM
 from spamfilter.display import plural, printable
-from spamfilter.engine import Engine, advice, digest
+from spamfilter.engine import Engine, digest
 from spamfilter.errors import SettingsError
 from spamfilter.mail.headers import Header
 from spamfilter.mail.passthrough import Passthrough, describe
@@ -68,7 +68,7 @@ class Call:
     def _classify(self) -> None:
         flags = self._options.flags
         if not (totals := self._engine.knowledge.state().totals).ready:
-            _warn(advice(totals))
+            _warn(engine.advice())
         named = self._options.any_of("bB") and ("t" not in flags or "T" in flags)
         for path in self._paths():
             for source, raw in self._messages(path):

@@ -9,7 +9,7 @@ from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import Vector
 from spamfilter.mail.identity import identity
-from spamfilter.mail.index import Listed, read_index
+from spamfilter.mail.index import Listed
 from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import read_single
 
@@ -41,10 +41,6 @@ def prepare(messages: Iterable[Labelled], default_charset: str = "utf-8", dated:
         Example(is_spam, identity(raw), extract(raw, default_charset).vector, arrival(raw) if dated else None, reread)
         for is_spam, raw, reread in messages
     ]
-
-
-def read_corpus(index: str) -> list[Example]:
-    return prepare(read_listed(read_index(index)))
 
 
 def by_digest(examples: Iterable[Example]) -> list[Example]:

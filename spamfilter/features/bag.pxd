@@ -55,6 +55,9 @@ cdef class Bag:
     @cython.locals(end=index, digits=index, dots=index, kinds=bits, cell=bits, folded=word, bare=word)
     cdef index _add_term(self, int field, index start) except -1
 
+    @cython.locals(between=bits)
+    cdef int _bridge(self, int field, index at) except -1
+
     cdef int _add_networks(self, int field, index start, index end) except -1
 
     @cython.locals(top=index, domain=index)

@@ -201,7 +201,17 @@ class Bag:
             token = self._emit(field, at, min(at + 2, end), _FOLDED)
             if paired:
                 self._pair(token)
+        if end == start + 1:
+            self._bridge(field, start)
         return end
+
+    def _bridge(self, field: int, at: int) -> None:
+        """Spam sets characters apart, as in 发*票, to break up its words. Add the pair that a reader sees."""
+        between = self._cells[at + 1]
+        if not between & _WORDLIKE and self._cells[at + 2] & _UNSPACED and not self._cells[at + 3] & _UNSPACED:
+            self._cells[at + 1] = self._cells[at + 2]
+            self._emit(field, at, at + 2, _FOLDED)
+            self._cells[at + 1] = between
 
     def _add_term(self, field: int, start: int) -> int:
         end, kinds, digits, dots, cell = start, 0, 0, 0, self._cells[start]

@@ -37,10 +37,14 @@ class Reader:
     """Reads sources as batches: the messages that are complete without waiting for more input."""
 
     def __init__(
-        self, warn: Callable[[str], object] = lambda _: None, advance: Callable[[int], object] = lambda _: None
+        self,
+        warn: Callable[[str], object] = lambda _: None,
+        advance: Callable[[int], object] = lambda _: None,
+        avoid: Callable[[str], bool] = lambda _: False,
     ) -> None:
         self._warn = warn  # told of each file that is passed over
         self._advance = advance  # told how many messages were read
+        self._avoid = avoid  # asked about each name within a folder
         self._numbers = count(1)
 
     def batches(self, sources: Iterable[str]) -> Iterator[list[Mail]]:
@@ -87,12 +91,15 @@ class Reader:
         except OSError as error:
             self._warn(f"skipped {folder}: {error.strerror}")
             return
-        if boxes := [entry for entry in entries if entry.name in ("cur", "new") and entry.is_dir()]:
-            for box in boxes:
-                yield from self._list(box.path, in_maildir=True)
+        boxes = {entry.name: entry.path for entry in entries if entry.name in ("cur", "new", "tmp") and entry.is_dir()}
+        if "cur" in boxes or len(boxes) > 1:
+            for name in sorted(boxes.keys() - {"tmp"}):
+                yield from self._list(boxes[name], in_maildir=True)
             return
         for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
+            if not in_maildir and self._avoid(entry.name):
+                self._warn(f"skipped {entry.path}: by its name it holds other mail; give it as a SOURCE to read it")
+            elif entry.is_dir(follow_symlinks=False):
                 yield from self._list(entry.path)
             elif entry.is_file():
                 yield entry.path, in_maildir
@@ -140,6 +147,8 @@ def _refuse_other_files(path: str, start: bytes, must_look_like_mail: bool) -> N
             raise SourceError(f"{name}: this is {what}")
     if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
         raise SourceError(f"{name}: this is a tar archive; unpack it first")
+    if is_mbox(start) and b"\r" in start and b"\n" not in start:
+        raise SourceError(f"{name}: its lines end in CR alone; convert it with `tr '\\r' '\\n'`")
     if must_look_like_mail and not (is_mbox(start) or re.match(_HEADER_LINE, start[:4096])):
         raise SourceError(f"{name}: it does not begin like mail")
 

@@ -3,7 +3,7 @@
 from math import log
 
 from spamfilter.counts import HOLDERS, REPEATS, halves
-from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
+from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector, Words
 from spamfilter.models.base import Assessment, Model
 
 
@@ -13,10 +13,16 @@ class Multinomial(Model):
         totals, alpha = state.totals, self.alpha
         room = alpha * max(totals.features, 1)
         scale = log((totals.ham_uses + room) / (totals.spam_uses + room))
-        fields = [0.0] * len(FIELD_NAMES)
-        for key, uses, held, repeated in zip(vector.ids, vector.repeats, holders, repeats, strict=True):
-            if held:
-                ham, spam = halves(held + repeated)
-                fields[key & FIELD_MASK] += uses * (log((spam + alpha) / (ham + alpha)) + scale)
+        fields = by_occurrence(vector, holders, repeats, alpha, scale)
         prior = log((totals.spam + alpha) / (totals.ham + alpha))
-        return Assessment(totals, dict(zip(FIELD_NAMES, fields, strict=True), prior=prior))
+        return Assessment(totals, dict(fields, prior=prior))
+
+
+def by_occurrence(vector: Vector, holders: Words, repeats: Words, alpha: float, scale: float) -> dict[str, float]:
+    """Sum, by field, the log ratio of smoothed counts plus `scale`, for each occurrence of a known token."""
+    fields = [0.0] * len(FIELD_NAMES)
+    for key, uses, held, repeated in zip(vector.ids, vector.repeats, holders, repeats, strict=True):
+        if held:
+            ham, spam = halves(held + repeated)
+            fields[key & FIELD_MASK] += uses * (log((spam + alpha) / (ham + alpha)) + scale)
+    return dict(zip(FIELD_NAMES, fields, strict=True))

@@ -2,9 +2,10 @@
 
 from math import log
 
-from spamfilter.counts import HOLDERS, REPEATS, halves
-from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
+from spamfilter.counts import HOLDERS, REPEATS
+from spamfilter.features.vector import Vector
 from spamfilter.models.base import Assessment, Model
+from spamfilter.models.multinomial import by_occurrence
 
 
 class Poisson(Model):
@@ -17,11 +18,7 @@ class Poisson(Model):
         totals, alpha = state.totals, self.alpha
         room = alpha * totals.features
         scale = log((totals.ham + 1) / (totals.spam + 1))
-        fields = [0.0] * len(FIELD_NAMES)
-        for key, uses, held, repeated in zip(vector.ids, vector.repeats, holders, repeats, strict=True):
-            if held:
-                ham, spam = halves(held + repeated)
-                fields[key & FIELD_MASK] += uses * (log((spam + alpha) / (ham + alpha)) + scale)
+        fields = by_occurrence(vector, holders, repeats, alpha, scale)
         prior = log((totals.spam + alpha) / (totals.ham + alpha))
         absent = (totals.ham_uses + room) / (totals.ham + 1) - (totals.spam_uses + room) / (totals.spam + 1)
-        return Assessment(totals, dict(zip(FIELD_NAMES, fields, strict=True), absent=absent, prior=prior))
+        return Assessment(totals, dict(fields, absent=absent, prior=prior))

@@ -29,6 +29,7 @@ def test_a_corpus(tmp_path):
     for label in ("ham", "spam"):
         (tmp_path / label).write_bytes(mail(label, 1))
     (tmp_path / "index").write_text("ham ham\nspam spam\n")
+    assert b"--corpus" in run("learn", "--ham", tmp_path / "index", code=1).stderr
     run("learn", "--corpus", tmp_path / "index")
     assert counts() == (1, 1, 0)
 
@@ -67,3 +68,13 @@ def test_what_came_before_a_broken_source_is_kept_and_reported(tmp_path):
     done = run("learn", "--ham", write_mbox(tmp_path / "box", mails("ham", 3)), tmp_path / "cut.gz", code=1)
     assert b"learned 3 messages before that" in done.stderr
     assert counts() == (3, 0, 0)
+
+
+def test_junk_within_a_tree_is_not_learned_as_ham(tmp_path):
+    for name, label in (("INBOX", "ham"), ("垃圾邮件", "spam")):
+        (tmp_path / "Mail" / name / "cur").mkdir(parents=True)
+        (tmp_path / "Mail" / name / "cur/1").write_bytes(mail(label, 1))
+    write_mbox(tmp_path / "Mail/Junk", mails("spam", 3))
+    assert run("learn", "--ham", tmp_path / "Mail").stderr.count(b"skipped") == 2
+    run("learn", "--spam", tmp_path / "Mail/Junk")
+    assert counts() == (1, 3, 0)

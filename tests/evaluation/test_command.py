@@ -149,3 +149,12 @@ def test_a_report_on_two_messages(folder, spam):
     assert (b"both ham and spam" in done.stderr) == (spam == mail("ham", 0))
     assert "Learning curve" in Page(folder / "r.html").text
     assert (folder / "roc.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_it_writes_over_an_earlier_output_but_not_over_mail(tmp_path):
+    ham, spam = (write_mbox(tmp_path / name, mails(name, 5)) for name in ("ham", "spam"))
+    other, before = write_mbox(tmp_path / "other", mails("ham", 1)), ham.read_bytes()
+    for _ in range(2):
+        run("eval", "--ham", ham, "--spam", spam, "--scores", tmp_path / "scores")
+    assert b"overwritten" in run("eval", "--ham", other, "--spam", spam, "--scores", ham, code=2).stderr
+    assert ham.read_bytes() == before

@@ -87,6 +87,7 @@ def test_a_folder_is_read_in_natural_order_past_what_is_not_mail(tmp_path):
         (mail("ham", 1).decode().encode("utf-16"), "UTF-16"),
         (gzip.compress(b"x", mtime=0), "compressed"),
         (b"!BDN", "Outlook"),
+        (b"From a\rTo: b\r\rtext", "CR alone"),
     ],
 )
 def test_other_files_are_refused_with_the_cause(content, cause, tmp_path):
