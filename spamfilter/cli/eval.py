@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from spamfilter.evaluation.replay import Feedback, Trial, Watcher
 
 
-_EARLIER_OUTPUT = rb"(?i)\Z|(?:ham|spam) [-+.e\d]+\n|<!doctype html|\x89PNG|<\?xml|<svg"
+_EARLIER_OUTPUT = rb"(?i)\Z|(?:ham|spam) [-+.e\d]+\n|\s*<!doctype html|\x89PNG|<\?xml|<svg"
 _DELAY = 100
 _PICTURES = (".png", ".svg")
 _source = click.Path(allow_dash=True)

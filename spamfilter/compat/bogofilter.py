@@ -67,8 +67,8 @@ class Call:
 
     def _classify(self) -> None:
         flags = self._options.flags
-        if not (totals := self._engine.knowledge.state().totals).ready:
-            _warn(engine.advice())
+        if not self._engine.knowledge.state().totals.ready:
+            _warn(self._engine.advice())
         named = self._options.any_of("bB") and ("t" not in flags or "T" in flags)
         for path in self._paths():
             for source, raw in self._messages(path):
