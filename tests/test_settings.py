@@ -27,7 +27,8 @@ def test_a_file_as_people_save_it(tmp_path):
         ("model = bernoulli", "is not TOML"),
     ],
 )
-def test_a_bad_file_is_named_with_the_cause(text, cause, tmp_path):
+def test_a_bad_file_is_named_with_the_cause(text, cause, tmp_path, monkeypatch):
+    monkeypatch.delenv("SPAMFILTER_DB")
     (tmp_path / "config.toml").write_text(text)
     with pytest.raises(SettingsError, match=rf"config\.toml.*{cause}"):
         load_settings()
