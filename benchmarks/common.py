@@ -1,12 +1,12 @@
 """What the benchmarks share: the command line, Markdown, and work on every core."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any, TypeVar
 
 import click
 
+from spamfilter.cli.common import cores
 from spamfilter.cli.parallel import ordered_map
 from spamfilter.errors import SpamfilterError
 
@@ -55,7 +55,7 @@ def _row(cells: Sequence[object]) -> None:
 def on_every_core(work: Callable[[A], R], items: Iterable[A]) -> list[R]:
     """Workers are forked, so they inherit the items and whatever has been read: only results are pickled."""
     listed = list(items)
-    return list(ordered_map(lambda at: work(listed[at]), iter(range(len(listed))), os.cpu_count() or 1))
+    return list(ordered_map(lambda at: work(listed[at]), iter(range(len(listed))), cores()))
 
 
 def grid(work: Callable[[A, B], R], rows: Iterable[A], columns: Iterable[B]) -> list[list[R]]:

@@ -15,3 +15,10 @@ class StoreError(SpamfilterError):
 
 class SettingsError(SpamfilterError, ValueError):
     """A setting has a value that cannot be used."""
+
+
+def describe(error: BaseException) -> str:
+    """Say in a line what went wrong, where a traceback would help nobody."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) if isinstance(error, SpamfilterError) else f"{type(error).__name__}: {error}"

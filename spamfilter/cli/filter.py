@@ -6,8 +6,9 @@ from typing import Any, NoReturn
 import click
 
 from spamfilter.cli import common
+from spamfilter.errors import describe
 from spamfilter.mail.headers import Header
-from spamfilter.mail.passthrough import Passthrough, describe
+from spamfilter.mail.passthrough import Passthrough
 from spamfilter.mail.verdict import stamp_for
 
 

@@ -11,7 +11,7 @@ import click
 
 from spamfilter import __version__
 from spamfilter.cli.common import warn
-from spamfilter.errors import SpamfilterError
+from spamfilter.errors import SpamfilterError, describe
 from spamfilter.features import bag
 
 # In the order that help lists them. Each is `command` in the module of its name.
@@ -54,7 +54,7 @@ class Commands(click.Group):
             warn(str(error))
             sys.exit(1)
         except OSError as error:
-            warn(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error))
+            warn(describe(error))
             _stop_writing()
             sys.exit(1)
 

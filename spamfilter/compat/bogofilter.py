@@ -15,9 +15,9 @@ from spamfilter.compat.options import HELP, Options, asks_for_passthrough, parse
 from spamfilter.counts import HAM, SPAM
 from spamfilter.display import plural, printable
 from spamfilter.engine import Engine, digest
-from spamfilter.errors import SettingsError
+from spamfilter.errors import SettingsError, describe
 from spamfilter.mail.headers import Header
-from spamfilter.mail.passthrough import Passthrough, describe
+from spamfilter.mail.passthrough import Passthrough
 from spamfilter.mail.sources import STDIN, Reader, read_single
 from spamfilter.results import Score
 from spamfilter.settings import load_settings

@@ -106,10 +106,3 @@ def _stamped(chunks: Iterable[bytes], headers: Sequence[Header], family: bytes) 
     head, rest = split_head(chunks)
     yield replace_headers(head, headers, family)
     yield from rest
-
-
-def describe(error: BaseException) -> str:
-    """Say in a line what went wrong, where a traceback would help nobody."""
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) if isinstance(error, SpamfilterError) else f"{type(error).__name__}: {error}"

@@ -11,8 +11,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 
 from spamfilter.engine import Engine, digest
-from spamfilter.errors import StoreError
-from spamfilter.mail.passthrough import describe
+from spamfilter.errors import StoreError, describe
 from spamfilter.server.service import Lesson, log, quoted
 from spamfilter.settings import Settings
 

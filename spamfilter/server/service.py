@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from spamfilter.counts import Label
 from spamfilter.engine import Engine
-from spamfilter.errors import SpamfilterError, StoreError
-from spamfilter.mail.passthrough import describe
+from spamfilter.errors import SpamfilterError, StoreError, describe
 from spamfilter.mail.verdict import UNSCANNED, Stamp, stamp_for
 from spamfilter.results import Score
 from spamfilter.server.session import Spool

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from typing import NamedTuple
 
-from spamfilter.mail.passthrough import describe
+from spamfilter.errors import describe
 from spamfilter.server.milter import MilterSession
 from spamfilter.server.service import Service, log
 from spamfilter.server.session import CHUNK_BYTES, Session
