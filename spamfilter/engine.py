@@ -8,6 +8,7 @@ from spamfilter.errors import SettingsError
 from spamfilter.features.extract import Features, extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
 from spamfilter.mail.identity import identity, text_identity
+from spamfilter.mail.message import Message
 from spamfilter.models import DEFAULT_MODEL, make_model
 from spamfilter.models.base import Assessment
 from spamfilter.models.decision import Verdict, decide, probability
@@ -95,9 +96,10 @@ class Engine:
 
     def entry(self, content: Content, label: Label, implied: bool = False) -> Entry:
         """Make a message's ledger entry, for `Learning.teach`."""
-        features = self.features(content)
+        message = Message(content, self.settings.default_charset)
+        features = Features(message)
         sender, subject = features.sender[:_RECOGNISABLE], features.subject[:_RECOGNISABLE]
-        return Entry(digest(content), label, implied, sender, subject, vector=features.vector)
+        return Entry(message.identity(), label, implied, sender, subject, vector=features.vector)
 
     def learning(self, description: str, refit_after: bool = True) -> "Learning":
         """Begin a run of learning, which `log` shows under the description."""

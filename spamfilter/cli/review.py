@@ -13,7 +13,7 @@ from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.display import fit
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError
-from spamfilter.mail.message import read_message
+from spamfilter.mail.message import Message
 from spamfilter.results import Clue
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def _card(engine: Engine, raw: bytes, columns: int, rows: int) -> list[str]:
         f"Fields:   {', '.join(f'{name} {share:+.1f}' for name, share in shares if share) or 'none yet'}",
         *_clue_table(explanation.clues, min(columns, 100) // 2),
     ]
-    text = " ".join(read_message(raw, engine.settings.default_charset).text.split(None, 2000)[:2000])
+    text = " ".join(Message(raw, engine.settings.default_charset).text.split(None, 2000)[:2000])
     body = list(_wrap(text, columns, min(rows - len(reasons) - 4, 20)))
     return [f"From:     {score.sender}", f"Subject:  {score.subject}", "", *body, "", *reasons]
 

@@ -7,7 +7,7 @@ ctypedef Py_ssize_t index
 cdef word _MASK, _HASH_BITS, _BASIS, _PRIME, _SCRAMBLE
 cdef bits _CODE, _SPACE, _SYMBOL, _UNSPACED, _LOWER, _UPPER, _DIGIT, _JOINER, _LETTER, _WORDLIKE, _DOT, _APOSTROPHE
 cdef int _PAIRS, _STYLE, _EXACT, _FOLDED, _MASKED, _OUTLINE, _SKETCH
-cdef index _MAX_FEATURES, _LONGEST, _OPENING, _USUAL_FEATURES, _USUAL_CELLS
+cdef index _MAX_FEATURES, _LONGEST, _OPENING, _USUAL_FEATURES, _USUAL_CELLS, _LOT
 cdef bits[::1] _ASCII_CELLS
 cdef Table _CALENDAR
 
@@ -25,9 +25,13 @@ cdef class Bag:
     cdef readonly bint overflowed
     cdef Table _table
     cdef bits[::1] _cells
+    cdef word[::1] _waiting
+    cdef index _waiting_size
     cdef str _prefix, _text, _last_text
     cdef word _seed, _last_hash
 
+    cpdef reset(self, bint spelled)
+    cpdef vector(self)
     cpdef int add(self, int field, str prefix, str token) except -1
     cpdef int add_outline(self, int field, str prefix, str text) except -1
     cpdef int add_sketch(self, int field, str prefix, str text) except -1
@@ -82,3 +86,5 @@ cdef class Bag:
 
     @cython.locals(key=word)
     cdef word _count(self, int field, word token) except? 0
+
+    cdef int _count_waiting(self) except -1

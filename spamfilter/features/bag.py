@@ -11,7 +11,7 @@ above. Empty cells follow the text, so that no loop need watch for the end.
 from array import array
 
 from spamfilter.features.table import Table
-from spamfilter.features.vector import MAX_FEATURES, MAX_REPEATS, Field, Vector
+from spamfilter.features.vector import MAX_FEATURES, MAX_REPEATS, Field, Vector, zeros
 
 _MASK = 0xFFFFFFFFFFFFFFFF
 _HASH_BITS = 0xFFFFFFFFFFFFFFC0
@@ -23,6 +23,7 @@ _PAIRS, _STYLE = Field.PAIRS.value, Field.STYLE.value
 _MAX_FEATURES = MAX_FEATURES
 _OPENING = 2500  # characters of a text that yield pairs and style; past them these add bulk but no accuracy
 _USUAL_FEATURES, _USUAL_CELLS = 2048, 1 << 15
+_LOT = 1024
 _LONGEST = 40  # characters of a token that count
 
 _CODE = (1 << 24) - 1
@@ -90,6 +91,7 @@ class Bag:
     def __init__(self) -> None:
         self._table = Table(_USUAL_FEATURES)
         self._cells = array("I", [0]) * _USUAL_CELLS
+        self._waiting = zeros(_LOT)  # ids that have yet to be counted
         self._prefix, self._seed = "", _BASIS
         self._text = self._last_text = ""
         self._last_hash = 0
@@ -99,6 +101,7 @@ class Bag:
         """Begin another message. With `spelled`, keep each token's text by its id."""
         self.spellings: dict[int, str] | None = {} if spelled else None
         self.overflowed = False
+        self._waiting_size = 0
         if self._table.size >= _USUAL_FEATURES:
             self._table = Table(_USUAL_FEATURES)
         if len(self._cells) > _USUAL_CELLS:
@@ -106,6 +109,7 @@ class Bag:
         self._table.clear()
 
     def vector(self) -> Vector:
+        self._count_waiting()
         return Vector(self._table.ids(), self._table.small_sums(MAX_REPEATS))
 
     def add(self, field: int, prefix: str, token: str) -> None:
@@ -300,11 +304,16 @@ class Bag:
 
     def _count(self, field: int, token: int) -> int:
         key = token & _HASH_BITS | field
-        if self._table.size < _MAX_FEATURES:
-            self._table.add(key, 1)
-        else:
-            self.overflowed = True
+        self._waiting[self._waiting_size] = key
+        self._waiting_size += 1
+        if self._waiting_size == _LOT:
+            self._count_waiting()
         return key
+
+    def _count_waiting(self) -> None:
+        """Counting goes by lots, because between the tokens each wrongly guessed branch would hold it up."""
+        self.overflowed |= self._table.count(self._waiting, self._waiting_size, _MAX_FEATURES) < self._waiting_size
+        self._waiting_size = 0
 
 
 def _calendar() -> Table:

@@ -2,15 +2,14 @@
 
 import re
 import threading
-from functools import lru_cache
-from typing import NamedTuple
 
 from spamfilter.features.bag import Bag
 from spamfilter.features.normalise import normalise
 from spamfilter.features.signs import address, signs
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Field, Vector
 from spamfilter.mail.headers import Header, unfold
-from spamfilter.mail.message import Message, read_message, read_text
+from spamfilter.mail.message import Message
+from spamfilter.memo import Memo
 
 SUBJECT, BODY, _, _, SENDER, ROUTE, HEADER, SHAPE, URL, MARKUP, PARTS, SIGNS = map(int, Field)
 
@@ -29,21 +28,24 @@ _UNREAD = frozenset(
 )
 _LONGEST_HEADER = 2000
 _LONGEST_URL = 200
-_OPENING_MARKUP = 3000  # characters of a page's tags; the rest repeats them
-_OWN = threading.local()
 _SHAPED = frozenset({"from", "to", "date", "message-id"})
 _OTHER_FILTERS_TAG = re.compile(
     r"[\[*{(【]++\s*+(?:suspected |possible |疑似)?(?:spam|junk|垃圾邮件)\b[\s\d.?]*+[\]*})】]++\s*+", re.I
 )
 
 
-class Features(NamedTuple):
-    vector: Vector
-    sender: str
-    subject: str
-    message_id: str
-    truncated: bool
-    spellings: dict[int, str]  # empty unless asked for
+class Features:
+    """A message's vector, and what tells a person which message it is."""
+
+    def __init__(self, message: Message, spelled: bool = False) -> None:
+        self.sender = unfold(message.first.get("from", ""))
+        self.subject = unfold(message.first.get("subject", ""))
+        self.message_id = unfold(message.first.get("message-id", ""))
+        bag = _bag(spelled)
+        _add_message(bag, message, self.subject)
+        self.vector: Vector = bag.vector()
+        self.truncated = message.truncated or bag.overflowed
+        self.spellings = bag.spellings or {}  # empty unless asked for
 
     def tokens(self) -> dict[str, list[str]]:
         """List each field's tokens, each as often as it is counted."""
@@ -55,11 +57,12 @@ class Features(NamedTuple):
 
 def extract(content: bytes | str, default_charset: str = "utf-8", spelled: bool = False) -> Features:
     """Read bytes as mail, or a string as plain text."""
-    message = read_text(content) if isinstance(content, str) else read_message(content, default_charset)
-    header = message.first.get
-    bag = _bag(spelled)
-    sender, subject = address(header("from", "")), unfold(header("subject", ""))
+    return Features(Message(content, default_charset), spelled)
+
+
+def _add_message(bag: Bag, message: Message, subject: str) -> None:
     _add_subject(bag, subject[:_LONGEST_HEADER])
+    sender = address(message.first.get("from", ""))
     if sender:
         bag.add(SENDER, "address:", sender)
     for sign in signs(message, sender):
@@ -67,27 +70,25 @@ def extract(content: bytes | str, default_charset: str = "utf-8", spelled: bool 
     _add_headers(bag, message.headers)
     _add_parts(bag, message)
     _add_content(bag, message)
-    return Features(
-        bag.vector(),
-        unfold(header("from", "")),
-        subject,
-        unfold(header("message-id", "")),
-        message.truncated or bag.overflowed,
-        bag.spellings or {},
-    )
+
+
+class _Own(threading.local):
+    def __init__(self) -> None:
+        self.bag = Bag()
+
+
+_OWN = _Own()
 
 
 def _bag(spelled: bool) -> Bag:
     """Each thread reuses one bag: making it costs as much as filling it."""
-    if not hasattr(_OWN, "bag"):
-        _OWN.bag = Bag()
     bag: Bag = _OWN.bag
     bag.reset(spelled)
     return bag
 
 
 def _add_subject(bag: Bag, subject: str) -> None:
-    if tag := _OTHER_FILTERS_TAG.match(subject):
+    if subject and subject[0] in "[*{(【" and (tag := _OTHER_FILTERS_TAG.match(subject)):
         subject = subject[tag.end() :]
     if subject := normalise(subject):
         bag.add_prose(SUBJECT, subject)
@@ -98,7 +99,7 @@ def _add_headers(bag: Bag, headers: list[Header]) -> None:
     previous = ""
     for name, value in headers:
         bag.add(SHAPE, previous, name)
-        previous, field, shaped = _treatment(name)
+        previous, field, shaped = _TREATMENTS.get(name)
         if field >= 0:
             bag.add_terms(field, previous, normalise(value[:_LONGEST_HEADER]))
         if shaped and name == "message-id":
@@ -107,10 +108,12 @@ def _add_headers(bag: Bag, headers: list[Header]) -> None:
             bag.add_sketch(SHAPE, name + " ", value)
 
 
-@lru_cache(maxsize=1024)
 def _treatment(name: str) -> tuple[str, int, bool]:
     """Return the prefix of a header's tokens, their field or -1 for none, and whether its shape counts."""
     return name + ":", -1 if name in _UNREAD else _FIELD_OF_HEADER.get(name, HEADER), name in _SHAPED
+
+
+_TREATMENTS = Memo(_treatment)
 
 
 def _add_parts(bag: Bag, message: Message) -> None:
@@ -122,7 +125,7 @@ def _add_parts(bag: Bag, message: Message) -> None:
             bag.add(PARTS, "charset:", charset.lower())
         if boundary := part.options.get("boundary"):
             bag.add_outline(PARTS, "boundary:", boundary)
-        if filename := normalise(part.filename(message.charset)[-_LONGEST_HEADER:]):
+        if (filename := part.filename(message.charset)) and (filename := normalise(filename[-_LONGEST_HEADER:])):
             stem, _, extension = filename.rpartition(".")
             bag.add(PARTS, "extension:", extension.lower())
             bag.add_terms(PARTS, "file:", stem)
@@ -134,7 +137,7 @@ def _add_content(bag: Bag, message: Message) -> None:
     _add_written_urls(bag, text)
     for page in message.pages:
         bag.add_terms(URL, "", normalise(" ".join([target[:_LONGEST_URL] for target, _ in page.links])))
-        bag.add_terms(MARKUP, "", normalise(page.markup[:_OPENING_MARKUP]))
+        bag.add_terms(MARKUP, "", normalise(page.markup))
         bag.add_terms(MARKUP, "hidden:", normalise(page.hidden))
 
 

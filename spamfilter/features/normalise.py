@@ -3,7 +3,8 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+
+from spamfilter.memo import Memo
 
 _INVISIBLE = (
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
@@ -14,7 +15,6 @@ _PIECE = "(?s).{1,256}[\u0300-\u036f\u1161-\u11ff\u3099\u309a]{0,4}"
 _ACCENTED = "[\u00c0-\u024f\u1e00-\u1eff]+"  # an ASCII capital and a mark compose to one of these
 
 
-@lru_cache(maxsize=30_000)
 def _form(code: int) -> tuple[str | None, bool]:
     """Return what replaces a character, if anything does, and whether it may combine with the one before."""
     char = chr(code)
@@ -24,18 +24,21 @@ def _form(code: int) -> tuple[str | None, bool]:
     return None if plain == char else plain, combines
 
 
+_FORMS = Memo(_form, 30_000)
+
+
 def normalise(text: str) -> str:
     """Apply NFKC, drop invisible characters, and lower the case of all but ASCII, whose capitals are features."""
     if text.isascii():
         return text
     pieces: list[str] = []
     kept, marked = 0, False
-    narrow = text.encode("ascii", "replace")  # bytes are far quicker to search; each wide character is a ? in them
-    at = _next_wide(narrow, 0, len(text))
-    while at < len(text):
-        code = ord(text[at])
-        if code >= 0x80 and not 0x4E00 <= code <= 0x9FFF:
-            plain, combines = _form(code)
+    for at, char in enumerate(text):
+        code = ord(char)
+        if code < 0x80:
+            continue
+        if not 0x4E00 <= code <= 0x9FFF:
+            plain, combines = _FORMS.get(code)
             marked |= combines
             if plain is not None:
                 pieces += text[kept:at], plain
@@ -43,15 +46,10 @@ def normalise(text: str) -> str:
         if _wraps_anywhere(code) and (resumed := _past_wrap(text, at + 1)) > at + 1:
             pieces.append(text[kept : at + 1])
             kept = resumed
-        at = _next_wide(narrow, at + 1, len(text))
-    text = "".join([*pieces, text[kept:]])
+    if pieces:
+        pieces.append(text[kept:])
+        text = "".join(pieces)
     return _compose(text) if marked else text
-
-
-def _next_wide(narrow: bytes, at: int, length: int) -> int:
-    while at < length and narrow[at] != ord("?"):
-        at += 1
-    return at
 
 
 def _compose(text: str) -> str:
@@ -78,13 +76,12 @@ def disguises(text: str) -> list[str]:
     if text.isascii():
         return []
     mixed = invisible = False
-    narrow = text.encode("ascii", "replace")
-    at = _next_wide(narrow, 0, len(text))
-    while at < len(text):
-        code = ord(text[at])
+    for at, char in enumerate(text):
+        code = ord(char)
+        if code < 0xAD:
+            continue
         if 0x370 <= code < 0x530:  # Greek and Cyrillic have lookalikes of Latin letters
             mixed |= 97 <= _code_at(text, at - 1) | 32 <= 122 or 97 <= _code_at(text, at + 1) | 32 <= 122
         elif code == 0xAD or 0x200B <= code <= 0x200C or code in (0x2060, 0xFEFF):
             invisible = True
-        at = _next_wide(narrow, at + 1, len(text))
     return ["mixed-scripts"] * mixed + ["invisible-characters"] * invisible

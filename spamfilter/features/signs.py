@@ -23,11 +23,16 @@ def _address_around(value: str, sign: int) -> str:
     if sign < 0:
         return ""
     start, end = sign, sign + 1
-    while start > 0 and (value[start - 1].isalnum() or value[start - 1] in "._+=-"):
+    while start > 0 and _is_among(value[start - 1], "._+=-"):
         start -= 1
-    while end < len(value) and (value[end].isalnum() or value[end] in "._-"):
+    while end < len(value) and _is_among(value[end], "._-"):
         end += 1
     return value[start:end].lower() if start < sign < end - 1 else ""
+
+
+def _is_among(char: str, signs: str) -> bool:
+    """Say whether it is a letter, a digit or one of the signs."""
+    return ord("a") <= ord(char) <= ord("z") or char.isalnum() or char in signs
 
 
 def _organisation(name: str) -> str:
@@ -50,7 +55,7 @@ def signs(message: Message, sender: str) -> list[str]:
     if sender:
         found += _alignment(headers, sender)
     for page in message.pages:
-        if size := len(page.hidden.split()):
+        if page.hidden and (size := len(page.hidden.split())):
             found.append(f"hidden-words:{1 << size.bit_length() - 1}")
         for target, shown in page.links:
             found += _link(target, shown)
@@ -74,7 +79,8 @@ def _alignment(headers: dict[str, str], sender: str) -> list[str]:
             found.append(f"{name}:{_compared(address(headers[name]), home)}")
     if "dkim-signature" in headers and (signer := re.search(_SIGNER, headers["dkim-signature"])):
         found.append(f"signer:{_compared(signer[1], home)}")
-    if _address_around(headers["from"], headers["from"].find("@")) not in (sender, ""):
+    written = headers["from"]
+    if written.find("@") != written.rfind("@") and _address_around(written, written.find("@")) not in (sender, ""):
         found.append("from:shows-other-address")
     return found
 
@@ -85,11 +91,13 @@ def _link(target: str, shown: str) -> list[str]:
         return []
     while end < len(target) and target[end] not in "/?#":
         end += 1
-    _, user, host = target[start:end].rpartition("@")
-    host, found = host.partition(":")[0], []
-    if user:
+    sign, found = target.rfind("@", start, end), []
+    if sign > start:
         found.append("link:user-before-host")
-    if host[-1:].isdigit():
+    start = max(start, sign + 1)
+    port = target.find(":", start, end)
+    host = target[start : end if port < 0 else port]
+    if host and host[-1].isdigit():
         found.append("link:numeric-host")
     if "xn--" in host:
         found.append("link:punycode")

@@ -33,6 +33,9 @@ cdef class Table:
     @cython.locals(at=Py_ssize_t)
     cpdef add_each(self, const word[::1] keys, word plane, word amount)
 
+    @cython.locals(at=Py_ssize_t)
+    cdef Py_ssize_t count(self, const word[::1] keys, Py_ssize_t length, Py_ssize_t most) except -1
+
     @cython.locals(at=Py_ssize_t, uses=Py_ssize_t)
     cpdef add_repeats(self, const word[::1] keys, const unsigned char[::1] repeats, word plane, word amount)
 

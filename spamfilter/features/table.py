@@ -56,6 +56,14 @@ class Table:
                 self._warm(keys, at, plane)
             self.add(keys[at] | plane, amount)
 
+    def count(self, keys: Words, length: int, most: int) -> int:
+        """Add 1 under each of the first keys, stopping once the table holds `most`. Return how many were taken."""
+        for at in range(min(length, len(keys))):
+            if self.size >= most:
+                return at
+            self.add(keys[at], 1)
+        return length
+
     def add_repeats(self, keys: Words, repeats: bytes, plane: int, amount: int) -> int:
         """Add the amount for each occurrence of a key after its first. Return the number of all occurrences."""
         uses = 0

@@ -1,6 +1,7 @@
 """Recognise mail that this filter called spam when it was delivered."""
 
-from spamfilter.mail.identity import canonical, read_head
+from spamfilter.mail.headers import read_head
+from spamfilter.mail.identity import canonical
 from spamfilter.mail.limits import MAX_HEADER_BYTES
 
 _SPAM_VERDICTS = {"x-spam-flag": "yes", "x-spam-status": "yes", "x-bogosity": "spam"}
@@ -9,7 +10,7 @@ _SPAM_VERDICTS = {"x-spam-flag": "yes", "x-spam-status": "yes", "x-bogosity": "s
 def is_flagged(raw: bytes, has_judged: bool) -> bool:
     """Behind Exim a bare flag is all that shows. It counts as ours if it can be, unless SpamAssassin has signed it."""
     head = canonical(raw[:MAX_HEADER_BYTES])
-    headers = [(name, value.lower()) for name, value in read_head(head, 0, len(head))[0]]
+    headers = [(name, value.lower()) for name, value in read_head(head, 0, len(head), MAX_HEADER_BYTES)[0]]
     if ("x-spam-verdict", "spam") in headers:
         return True
     if any(name == "x-spam-checker-version" and value.startswith("spamassassin") for name, value in headers):

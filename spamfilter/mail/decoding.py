@@ -1,4 +1,4 @@
-"""Undo transfer encodings, charsets and encoded words, as leniently as a mail client does."""
+"""Undo transfer encodings, charsets and encoded words, as leniently as a mail client does. Compiled."""
 
 import binascii
 import codecs
@@ -50,8 +50,7 @@ def decode_text(data: bytes, label: str, default: str) -> str:
 
 
 def decode_transfer(data: bytes, encoding: str) -> bytes:
-    """Undo a Content-Transfer-Encoding."""
-    encoding = encoding.lower()
+    """Undo a Content-Transfer-Encoding, named in lower case."""
     if "quoted-printable" in encoding:
         return binascii.a2b_qp(data.replace(b"= \n", b"=\n"))
     if "base64" not in encoding:

@@ -1,17 +1,24 @@
 cimport cython
+from spamfilter.memo cimport Memo
 
 ctypedef Py_ssize_t index
 ctypedef const unsigned char* octets
 
 cdef index _LONGEST_NAME
+cdef Memo _NAMES
 
-@cython.locals(start=index, taken=index, end=index, colon=index, length=index, headers=list, text=str, value=str)
-cpdef tuple split_headers(bytes block)
+@cython.locals(data=octets, stop=index, at=index, taken=index, field_end=index, colon=index, headers=list, value=str)
+cpdef tuple read_head(bytes raw, index start, index end, index limit)
 
-cdef str _trimmed(octets block, str text, index start, index end)
+@cython.locals(data=octets, at=index, odd=cython.uchar)
+cpdef bint is_plain(bytes raw, index end) except -1
+
+cpdef str unfold(str value)
+cdef str _trimmed(octets data, index start, index end)
+cdef bint _opens_with_parameter(octets data, index start, index stop) except -1
 
 @cython.locals(end=index)
-cdef index _field_end(octets block, index start, index length) noexcept
+cdef index _field_end(octets data, index start, index stop) noexcept
 
 @cython.locals(at=index, is_url=bint)
-cdef index _colon(octets block, index start, index end) noexcept
+cdef index _colon(octets data, index start, index end) noexcept

@@ -8,63 +8,86 @@ Values are Latin-1 text, so that each character stands for one byte. Rules for b
 - A block that opens with such a line and has no everyday header is all body.
 """
 
+from spamfilter.memo import Memo
+
 Header = tuple[str, str]
 
 _EVERYDAY = frozenset({"from", "to", "subject", "date", "received", "message-id", "content-type"})
 _LONGEST_NAME = 200
+_NAMES = Memo(lambda spelling: spelling.decode().rstrip().lower())
 
 
-def split_headers(block: bytes) -> tuple[list[Header], int]:
-    """Return (lower-case name, value) pairs, and how much of the block they took."""
+def read_head(raw: bytes, start: int, end: int, limit: int) -> tuple[list[Header], int]:
+    """Return the (lower-case name, value) pairs at `start` in canonical bytes, and where the body begins.
+
+    Headers past the first `limit` bytes are passed over.
+    """
     headers: list[Header] = []
-    text, length, value = block.decode("latin-1"), len(block), ""
-    start = taken = 0
-    while start < length:
-        end = _field_end(block, start, length)
-        colon = _colon(block, start, end)
+    data, stop, value = raw, min(end, len(raw), start + limit), ""
+    at = taken = start
+    while at < stop and data[at] != ord("\n"):
+        field_end = _field_end(data, at, stop)
+        colon = _colon(data, at, field_end)
         if colon >= 0:
-            value = _trimmed(block, text, colon + 1, end)
-            headers.append((_trimmed(block, text, start, colon).lower(), value))
-            taken = end + 1
-        elif taken == start and value.endswith(";") and "=" in text[start : start + 20]:
-            value = f"{value} {_trimmed(block, text, start, end)}"[:4096]
+            value = _trimmed(data, colon + 1, field_end)
+            headers.append((_NAMES.get(data[at:colon]), value))
+            taken = field_end + 1
+        elif taken == at and value.endswith(";") and _opens_with_parameter(data, at, stop):
+            value = f"{value} {_trimmed(data, at, field_end)}"[:4096]
             headers.append((headers.pop()[0], value))
-            taken = end + 1
-        start = end + 1
-    if _colon(block, 0, length) < 0 and _EVERYDAY.isdisjoint(dict(headers)):
-        return [], 0
-    return headers, min(taken, length)
+            taken = field_end + 1
+        at = field_end + 1
+    if at > start and _colon(data, start, stop) < 0 and _EVERYDAY.isdisjoint(dict(headers)):
+        return [], start
+    if taken >= stop and headers:
+        blank = raw.find(b"\n\n", stop - 1, end)
+        return headers, stop if blank < 0 else blank + 2
+    return headers, taken + (taken == at < stop)
+
+
+def is_plain(raw: bytes, end: int) -> bool:
+    """Say whether the headers before `end` need no decoding: no 8-bit byte, escape or encoded word."""
+    data, odd, end = raw, 0, min(end, len(raw))
+    for at in range(end):  # no branches, so that the compiler takes many bytes at a time
+        odd |= (data[at] > 127) | (data[at] == 27)
+    for at in range(end - 1):
+        odd |= (data[at] == ord("=")) & (data[at + 1] == ord("?"))
+    return not odd
 
 
 def unfold(value: str) -> str:
     """Values keep the line breaks of their folds until they are shown or decoded."""
-    return value.replace("\n", "")
+    return value.replace("\n", "") if "\n" in value else value
 
 
-def _trimmed(block: bytes, text: str, start: int, end: int) -> str:
-    while start < end and block[start] in b" \t\n":
+def _trimmed(data: bytes, start: int, end: int) -> str:
+    while start < end and data[start] in b" \t\n":
         start += 1
-    while start < end and block[end - 1] in b" \t\n":
+    while start < end and data[end - 1] in b" \t\n":
         end -= 1
-    return text[start:end]
+    return data[start:end].decode("latin-1")
 
 
-def _field_end(block: bytes, start: int, length: int) -> int:
+def _opens_with_parameter(data: bytes, start: int, stop: int) -> bool:
+    return b"=" in data[start : min(start + 20, stop)].partition(b"\n\n")[0]
+
+
+def _field_end(data: bytes, start: int, stop: int) -> int:
     """Find the line break that no indented line follows."""
-    for end in range(start, length):
-        if block[end] == ord("\n") and (end + 1 == length or block[end + 1] not in b" \t"):
+    for end in range(start, stop):
+        if data[end] == ord("\n") and (end + 1 == stop or data[end + 1] not in b" \t"):
             return end
-    return length
+    return stop
 
 
-def _colon(block: bytes, start: int, end: int) -> int:
+def _colon(data: bytes, start: int, end: int) -> int:
     """Find the colon after a header's name, or return -1."""
     at, end = start, min(end, start + _LONGEST_NAME)
-    while at < end and 32 < block[at] < 127 and block[at] not in b":<":
+    while at < end and 32 < data[at] < 127 and data[at] not in b":<":
         at += 1
     if at == start:
         return -1
-    while at < end and block[at] in b" \t":
+    while at < end and data[at] in b" \t":
         at += 1
-    is_url = at + 2 < end and block[at + 1] == block[at + 2] == ord("/")
-    return at if at < end and block[at] == ord(":") and not is_url else -1
+    is_url = at + 2 < end and data[at + 1] == data[at + 2] == ord("/")
+    return at if at < end and data[at] == ord(":") and not is_url else -1

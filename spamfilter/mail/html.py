@@ -2,7 +2,9 @@
 """Read HTML in one pass, into what a person sees and what is kept from them. Compiled; the C types are in html.pxd."""
 
 import re
-from functools import lru_cache
+from array import array
+
+from spamfilter.memo import Memo
 
 _BLOCK, _VOID, _CLOSED_BY_SIBLING, _UNSHOWN = 1, 2, 4, 8
 _ELEMENTS = {
@@ -16,6 +18,7 @@ _ELEMENTS = {
 _GONE = r"display\s*+:\s*+none|visibility\s*+:\s*+hidden|opacity\s*+:\s*+0(?:\.0*+)?+(?!\d)"
 _FONT_SIZE = re.compile(r"font-size\s*+:\s*+(?:(0(?:\.0*+)?+(?!\d)|1p[xt])|.)")
 _DEEPEST = 200  # elements followed within a hidden one
+_OPENING_MARKUP = 3000  # characters of a page's tags that are kept; the rest repeats them
 _LONGEST_ENTITY = 100  # `unescape` raises on a number of thousands of digits
 
 # How the text inside an element shows. A child can undo a tiny font, as newsletter layouts do, but nothing else.
@@ -34,10 +37,25 @@ def _numbers(names: str) -> list[int]:
     return [_number(name, 0, len(name)) for name in names.encode().split()]
 
 
+def _kind(name: int) -> int:
+    row = 2 * (name % _ROWS)
+    return _KINDS[row + 1] if _KINDS[row] == name else 0
+
+
+def _kinds() -> "array[int]":
+    """Tabulate each element's number and kind, in the row that its number gives."""
+    table = array("Q", [0, 0]) * _ROWS
+    for kind, names in _ELEMENTS.items():
+        for name in _numbers(names):
+            row = 2 * (name % _ROWS)
+            assert table[row] in (0, name), "two elements share a row: choose another _ROWS"
+            table[row], table[row + 1] = name, table[row + 1] | kind
+    return table
+
+
 _NUMBER_MASK = (1 << 56) - 1
-_KINDS: dict[int, int] = {}
-for _kind, _names in _ELEMENTS.items():
-    _KINDS.update({name: _KINDS.get(name, 0) | _kind for name in _numbers(_names)})
+_ROWS = 376
+_KINDS = _kinds()
 _A, _TITLE, _HIDDEN, _STYLE, _HREF, _SRC, _ACTION = _numbers("a title hidden style href src action")
 
 
@@ -51,6 +69,7 @@ class Page:
         self._shown: list[str] = []
         self._unshown: list[str] = []
         self._tags: list[str] = []
+        self._markup_room = _OPENING_MARKUP
         self._state = _SHOWN
         self._open: list[int] = []  # elements from the outermost hidden one inward
         self._outer_states: list[int] = []  # the state around each of those
@@ -60,7 +79,7 @@ class Page:
         self._close_anchor()
         self.text = _unescape("".join(self._shown))
         self.hidden = _unescape(" ".join(self._unshown))
-        self.markup = " ".join(self._tags)
+        self.markup = " ".join(self._tags)[:_OPENING_MARKUP]
 
     def _peek(self, at: int) -> int:
         """Return a character's code, or -1 past the end."""
@@ -75,7 +94,7 @@ class Page:
             if opening == self._length:
                 return
             if self._peek(opening + 1) == ord("!") and self._source.startswith("--", opening + 2):
-                self._tags.append("comment")
+                self._add_markup("comment", 0, len("comment"))
                 at = self._source.find("-->", opening + 2) + 3
                 if at < 3:
                     self._unshown.append(self._source[opening:])
@@ -98,7 +117,7 @@ class Page:
         start += closing
         end = self._name_end(start)
         name = _number(self._data, start, end)
-        kind = _KINDS.get(name, 0)
+        kind = _kind(name)
         if name == _A:
             self._close_anchor()
         if closing:
@@ -141,14 +160,19 @@ class Page:
                 state = _styled(self._source[value:at].lower(), state)
             elif attribute in (_HREF, _SRC, _ACTION):
                 self._link(name, _unescape(self._source[value:at].strip("\"' \t\n")))
-                self._tags.append(self._source[start:key])
+                self._add_markup(self._source, start, key)
                 start = at
-        self._tags.append(self._source[start:at])
+        self._add_markup(self._source, start, at)
         if (self._open or state != _SHOWN) and not kind & _VOID and len(self._open) < _DEEPEST:
             self._open.append(name)
             self._outer_states.append(self._state)
             self._state = state
         return at
+
+    def _add_markup(self, text: str, start: int, end: int) -> None:
+        if self._markup_room >= 0:
+            self._tags.append(text[start:end])
+            self._markup_room -= end - start + 1
 
     def _leave(self, name: int, kind: int) -> None:
         if self._open and (kind & _BLOCK or name in self._open):
@@ -200,6 +224,8 @@ def _styled(style: str, inherited: int) -> int:
 
 
 def _unescape(text: str) -> str:
+    if "&" not in text:
+        return text
     pieces: list[str] = []
     end = 0
     while (start := text.find("&", end)) >= 0:
@@ -208,12 +234,15 @@ def _unescape(text: str) -> str:
         while end < stop and (text[end].isalnum() or text[end] == "#"):
             end += 1
         end += end < stop and text[end] == ";"
-        pieces.append(_entity(text[start:end]))
-    return "".join([*pieces, text[end:]]) if pieces else text
+        pieces.append(_ENTITIES.get(text[start:end]))
+    pieces.append(text[end:])
+    return "".join(pieces)
 
 
-@lru_cache(maxsize=1024)
 def _entity(text: str) -> str:
     from html import unescape
 
     return unescape(text)
+
+
+_ENTITIES = Memo(_entity)

@@ -1,3 +1,16 @@
-cdef frozenset _ADDED_NAMES
+cimport cython
+from spamfilter.mail.headers cimport index, octets, read_head
+from spamfilter.memo cimport Memo
 
-cdef bint _is_added(str name) except -1
+cdef Memo _IS_ADDED
+
+@cython.locals(data=octets, start=index, end=index)
+cpdef bytes canonical(bytes raw)
+
+@cython.locals(header=tuple)
+cpdef list own_headers(list headers)
+
+@cython.locals(pieces=list)
+cpdef str identity_of(list headers, bytes body)
+
+cdef str _digest(bytes first, bytes second)

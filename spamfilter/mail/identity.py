@@ -1,10 +1,13 @@
 """What stays the same of a message however it was stored, and the digest that names it. Compiled."""
 
 import re
-from itertools import chain
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
-from spamfilter.mail.headers import Header, split_headers
+from spamfilter.mail.headers import Header, read_head
 from spamfilter.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
+from spamfilter.memo import Memo
 
 # Filters and mail stores add these. They tell the label or the reader's habits, and differ between copies.
 _ADDED_NAMES = frozenset(
@@ -19,6 +22,7 @@ _ADDED_PREFIXES = tuple(
     x-microsoft-antispam x-forefront-antispam x-ms-exchange-antispam x-exchange-antispam x-coremail-antispam
     x-barracuda-spam x-proofpoint-spam x-mailscanner-spam x-antispam x-vr-spam x-me-spam""".split()
 )
+_IS_ADDED = Memo(lambda name: name in _ADDED_NAMES or name.startswith(_ADDED_PREFIXES))
 
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+>?From (?![ \t]*:).*\n)?(?:(?:[ \t]*+\n)++(?=[\w-]++: ))?")
 _ESCAPED_FROM = re.compile(rb"\n>++From ")
@@ -27,16 +31,19 @@ _STRAY_RETURNS = rb"(?<!\r)\r++\n"
 
 def canonical(raw: bytes) -> bytes:
     """Drop what stores vary: BOM, envelope line, line ends, `>From` escapes and blank lines at either end."""
-    raw = raw[:MAX_MESSAGE_BYTES]
+    if len(raw) > MAX_MESSAGE_BYTES:
+        raw = raw[:MAX_MESSAGE_BYTES]
     if raw.find(b"\r") >= 0:  # `in` is slower on bytes
         raw = raw.replace(b"\r\n" if b"\n" in raw else b"\r", b"\n")
         if b"\r\n" in raw:
             raw = _replaced(re.compile(_STRAY_RETURNS), b"\n", raw)
-    if preamble := _PREAMBLE.match(raw):
-        raw = raw[preamble.end() :]
+    preamble = _PREAMBLE.match(raw)
+    data, start, end = raw, preamble.end() if preamble else 0, len(raw)
     if raw.find(b">From") >= 0:
-        raw = _replaced(_ESCAPED_FROM, b"\nFrom ", raw)
-    return raw.rstrip()
+        return _replaced(_ESCAPED_FROM, b"\nFrom ", raw[start:]).rstrip()
+    while end > start and data[end - 1] in b" \t\n\r\v\f":
+        end -= 1
+    return raw[start:end]
 
 
 def _replaced(pattern: re.Pattern[bytes], new: bytes, raw: bytes) -> bytes:
@@ -51,40 +58,40 @@ def _replaced(pattern: re.Pattern[bytes], new: bytes, raw: bytes) -> bytes:
 
 def own_headers(headers: list[Header]) -> list[Header]:
     """Leave out the headers that filters and stores add."""
-    return [header for header in headers if not _is_added(header[0])]
-
-
-def _is_added(name: str) -> bool:
-    return name in _ADDED_NAMES or (name[0] == "x" and name.startswith(_ADDED_PREFIXES))
-
-
-def read_head(raw: bytes, start: int, end: int, limit: int = MAX_HEADER_BYTES) -> tuple[list[Header], int]:
-    """Return the headers at `start` in canonical bytes, reading at most `limit`, and where the body begins."""
-    if raw.startswith(b"\n", start, end):
-        return [], start + 1
-    blank = raw.find(b"\n\n", start, end)
-    stop = end if blank < 0 else blank
-    block = raw[start : min(stop, start + limit)]
-    headers, taken = split_headers(block)
-    if headers and taken == len(block):
-        return headers, min(stop + 2, end) if blank >= 0 else start + taken
-    return headers, start + taken
+    return [header for header in headers if not _IS_ADDED.get(header[0])]
 
 
 def identity(raw: bytes) -> str:
     """Digest a message's content, so that every stored copy of it has one name."""
     raw = canonical(raw)
-    headers, body = read_head(raw, 0, len(raw))
-    head = "\0".join(chain.from_iterable(own_headers(headers))).encode("latin-1")
-    return _digest(head.translate(None, b" \t\n") + b"\n" + raw[body:])  # without white space, folding is nothing
+    headers, body = read_head(raw, 0, len(raw), MAX_HEADER_BYTES)
+    return identity_of(own_headers(headers), raw[body:])
+
+
+def identity_of(headers: list[Header], body: bytes) -> str:
+    """Do the same for a message that has been taken apart: its own headers, undecoded, and its canonical body."""
+    pieces: list[str] = []
+    for name, value in headers:
+        pieces.append(name)
+        pieces.append(value)
+    head = "\0".join(pieces).encode("latin-1").translate(None, b" \t\n")  # without white space, folding is nothing
+    return _digest(head + b"\n", body)
 
 
 def text_identity(text: str) -> str:
     """Digest plain text that is not mail."""
-    return _digest(b"\0" + " ".join(text.split()).encode("utf-8", "surrogatepass"))
+    return _digest(b"\0", " ".join(text.split()).encode("utf-8", "surrogatepass"))
 
 
-def _digest(data: bytes) -> str:
-    from hashlib import sha256
+def _digest(first: bytes, second: bytes) -> str:
+    hashed = _sha256()(first)
+    hashed.update(second)
+    digits: str = hashed.hexdigest()
+    return digits[:32]
 
-    return sha256(data).hexdigest()[:32]
+
+@cache
+def _sha256() -> Callable[[bytes], Any]:
+    from hashlib import sha256  # only learning needs it, and it loads OpenSSL
+
+    return sha256

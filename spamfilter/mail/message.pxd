@@ -1,4 +1,33 @@
 cimport cython
+from spamfilter.mail.decoding cimport decode_header, decode_text
+from spamfilter.mail.headers cimport is_plain
+from spamfilter.mail.html cimport Page
+from spamfilter.mail.identity cimport identity_of, own_headers
+from spamfilter.mail.mime cimport Part, Walk
+from spamfilter.memo cimport Memo
+
+cdef Memo _HEADER_CHARSETS
+
+@cython.final
+cdef class Message:
+    cdef readonly list headers, parts, pages
+    cdef readonly dict first
+    cdef readonly str text, charset
+    cdef readonly bint truncated
+    cdef object _source
+
+    @cython.locals(whole=Part)
+    cpdef str identity(self)
+
+    @cython.locals(part=Part, texts=list, enclosed=bint)
+    cdef _read_texts(self, str default_charset)
+
+    @cython.locals(page=Page)
+    cdef str _shown(self, Part part, str text)
+
+    cdef _read_headers(self, bytes raw, Part whole)
+
+cdef str _label(Part part)
 
 @cython.locals(value=str, plain=bint)
 cdef tuple _decoded(tuple header, str charset)

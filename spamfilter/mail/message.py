@@ -1,56 +1,73 @@
 """A message as its reader sees it: decoded headers, text, links and attachments. Compiled."""
 
 import re
-from typing import NamedTuple
 
 from spamfilter.mail.decoding import decode_header, decode_text, find_charset
-from spamfilter.mail.headers import Header
+from spamfilter.mail.headers import Header, is_plain
 from spamfilter.mail.html import Page
-from spamfilter.mail.identity import own_headers
+from spamfilter.mail.identity import identity_of, own_headers, text_identity
 from spamfilter.mail.limits import MAX_TEXT_BYTES
-from spamfilter.mail.mime import ENCLOSED_TYPES, Part, Walk
+from spamfilter.mail.mime import ENCLOSED, Part, Walk
+from spamfilter.memo import Memo
 
 _META_CHARSET = re.compile(rb"""<meta\s[^<>]{0,200}?charset\s*+=[\s"']*+([\w.:-]+)""", re.IGNORECASE)
 _SOFT_BREAK = r" (?<!\n-- )\n>* ?"
 
 
-class Message(NamedTuple):
-    headers: list[Header]  # without those that filters and stores add
-    first: dict[str, str]  # the first value of each header
-    text: str
-    pages: list[Page]
-    parts: list[Part]
-    charset: str  # that of raw bytes in headers
-    truncated: bool
+class Message:
+    """Any bytes are read as mail, and a string as plain text. It never raises."""
 
+    def __init__(self, content: bytes | str, default_charset: str = "utf-8") -> None:
+        self.headers: list[Header] = []  # without those that filters and stores add
+        self.first: dict[str, str] = {}  # the first value of each header
+        self.parts: list[Part] = []
+        self.pages: list[Page] = []
+        self.charset = default_charset  # that of raw bytes in headers
+        self._source: Walk | str
+        if isinstance(content, str):
+            self._source, self.text, self.truncated = content, content[:MAX_TEXT_BYTES], len(content) > MAX_TEXT_BYTES
+        else:
+            walk = Walk(content)
+            self._source, self.parts, self.truncated = walk, walk.parts, walk.truncated
+            self._read_texts(default_charset)
+            self._read_headers(walk.raw, walk.parts[0])
 
-def read_message(raw: bytes, default_charset: str = "utf-8") -> Message:
-    """Read any bytes as mail. It never raises."""
-    walk = Walk(raw)
-    labels = [_label(part) for part in walk.parts]
-    charset = _header_charset(walk.parts, labels) or default_charset
-    texts, pages = [], []
-    enclosed = False
-    for part, label in zip(walk.parts, labels, strict=True):
-        if enclosed:  # a client shows the subject of a forwarded message above its text
-            texts.append(decode_header(dict(part.headers).get("subject", ""), charset))
-        enclosed = part.content_type in ENCLOSED_TYPES
-        if not part.content:
-            continue
-        text = decode_text(part.content, label, default_charset)
+    def identity(self) -> str:
+        """Return what `identity` or `text_identity` would, without reading the message again."""
+        if isinstance(self._source, str):
+            return text_identity(self._source)
+        whole = self.parts[0]
+        return identity_of(own_headers(whole.headers), self._source.raw[whole.body :])
+
+    def _read_texts(self, default_charset: str) -> None:
+        for part in self.parts:
+            if part.content:  # raw bytes in headers are taken to be in the charset of the first text
+                self.charset = _HEADER_CHARSETS.get(_label(part)) or default_charset
+                break
+        texts, enclosed = [], False
+        for part in self.parts:
+            if enclosed:  # a client shows the subject of a forwarded message above its text
+                texts.append(decode_header(dict(part.headers).get("subject", ""), self.charset))
+            enclosed = part.content_type == ENCLOSED
+            if part.content:
+                texts.append(self._shown(part, decode_text(part.content, _label(part), default_charset)))
+        self.text = "\n\n".join(texts)
+
+    def _shown(self, part: Part, text: str) -> str:
         if part.content_type == "text/html":
-            pages.append(Page(text))
-            text = pages[-1].text
-        elif part.options.get("delsp", "").lower() == "yes":
-            text = re.sub(_SOFT_BREAK, "", text.replace("\r\n", "\n"))
-        texts.append(text)
-    headers = [_decoded(header, charset) for header in own_headers(walk.parts[0].headers)]
-    return Message(headers, dict(reversed(headers)), "\n\n".join(texts), pages, walk.parts, charset, walk.truncated)
+            page = Page(text)
+            self.pages.append(page)
+            return page.text
+        if "delsp" in part.options and part.options["delsp"].lower() == "yes":
+            return re.sub(_SOFT_BREAK, "", text.replace("\r\n", "\n"))
+        return text
 
-
-def read_text(text: str) -> Message:
-    """Wrap plain text that is not mail."""
-    return Message([], {}, text[:MAX_TEXT_BYTES], [], [], "utf-8", len(text) > MAX_TEXT_BYTES)
+    def _read_headers(self, raw: bytes, whole: Part) -> None:
+        self.headers = own_headers(whole.headers)
+        if not is_plain(raw, whole.body):
+            self.headers = [_decoded(header, self.charset) for header in self.headers]
+        for name, value in self.headers:
+            self.first.setdefault(name, value)
 
 
 def _label(part: Part) -> str:
@@ -63,16 +80,15 @@ def _label(part: Part) -> str:
     return label
 
 
-def _header_charset(parts: list[Part], labels: list[str]) -> str:
-    """Raw bytes in headers are taken to be in the charset of the first text."""
-    for part, label in zip(parts, labels, strict=True):
-        if part.content:
-            declared = find_charset(label)
-            return label if declared and not declared.name.startswith("utf-16") else ""
-    return ""
+def _header_charset(label: str) -> str:
+    declared = find_charset(label)
+    return label if declared and not declared.name.startswith("utf-16") else ""
 
 
 def _decoded(header: Header, charset: str) -> Header:
     name, value = header
     plain = value.isascii() and "\x1b" not in value and ("?" not in value or "=?" not in value)
     return header if plain else (name, decode_header(value, charset))
+
+
+_HEADER_CHARSETS = Memo(_header_charset, 256)

@@ -9,7 +9,7 @@ from spamfilter.features.extract import extract
 from spamfilter.mail.identity import identity
 from spamfilter.mail.index import read_index
 from spamfilter.mail.limits import MAX_DEPTH, MAX_HEADER_BYTES, MAX_PARTS, MAX_TEXT_BYTES
-from spamfilter.mail.message import read_message
+from spamfilter.mail.message import Message
 from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import read_single
 from tests.mail.strategies import mail_like
@@ -69,11 +69,11 @@ def test_no_header_is_trusted_as_an_identity():
     ],
 )
 def test_broken_mail_keeps_its_text(raw, word):
-    assert word in read_message(raw).text
+    assert word in Message(raw).text
 
 
 def test_the_default_charset_reads_unlabelled_mail():
-    message = read_message("Subject: 通知\n\n开会".encode("gbk"), "gb18030")
+    message = Message("Subject: 通知\n\n开会".encode("gbk"), "gb18030")
     assert (message.first["subject"], message.text) == ("通知", "开会")
 
 
@@ -100,13 +100,13 @@ def test_attached_messages_are_the_outermost_ones():
     ],
 )
 def test_only_mail_past_a_limit_is_marked(make, limit):
-    assert not read_message(make(limit * 9 // 10)).truncated
-    assert read_message(make(limit * 11 // 10)).truncated
+    assert not Message(make(limit * 9 // 10)).truncated
+    assert Message(make(limit * 11 // 10)).truncated
 
 
 def test_a_large_attachment_does_not_hide_the_text_after_it():
     pdf = b"Content-Type: application/pdf\nContent-Transfer-Encoding: base64\n\n" + b"QUJD\n" * MAX_TEXT_BYTES
-    message = read_message(multipart(0) + pdf + b"--b0\n\nhello\n--b0--")
+    message = Message(multipart(0) + pdf + b"--b0\n\nhello\n--b0--")
     assert (message.text, message.truncated) == ("hello", False)
 
 

@@ -1,0 +1,9 @@
+cimport cython
+
+@cython.final
+cdef class Memo:
+    cdef object _function
+    cdef Py_ssize_t _room
+    cdef dict _answers
+
+    cpdef get(self, key)
