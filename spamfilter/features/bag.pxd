@@ -1,8 +1,8 @@
 cimport cython
-from spamfilter.features.table cimport Table, word
+from spamfilter.features.table cimport Table
+from spamfilter.features.words cimport index, word
 
 ctypedef unsigned int bits
-ctypedef Py_ssize_t index
 
 cdef word _MASK, _HASH_BITS, _BASIS, _PRIME, _SCRAMBLE
 cdef bits _CODE, _SPACE, _SYMBOL, _UNSPACED, _LOWER, _UPPER, _DIGIT, _JOINER, _LETTER, _WORDLIKE, _DOT, _APOSTROPHE

@@ -5,6 +5,7 @@ import os
 from array import array
 
 from spamfilter.features.vector import Words, zeros
+from spamfilter.features.words import same_length
 
 _MASK = 0xFFFFFFFFFFFFFFFF
 _SPREAD = int.from_bytes(os.urandom(8)) | 1  # secret, or a sender could choose words that all want one slot
@@ -17,21 +18,30 @@ class Table:
 
     def __init__(self, room: int = 256) -> None:
         self.size = 0
-        self._id_array = self._sum_array = _NONE
-        self._make_room(max(room, 1))
+        self._id_array, self._sum_array = zeros(max(room, 1)), zeros(max(room, 1))
+        self._lay_out()
 
-    def _make_room(self, room: int) -> None:
-        bits = (2 * room - 1).bit_length()
-        self._ids = self._id_array = self._id_array + zeros(room - self.size)
-        self._sums = self._sum_array = self._sum_array + zeros(room - self.size)
-        self._slots = array("I", [0]) * (1 << bits)
-        self._shift = 64 - bits
+    def _grow(self) -> None:
+        self._ids = self._sums = _NONE  # an array cannot be resized while it is viewed
+        self._id_array *= 2  # in place, since fresh memory is slow; what the spare rows hold does not matter
+        self._sum_array *= 2
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        self._ids, self._sums = self._id_array, self._sum_array
+        bits = (2 * len(self._id_array) - 1).bit_length()
+        self._slots, self._shift = array("I", [0]) * (1 << bits), 64 - bits
         for row in range(self.size):
-            self._slots[self._slot(self._ids[row])] = row + 1
+            if row % _AHEAD == 0:
+                self._warm_slots(self._ids, row, 0)
+            slot = self._home(self._ids[row])
+            while self._slots[slot]:
+                slot = (slot + 1) & (len(self._slots) - 1)
+            self._slots[slot] = row + 1
 
     def add(self, key: int, amount: int) -> None:
         if self.size == len(self._ids):
-            self._make_room(2 * self.size)
+            self._grow()
         # Whether a key is new cannot be predicted, so there is no branch on it: the next free row is made ready,
         # and an empty slot stands for that row.
         free = self.size + 1
@@ -66,15 +76,23 @@ class Table:
 
     def add_repeats(self, keys: Words, repeats: bytes, plane: int, amount: int) -> int:
         """Add the amount for each occurrence of a key after its first. Return the number of all occurrences."""
-        uses = 0
+        repeated, extras = zeros(len(keys)), zeros(len(keys))
+        uses = found = 0
         for at in range(same_length(len(keys), len(repeats))):
             uses += repeats[at]
-            if repeats[at] > 1:
-                self.add(keys[at] | plane, (amount * (repeats[at] - 1)) & _MASK)
+            repeated[found], extras[found] = keys[at], repeats[at]
+            found += repeats[at] > 1
+        repeated = repeated[:found]
+        for at in range(found):
+            if at % _AHEAD == 0:
+                self._warm(repeated, at, plane)
+            self.add(repeated[at] | plane, (amount * (extras[at] - 1)) & _MASK)
         return uses
 
     def put(self, keys: Words, values: Words) -> None:
         for at in range(same_length(len(keys), len(values))):
+            if at % _AHEAD == 0:
+                self._warm(keys, at, 0)
             self.add(keys[at], 0)
             self._sums[self._slots[self._slot(keys[at])] - 1] = values[at]
 
@@ -95,6 +113,14 @@ class Table:
     def ids(self) -> Words:
         return self._id_array[: self.size]
 
+    def nonzero_ids(self) -> Words:
+        ids = view = self.ids()
+        kept = 0
+        for row in range(self.size):
+            view[kept] = self._ids[row]
+            kept += self._sums[row] != 0
+        return ids if kept == self.size else ids[:kept]
+
     def sums(self) -> Words:
         return self._sum_array[: self.size]
 
@@ -109,13 +135,18 @@ class Table:
         """Read where the next keys belong. Nothing depends on it, so the processor waits for many misses at once."""
         if self.size < _FITS_CACHE:
             return
-        end, seen = min(start + _AHEAD, len(keys)), 0
-        for at in range(start, end):
-            seen ^= self._slots[self._home(keys[at] | plane)]
-        for at in range(start, end):
+        self._warm_slots(keys, start, plane)
+        seen = 0
+        for at in range(start, min(start + _AHEAD, len(keys))):
             row = max(self._slots[self._home(keys[at] | plane)], 1) - 1
             seen ^= self._ids[row] ^ self._sums[row]
-        self._seen = seen  # or the compiler would drop the reads
+        self._seen ^= seen  # or the compiler would drop the reads
+
+    def _warm_slots(self, keys: Words, start: int, plane: int) -> None:
+        seen = 0
+        for at in range(start, min(start + _AHEAD, len(keys))):
+            seen ^= self._slots[self._home(keys[at] | plane)]
+        self._seen = seen
 
     def _home(self, key: int) -> int:
         return ((key * _SPREAD) & _MASK) >> self._shift
@@ -126,25 +157,3 @@ class Table:
         while self._slots[slot] and self._ids[self._slots[slot] - 1] != key:
             slot = (slot + 1) & (len(self._slots) - 1)
         return slot
-
-
-def with_bits(keys: Words, bits: int) -> Words:
-    """Return the keys with the bits set in each."""
-    changed = view = zeros(len(keys))
-    for at in range(len(keys)):
-        view[at] = keys[at] | bits
-    return changed
-
-
-def weighted_sum(first: Words, second: Words, weight: int) -> Words:
-    """Return first + weight * second, word by word."""
-    total = view = zeros(len(first))
-    for at in range(same_length(len(first), len(second))):
-        view[at] = (first[at] + weight * second[at]) & _MASK
-    return total
-
-
-def same_length(first: int, second: int) -> int:
-    if first != second:
-        raise ValueError("the arrays differ in length")
-    return first

@@ -1,23 +1,25 @@
 cimport cython
 from libc cimport math
-from spamfilter.features.table cimport word
+from spamfilter.features.words cimport same_length, word
 
 ctypedef double[::1] doubles
 
 cdef double _SHRINKAGE, _USUAL_LOG_LENGTH, _NOTHING
-cdef long long _LOW, _FIELDS, _FIELD_MASK, _BODY
+cdef long long _LOW, _SMALL, _FIELDS, _FIELD_MASK, _BODY
 
 @cython.final
 cdef class Weigher:
     cdef double _alpha, _own_ham, _own_spam, _share, _ham_scale, _spam_scale
-    cdef doubles _leanings, _strengths
+    cdef doubles _leanings, _strengths, _logs
 
-    @cython.locals(ham=double, spam=double)
+    @cython.locals(ham=cython.longlong, spam=cython.longlong)
     cpdef double ratio(self, long long held, long long guessed) noexcept
 
     @cython.locals(at=Py_ssize_t, words=Py_ssize_t, field=Py_ssize_t, guessed=word, leanings=doubles, strengths=doubles)
     @cython.locals(seen=double, ratio=double, rarities=double, all_leaning=double, all_strength=double, terms=list)
     cpdef list evidence(self, const word[::1] ids, const word[::1] holders, const word[::1] guesses)
 
+    cdef double _log_ham(self, long long held, long long guessed) noexcept
+    cdef double _log_spam(self, long long held, long long guessed) noexcept
     cdef double _ham(self, long long held, long long guessed) noexcept
     cdef double _spam(self, long long held, long long guessed) noexcept

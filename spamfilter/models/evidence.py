@@ -5,8 +5,8 @@ import math
 from array import array
 
 from spamfilter.counts import SHARES, Totals
-from spamfilter.features.table import same_length
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Field, Words
+from spamfilter.features.words import same_length
 
 TERMS = (*FIELD_NAMES, "overall", "rarities", "length")
 GUESS_WEIGHT = 0.05  # an unlabelled message counts as this much of a labelled one
@@ -14,6 +14,7 @@ GUESS_WEIGHT = 0.05  # an unlabelled message counts as this much of a labelled o
 _SHRINKAGE = 10.0  # keeps a field with two or three tokens from deciding alone
 _USUAL_LOG_LENGTH = 4.0
 _NOTHING = 1e-9
+_SMALL = 1024  # the logs of counts below this are remembered
 _LOW = 0xFFFFFFFF
 _FIELDS, _FIELD_MASK, _BODY = len(FIELD_NAMES), FIELD_MASK, Field.BODY.value
 
@@ -25,6 +26,7 @@ class Weigher:
         """To weigh a learned message as if it had not been learned, say how much it added to each class."""
         self._alpha, self._own_ham, self._own_spam = alpha, own_ham, own_spam
         self._leanings, self._strengths = array("d", [0.0]) * (FIELD_MASK + 1), array("d", [0.0]) * (FIELD_MASK + 1)
+        self._logs = array("d", [0.0]) * (2 * _SMALL)
         self._share = GUESS_WEIGHT / SHARES
         ham = max(totals.ham + totals.ham_shares * self._share - own_ham, 1)
         spam = max(totals.spam + totals.spam_shares * self._share - own_spam, 1)
@@ -33,8 +35,14 @@ class Weigher:
 
     def ratio(self, held: int, guessed: int) -> float:
         """Return the log ratio of a token's smoothed frequencies in spam and in ham."""
-        spam, ham = self._spam(held, guessed) * self._spam_scale, self._ham(held, guessed) * self._ham_scale
-        return math.log((spam + self._alpha) / (ham + self._alpha))
+        ham, spam = held & _LOW, held >> 32
+        if guessed or not 0 <= ham | spam < _SMALL:
+            return self._log_spam(held, guessed) - self._log_ham(held, guessed)
+        if not self._logs[ham]:
+            self._logs[ham] = self._log_ham(held, 0)
+        if not self._logs[_SMALL + spam]:
+            self._logs[_SMALL + spam] = self._log_spam(held, 0)
+        return self._logs[_SMALL + spam] - self._logs[ham]
 
     def evidence(self, ids: Words, holders: Words, guesses: Words) -> list[float]:
         """Return a value for each of TERMS. `guesses` is empty if no mail is unlabelled."""
@@ -47,11 +55,10 @@ class Weigher:
             field, guessed = ids[at] & _FIELD_MASK, guesses[at] if at < len(guesses) else 0
             words += field == _BODY
             seen = self._ham(holders[at], guessed) + self._spam(holders[at], guessed)
-            if seen > _NOTHING:
-                ratio = self.ratio(holders[at], guessed)
-                leanings[field] += ratio * math.fabs(ratio)
-                strengths[field] += math.fabs(ratio)
-                rarities += ratio / max(seen, 1.0)
+            ratio = self.ratio(holders[at], guessed) * (seen > _NOTHING)
+            leanings[field] += ratio * math.fabs(ratio)
+            strengths[field] += math.fabs(ratio)
+            rarities += ratio / max(seen, 1.0)
         terms = []
         for field in range(_FIELDS):
             terms.append(leanings[field] / (strengths[field] + _SHRINKAGE))
@@ -59,6 +66,12 @@ class Weigher:
             all_strength += strengths[field]
         overall = all_leaning / (all_strength + _SHRINKAGE)
         return [*terms, overall, rarities / (len(ids) + _SHRINKAGE), math.log(1 + words) - _USUAL_LOG_LENGTH]
+
+    def _log_ham(self, held: int, guessed: int) -> float:
+        return math.log(self._ham(held, guessed) * self._ham_scale + self._alpha)
+
+    def _log_spam(self, held: int, guessed: int) -> float:
+        return math.log(self._spam(held, guessed) * self._spam_scale + self._alpha)
 
     # A refit reads without a lock, so its own message may just have been forgotten: hence the floor of 0.
     def _ham(self, held: int, guessed: int) -> float:

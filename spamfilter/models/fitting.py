@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from spamfilter.bayes.logistic import LogisticRegression
 from spamfilter.counts import GUESSED, HAM, HOLDERS, SPAM, Knowledge, Totals
 from spamfilter.features.table import Table
-from spamfilter.features.vector import Vector, Words, zeros
+from spamfilter.features.vector import Vector, Words
+from spamfilter.features.words import sort
 from spamfilter.models.evidence import TERMS, Weigher
 from spamfilter.models.fieldwise import NO_GUESSES, PRIORS, Fieldwise
 
@@ -31,8 +32,8 @@ class Excerpt:
         self._holders, self._guesses = Table(), Table()
         for vector in vectors:
             self._holders.add_each(vector.ids, HOLDERS, 0)
-        ids = zeros(0)
-        ids.frombytes(np.sort(np.frombuffer(self._holders.ids(), np.uint64)).tobytes())
+        ids = self._holders.ids()
+        sort(ids)
         planes = (HOLDERS, GUESSED) if knowledge.state().totals.unlabelled else (HOLDERS,)
         state, counts = knowledge.look(ids, planes)
         self.totals: Totals = state.totals

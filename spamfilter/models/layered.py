@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from spamfilter.counts import HOLDERS, Knowledge, Label, State, Totals
 from spamfilter.errors import SettingsError
-from spamfilter.features.table import weighted_sum
 from spamfilter.features.vector import Vector, Words
+from spamfilter.features.words import weighted_sum
 
 # A user's own message counts as this many of the site's, so that one correction outweighs the site's label for it.
 USER_WEIGHT = 4

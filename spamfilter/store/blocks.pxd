@@ -1,7 +1,8 @@
 cimport cython
-from spamfilter.features.table cimport word, words
+from spamfilter.features.words cimport index, word, words
 
-cdef word _LOW
+cdef word _LOW, _HIGHEST
+cdef index _GROUP, _NEAR
 
 @cython.final
 cdef class BlockCache:
@@ -9,17 +10,18 @@ cdef class BlockCache:
     cdef double _spread
     cdef words _spans
     cdef object _pairs
+    cdef word _rows, _seen
 
-    @cython.locals(at=Py_ssize_t, number=word, numbers=list)
+    @cython.locals(at=index, number=word, numbers=list)
     cpdef list claim(self, const word[::1] ids)
 
-    @cython.locals(at=word, number=word, length=word, row=word, span=word, pairs=words, _=word)
-    cdef _lay_out(self, list blocks, words new, word first)
+    @cython.locals(at=word, number=word, length=word, row=word, span=word, end=word, gap=word, pairs=words, _=word)
+    cdef _lay_out(self, list blocks, words new)
 
     @cython.locals(number=word)
     cpdef unload(self, list numbers, size)
 
-    @cython.locals(at=Py_ssize_t, key=word, row=word, pairs=words, counts=object, view=words)
+    @cython.locals(at=index, first=index, last=index, seen=word, key=word, row=word, pairs=words, counts=object, view=words)
     cpdef get(self, const word[::1] ids)
 
     cdef word _number(self, word key) noexcept

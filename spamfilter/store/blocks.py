@@ -11,7 +11,9 @@ from array import array
 from spamfilter.features.vector import Words, unpack, zeros
 
 _LOW = 0xFFFFFFFF
-_GAP = array("Q", [(1 << 64) - 1, 0])
+_HIGHEST = (1 << 64) - 1
+_GAP = array("Q", [_HIGHEST, 0])
+_GROUP, _NEAR = 128, 2
 
 
 class BlockCache:
@@ -19,11 +21,11 @@ class BlockCache:
         """A wider `spread` takes that many times the memory, and makes searches shorter."""
         self._depth, self._spread = depth, spread
         self._spans = zeros(1 << depth)  # first row << 32 | rows that an id can belong at; 0 while not loaded
-        self._pairs = _GAP * 2
+        self._pairs, self._rows = _GAP * (2 + _NEAR), 2
 
     def size(self) -> int:
         """Return the bytes held."""
-        return 8 * len(self._pairs)
+        return 16 * self._rows
 
     def claim(self, ids: Words) -> list[int]:
         """List the blocks that the ids need and that are not here. They count as empty until loaded."""
@@ -37,41 +39,49 @@ class BlockCache:
 
     def load(self, blocks: list[tuple[int, bytes]]) -> None:
         """Take in claimed blocks, each with its number."""
-        new, first = unpack(b"".join([block for _, block in blocks])), len(self._pairs) // 2
-        self._pairs += _GAP * (int(len(new) // 2 * (self._spread + 1)) + len(blocks) + 1)
-        end = self._lay_out(blocks, new, first)
-        del self._pairs[2 * end :]
+        new = unpack(b"".join([block for _, block in blocks]))
+        most = self._rows + int(len(new) // 2 * (self._spread + 1)) + len(blocks) + _NEAR
+        self._pairs += _GAP * (most - len(self._pairs) // 2)
+        self._lay_out(blocks, new)
 
-    def _lay_out(self, blocks: list[tuple[int, bytes]], new: Words, first: int) -> int:
+    def _lay_out(self, blocks: list[tuple[int, bytes]], new: Words) -> None:
         pairs, at = self._pairs, 0
         for number, block in blocks:
-            length, row = len(block) // 16, first
-            span = self._spans[number] = first << 32 | int(length * self._spread)
+            length, row = len(block) // 16, self._rows
+            span = self._spans[number] = row << 32 | int(length * self._spread)
+            end = row + (span & _LOW)
+            for gap in range(row, end + length + 1):
+                pairs[2 * gap], pairs[2 * gap + 1] = _HIGHEST, 0
             for _ in range(length):
                 row = max(row, self._home(new[at], span))
                 pairs[2 * row], pairs[2 * row + 1] = new[at], new[at + 1]
                 row, at = row + 1, at + 2
-            first = max(row, first + (span & _LOW)) + 1
-        return first
+            self._rows = max(row, end) + 1
 
     def unload(self, numbers: list[int], size: int) -> None:
         """Drop the blocks that were loaded last, going back to an earlier size."""
         for number in numbers:
             self._spans[number] = 0
-        del self._pairs[size // 8 :]
+        self._rows = size // 16
 
     def get(self, ids: Words) -> Words:
         pairs = self._pairs
         counts = view = zeros(len(ids))
-        # This pass has no branch on what it reads, so the processor waits for many cache misses at once.
-        for at in range(len(ids)):
-            view[at] = pairs[2 * self._home(ids[at], self._spans[self._number(ids[at])])]
-        for at in range(len(ids)):
-            key = ids[at]
-            row = self._home(key, self._spans[self._number(key)])
-            while pairs[2 * row] < key:
-                row += 1
-            view[at] = pairs[2 * row + 1] * (pairs[2 * row] == key)
+        last = 0
+        while last < len(ids):
+            first, last, seen = last, min(last + _GROUP, len(ids)), 0
+            # This pass has no branch on what it reads, so the processor waits for many cache misses at once.
+            for at in range(first, last):
+                row = view[at] = self._home(ids[at], self._spans[self._number(ids[at])])
+                seen ^= pairs[2 * row] ^ pairs[2 * (row + _NEAR)]
+            self._seen = seen  # or the compiler would drop the reads
+            for at in range(first, last):
+                key, row = ids[at], view[at]
+                row += pairs[2 * row] < key
+                row += pairs[2 * row] < key
+                while pairs[2 * row] < key:
+                    row += 1
+                view[at] = pairs[2 * row + 1] * (pairs[2 * row] == key)
         return counts
 
     def _number(self, key: int) -> int:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from spamfilter.counts import HOLDERS, Label, State
-from spamfilter.features.table import with_bits
 from spamfilter.features.vector import Vector, Words, unpack, zeros
+from spamfilter.features.words import with_bits
 from spamfilter.store import records
 from spamfilter.store.base import Store
 from spamfilter.store.records import Entry, Run, Step, decoding

@@ -1,47 +1,69 @@
-"""Merge and split blocks of counts. Only writing needs this, so only writing pays for numpy."""
+# cython: boundscheck=False, wraparound=False
+"""Merge and split blocks of counts. Compiled; the C types are in packing.pxd.
+
+`pairs` are words that alternate id and count, ascending by id. A block is those whose ids share their first `depth`
+bits, which are its number.
+"""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
-import numpy as np
-from numpy.typing import NDArray
-
-from spamfilter.features.vector import Words
-
-Pairs = NDArray[np.uint64]  # rows of (id, count), ascending by id
+from spamfilter.features.vector import Words, pack, unpack, zeros
+from spamfilter.features.words import same_length
 
 
-def as_pairs(ids: Words, counts: Words) -> Pairs:
-    return np.column_stack([np.frombuffer(ids, np.uint64), np.frombuffer(counts, np.uint64)])
+def from_blocks(blocks: Iterable[bytes]) -> Words:
+    return unpack(b"".join(blocks))
 
 
-def from_blocks(blocks: Iterable[bytes]) -> Pairs:
-    return np.frombuffer(b"".join(blocks), "<u8").reshape(-1, 2)
+def to_blocks(pairs: Words, depth: int) -> dict[int, bytes]:
+    data, blocks, start = pack(pairs), {}, 0
+    view, size = pairs, len(pairs) // 2
+    while start < size:
+        number, end = _number(view[2 * start], depth), start + 1
+        while end < size and _number(view[2 * end], depth) == number:
+            end += 1
+        blocks[number] = data[16 * start : 16 * end]
+        start = end
+    return blocks
 
 
-def overlay(old: Pairs, new: Pairs) -> Pairs:
-    """Let new counts replace old ones, and drop those that are 0."""
-    ids = np.concatenate([old[:, 0], new[:, 0]])
-    order = np.argsort(ids, kind="stable")
-    ids, counts = ids[order], np.concatenate([old[:, 1], new[:, 1]])[order]
-    wanted = np.append(ids[:-1] != ids[1:], True) & (counts != 0)
-    return np.column_stack([ids[wanted], counts[wanted]])
+def lots(ids: Words, counts: Words, depth: int, size: int) -> Iterator[tuple[list[int], Words, Words]]:
+    """Cut ascending ids and their counts into lots of whole blocks, each with its blocks' numbers."""
+    start = 0
+    while start < len(ids):
+        numbers: list[int] = []
+        end = _take_blocks(ids, start, depth, size, numbers)
+        yield numbers, ids[start:end], counts[start:end]
+        start = end
 
 
-def _starts(pairs: Pairs, depth: int) -> tuple[list[int], list[int]]:
-    numbers = pairs[:, 0] >> np.uint64(32) >> np.uint64(32 - depth)
-    starts = np.flatnonzero(np.append(len(pairs) > 0, numbers[1:] != numbers[:-1]))
-    return numbers[starts].tolist(), [*starts.tolist(), len(pairs)]
+def overlay(old: Words, ids: Words, counts: Words) -> Words:
+    """Return the pairs with new counts in place of old ones, and without those that are 0."""
+    olds, news = len(old) // 2, same_length(len(ids), len(counts))
+    merged = pairs = zeros(2 * (olds + news))
+    at = new = kept = 0
+    while at < olds or new < news:
+        if new == news or (at < olds and old[2 * at] < ids[new]):
+            key, count = old[2 * at], old[2 * at + 1]
+            at += 1
+        else:
+            key, count = ids[new], counts[new]
+            at += at < olds and old[2 * at] == key
+            new += 1
+        pairs[2 * kept], pairs[2 * kept + 1] = key, count
+        kept += count != 0
+    return merged[: 2 * kept]
 
 
-def lots(pairs: Pairs, depth: int, size: int) -> Iterator[tuple[list[int], Pairs]]:
-    """Group pairs into lots of whole blocks, each with its blocks' numbers."""
-    numbers, starts = _starts(pairs, depth)
-    for first in range(0, len(numbers), size):
-        yield numbers[first : first + size], pairs[starts[first] : starts[min(first + size, len(numbers))]]
+def _take_blocks(ids: Words, start: int, depth: int, most: int, numbers: list[int]) -> int:
+    """List the numbers of the next blocks, and return where their ids end."""
+    for at in range(start, len(ids)):
+        if at == start or _number(ids[at], depth) != _number(ids[at - 1], depth):
+            if len(numbers) == most:
+                return at
+            numbers.append(_number(ids[at], depth))
+    return len(ids)
 
 
-def to_blocks(pairs: Pairs, depth: int) -> dict[int, bytes]:
-    numbers, starts = _starts(pairs, depth)
-    data = pairs.astype("<u8", copy=False).tobytes()
-    return {number: data[16 * start : 16 * end] for number, (start, end) in zip(numbers, pairwise(starts), strict=True)}
+def _number(key: int, depth: int) -> int:
+    return key >> 32 >> (32 - depth)

@@ -16,6 +16,7 @@ from urllib.parse import quote, unquote
 
 from spamfilter.errors import StoreError
 from spamfilter.features.vector import Words, pack, unpack, zeros
+from spamfilter.store import packing
 from spamfilter.store import redis_scripts as scripts
 from spamfilter.store.base import BUSY_SECONDS, SITE, Change, DamageError, Store, occupied
 from spamfilter.store.redis_link import RedisLink
@@ -217,11 +218,9 @@ class RedisStore(Store):
         """Merge here, because the same work in Lua would keep every other client waiting."""
         if not change.ids:
             return {}
-        from spamfilter.store import packing
-
         blocks: dict[bytes, bytes | None] = {}
-        for numbers, new in packing.lots(packing.as_pairs(change.ids, change.counts), scripts.DEPTH, _LOT_BLOCKS):
-            merged = packing.overlay(packing.from_blocks([self._blocks(numbers)]), new)
+        for numbers, ids, counts in packing.lots(change.ids, change.counts, scripts.DEPTH, _LOT_BLOCKS):
+            merged = packing.overlay(packing.from_blocks([self._blocks(numbers)]), ids, counts)
             kept = packing.to_blocks(merged, scripts.DEPTH)
             if not kept.keys() <= set(numbers):
                 raise DamageError(self.location, "a count lies in the wrong block")

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from spamfilter.errors import StoreError
 from spamfilter.features.vector import Words, unpack, zeros
+from spamfilter.features.words import count_nonzero
+from spamfilter.store import packing
 from spamfilter.store.base import SITE, Change, DamageError, Store, occupied
 from spamfilter.store.blocks import BlockCache
 from spamfilter.store.sqlite_file import SqliteFile
@@ -183,27 +185,26 @@ class SqliteStore(Store):
         kept = ((shelf.id, key, value) for key, value in change.records.items() if value is not None)
         db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", kept)
         if change.ids:
-            shelf = self._resize(db, self._write_counts(db, shelf, change))
+            # Splitting first spares a large lot from being written twice.
+            shelf = self._resize(db, shelf, max(shelf.entries, count_nonzero(change.counts)))
+            shelf = self._write_counts(db, shelf, change)
+            shelf = self._resize(db, shelf, shelf.entries)
             stamp = int.from_bytes(os.urandom(7))
             query = "UPDATE shelves SET depth = ?, entries = ?, stamp = ? WHERE id = ?"
             db.execute(query, (shelf.depth, shelf.entries, stamp, shelf.id))
 
     def _write_counts(self, db: sqlite3.Connection, shelf: _Shelf, change: Change) -> _Shelf:
-        from spamfilter.store import packing
-
         entries = shelf.entries
-        for numbers, new in packing.lots(packing.as_pairs(change.ids, change.counts), shelf.depth, _LOT):
+        for numbers, ids, counts in packing.lots(change.ids, change.counts, shelf.depth, _LOT):
             old = packing.from_blocks([block for _, block in self._blocks(db, shelf, numbers)])
-            merged = packing.overlay(old, new)
-            entries += len(merged) - len(old)
+            merged = packing.overlay(old, ids, counts)
+            entries += (len(merged) - len(old)) // 2
             _put_blocks(db, shelf, dict.fromkeys(numbers, b"") | packing.to_blocks(merged, shelf.depth))
         return shelf._replace(entries=entries)
 
-    def _resize(self, db: sqlite3.Connection, shelf: _Shelf) -> _Shelf:
+    def _resize(self, db: sqlite3.Connection, shelf: _Shelf, entries: int) -> _Shelf:
         """Split or join all blocks when their average size has left its range."""
-        from spamfilter.store import packing
-
-        resized = shelf._replace(depth=(shelf.entries // _MOST_PER_BLOCK).bit_length())
+        resized = shelf._replace(depth=(entries // _MOST_PER_BLOCK).bit_length())
         if shelf.depth - 1 <= resized.depth <= shelf.depth:
             return shelf
         for numbers in _all_numbers(shelf, max(512, 1 << max(shelf.depth - resized.depth, 0))):

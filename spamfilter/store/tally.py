@@ -1,18 +1,23 @@
-"""Turn ledger entries into counts. Learning adds through this, and checking sums the whole ledger through it."""
+# cython: boundscheck=False, wraparound=False
+"""Turn ledger entries into counts. Learning adds through this, and checking sums the whole ledger through it.
+
+Compiled; the C types are in tally.pxd.
+"""
 
 from array import array
 from collections import Counter
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from spamfilter.counts import GUESSED, HOLDERS, PLANE_MASK, REPEATS, SHARES, SPAM, UNLABELLED, Totals
 from spamfilter.features.table import Table
 from spamfilter.features.vector import Words, pack, unpack
+from spamfilter.features.words import same_length, sort, weighted_sum
 from spamfilter.store.records import Entry
 
 _WRAP = 1 << 64
+_MASK, _LOW = _WRAP - 1, 0xFFFFFFFF
+_SIGNS = 1 << 63 | 1 << 31
+_HOLDERS, _PLANE_MASK = HOLDERS, PLANE_MASK
 
 
 class Settled(NamedTuple):
@@ -42,41 +47,44 @@ class Tally:
 
     def changes(self) -> tuple[Words, Words]:
         """Return the ids whose counts change, ascending, and the differences."""
-        ids, sums = _view(self.table.ids()), _view(self.table.sums())
-        ordered = _words(np.sort(ids[sums != 0]))
-        return ordered, self.table.get(ordered)
+        ids = self.table.nonzero_ids()
+        sort(ids)
+        return ids, self.table.get(ids)
 
     def settle(self, ids: Words, differences: Words, counts: Words, totals: Totals, histogram: bytes) -> Settled:
         """Apply `changes` to what a store holds now. Raise ValueError if a count would fall below zero."""
-        old = _view(counts)
-        new = old + _view(differences)
-        if (new & np.uint64(1 << 63 | 1 << 31)).any():
-            raise ValueError("its counts are below the sum of its ledger")
-        holders = _view(ids) & np.uint64(PLANE_MASK) == HOLDERS
-        old_holders, new_holders = old[holders], new[holders]
+        new = weighted_sum(counts, differences, 1)
+        pairs, features_by_holders = unpack(histogram), Table()
+        features_by_holders.put(pairs[::2], pairs[1::2])
         gained = self._totals.copy()
-        gained["features"] = int(np.count_nonzero(new_holders)) - int(np.count_nonzero(old_holders))
+        gained["features"] = _recount(features_by_holders, ids, counts, new)
         totals = Totals(*(value + gained[name] for name, value in zip(Totals._fields, totals, strict=True)))
-        return Settled(_words(new), totals, _recount(histogram, old_holders, new_holders))
+        return Settled(new, totals, _histogram(features_by_holders))
 
 
-def _recount(histogram: bytes, old: NDArray[np.uint64], new: NDArray[np.uint64]) -> bytes:
-    """Update the (number of holders, features with that many) pairs that exact Bernoulli scoring needs."""
-    pairs = _view(unpack(histogram)).astype(np.int64)
-    before, after = ((words & np.uint64(0xFFFFFFFF), words >> np.uint64(32)) for words in (old, new))
-    size = 1 + int(max(numbers.max(initial=0) for numbers in (pairs[::2], *after)))
-    features = np.zeros(size, np.int64)
-    features[pairs[::2]] = pairs[1::2]
-    for half in (0, 1):
-        gained, lost = (np.bincount(side[half].astype(np.intp), minlength=size) for side in (after, before))
-        features += (gained - lost) << (32 * half)
-    numbers = np.flatnonzero(features[1:]) + 1
-    return pack(_words(np.column_stack([numbers, features[numbers]]).astype(np.uint64)))
+def _recount(features_by_holders: Table, ids: Words, old: Words, new: Words) -> int:
+    """Update the histogram that exact Bernoulli scoring needs, and return how many more features are held."""
+    gained = 0
+    for at in range(same_length(len(ids), len(new))):
+        if new[at] & _SIGNS:
+            raise ValueError("its counts are below the sum of its ledger")
+        if ids[at] & _PLANE_MASK == _HOLDERS:
+            gained += (new[at] != 0) - (old[at] != 0)
+            _move(features_by_holders, old[at] & _LOW, new[at] & _LOW, 1)
+            _move(features_by_holders, old[at] >> 32, new[at] >> 32, _LOW + 1)
+    return gained
 
 
-def _view(words: Words) -> NDArray[np.uint64]:
-    return np.frombuffer(words, np.uint64)
+def _move(features_by_holders: Table, before: int, after: int, one: int) -> None:
+    if before != after:
+        if before:
+            features_by_holders.add(before, -one & _MASK)
+        if after:
+            features_by_holders.add(after, one)
 
 
-def _words(numbers: NDArray[np.uint64]) -> Words:
-    return array("Q", numbers.tobytes())
+def _histogram(features_by_holders: Table) -> bytes:
+    numbers = array("Q", sorted(features_by_holders.nonzero_ids()))
+    pairs = numbers * 2
+    pairs[::2], pairs[1::2] = numbers, features_by_holders.get(numbers)
+    return pack(pairs)
