@@ -13,7 +13,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.mail.headers import Header
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.mail.mbox import Splitter
-from spamfilter.mail.verdict import X_SPAM, replace_headers, split_head
+from spamfilter.mail.verdict import X_SPAM, message_start, replace_headers, split_head
 
 Judge = Callable[[bytes], Sequence[Header]]
 
@@ -42,8 +42,8 @@ class Passthrough:
         """Write one message with the headers that `judge` gives it; on any failure, write it unchanged and raise."""
 
         def rewrite(start: bytes) -> Iterable[bytes]:
-            headers = judge(start)
-            return _stamped(chain([start], self._input), headers, family)
+            headers, first = judge(start), message_start(start)
+            return chain([start[:first]], _stamped(chain([start[first:]], self._input), headers, family))
 
         self._relay(rewrite, MAX_MESSAGE_BYTES)
 
@@ -52,7 +52,7 @@ class Passthrough:
 
         def rewrite(whole: bytes) -> Iterable[bytes]:
             splitter = Splitter()
-            messages = splitter.feed(whole) + splitter.close()
+            messages = splitter.feed(whole[message_start(whole) :]) + splitter.close()
             blank_lines = whole[: len(whole) - sum(map(len, messages))]
             return [blank_lines, *(replace_headers(raw, judge(raw), family) for raw in messages)]
 

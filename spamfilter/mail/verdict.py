@@ -17,6 +17,7 @@ X_SPAM = rb"X-Spam-[!-9;-~]*+"  # the family of names, as a pattern
 _MOST_STARS = 50
 
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:>?From (?![ \t]*:).*\n)?")
+_STRAY_BLANK_LINES = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t\r]*+\n)++(?=>?From |[\w-]++: )")
 # Indented lines at the start are passed over, because after our last header they would become part of it.
 _SOUND_FIELDS = re.compile(rb"(?:[ \t].*\n)*+(?:[!-9;-~]++:(?:[^\0\r\n]*+\r?\n[ \t])*+[^\0\r\n]*+\r?\n)*+")
 _BLANK_LINE = re.compile(rb"^\r?\n", re.MULTILINE)
@@ -73,6 +74,14 @@ def stamp_for(score: Scored, cost_ratio: float) -> Stamp:
     # Exim goes by the rounded numbers alone, so only spam may reach the required points.
     points = max(points, REQUIRED) if score.verdict == "spam" else min(points, REQUIRED - 0.1)
     return Stamp(score.verdict, points, score.probability, score.truncated)
+
+
+def message_start(raw: bytes) -> int:
+    """Pass over blank lines before a header or an envelope line, as procmail and the filter's own reader do.
+
+    A verdict above them would turn the message's own headers into its body.
+    """
+    return _end_of(_STRAY_BLANK_LINES, raw)
 
 
 def split_head(chunks: Iterable[bytes]) -> tuple[bytes, Iterator[bytes]]:

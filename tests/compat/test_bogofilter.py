@@ -100,7 +100,7 @@ def test_passthrough_between_files(trained, files):
     assert re.findall(rb"X-Bogosity: (\w+)", (files / "out").read_bytes()) == [b"Spam"]
     call("-p", "-I", files / "ham", "-O", files / "ham", code=3)
     assert (files / "ham").read_bytes() == HAM
-    mbox = b"\n\n" + (files / "mbox").read_bytes()
+    mbox = b"\n" * 99 + (files / "mbox").read_bytes()
     assert re.subn(rb"X-Bogosity: .*\n", b"", call("-peM", stdin=mbox).stdout) == (mbox, 2)
 
 

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from spamfilter.mail.identity import identity
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from tests.support import command, mail, run
 
@@ -21,6 +22,21 @@ def test_verdicts(trained):
     assert (verdict_headers(spam)["Flag"], verdict_headers(spam)["Verdict"]) == ("YES", "spam")
     assert list(verdict_headers(ham)) == ["Status", "Level", "Verdict", "Probability"]
     assert float(verdict_headers(ham)["Probability"]) == pytest.approx(trained.score(HAM).probability, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "start", [b"\n", b"\n \n\n", b"\xef\xbb\xbf\r\n", b"\n\nFrom a@example.org Tue Mar  4 09:00:00 2025\n"]
+)
+def test_blank_lines_before_the_headers_stay_first(trained, start):
+    out = run("filter", stdin=start + FORGED).stdout
+    assert out == start + run("filter", stdin=SPAM).stdout
+    assert identity(out) == identity(SPAM)
+
+
+def test_a_message_without_headers_gets_them_above_its_blank_line():
+    raw = b"\nDear all: no headers here.\n"
+    out = run("filter", stdin=raw).stdout
+    assert re.fullmatch(rb"(?:X-Spam-.*\n)+" + re.escape(raw), out)
 
 
 def test_before_any_learning_mail_is_unsure(db):

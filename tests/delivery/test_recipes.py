@@ -47,6 +47,14 @@ def test_procmail_sorts_mail(trained, home):
     assert subjects(delivered(home / "Maildir/.Junk")) == subjects([SPAM])
 
 
+def test_procmail_sees_the_verdict_and_the_subject_after_a_stray_blank_line(trained, home):
+    recipe = home / "by-subject"
+    flag = "* ^X-Spam-Flag: YES\n"
+    recipe.write_text((RECIPES / "procmailrc").read_text().replace(flag, f"{flag}* ^Subject:\n"))
+    assert procmail(home, recipe, b"\n" + SPAM) == 0
+    assert subjects(delivered(home / "Maildir/.Junk")) == subjects([SPAM])
+
+
 def test_procmail_hands_mail_back_when_the_filter_fails(home, db):
     db.write_bytes(b"nonsense" * 99)
     assert procmail(home, "procmailrc", HAM) == 75
