@@ -6,10 +6,10 @@ from typing import Any, NoReturn
 import click
 
 from spamfilter.cli import common
-from spamfilter.errors import describe
+from spamfilter.errors import SourceError, describe
 from spamfilter.mail.headers import Header
 from spamfilter.mail.passthrough import Passthrough
-from spamfilter.mail.verdict import stamp_for
+from spamfilter.mail.verdict import is_empty, stamp_for
 
 
 class _KeepsMail(click.Command):
@@ -43,6 +43,8 @@ def command(**flags: Any) -> None:
     """
 
     def judge(raw: bytes) -> list[Header]:
+        if is_empty(raw):
+            raise SourceError("no message in standard input")
         engine = common.open_engine(**flags)
         return stamp_for(engine.score(raw), engine.settings.cost_ratio).headers()
 

@@ -19,6 +19,7 @@ from spamfilter.errors import SettingsError, describe
 from spamfilter.mail.headers import Header
 from spamfilter.mail.passthrough import Passthrough
 from spamfilter.mail.sources import STDIN, Reader, read_single
+from spamfilter.mail.verdict import is_empty
 from spamfilter.results import Score
 from spamfilter.settings import load_settings
 
@@ -77,6 +78,8 @@ class Call:
 
     def _score(self, raw: bytes) -> Score:
         score = self._engine.score(raw)
+        if is_empty(raw):  # unsure, as in bogofilter: an error would end a mail client's whole batch
+            score.verdict, score.probability = "unsure", 0.5
         self._verdict = score.verdict
         self._log(f"{_HEADER}: {_bogosity(score)}")
         return score

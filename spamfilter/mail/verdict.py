@@ -17,6 +17,7 @@ X_SPAM = rb"X-Spam-[!-9;-~]*+"  # the family of names, as a pattern
 _MOST_STARS = 50
 
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:>?From (?![ \t]*:).*\n)?")
+_NO_MESSAGE = re.compile(_ENVELOPE.pattern + rb"\s*+")
 _STRAY_BLANK_LINES = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t\r]*+\n)++(?=>?From |[\w-]++: )")
 # Indented lines at the start are passed over, because after our last header they would become part of it.
 _SOUND_FIELDS = re.compile(rb"(?:[ \t].*\n)*+(?:[!-9;-~]++:(?:[^\0\r\n]*+\r?\n[ \t])*+[^\0\r\n]*+\r?\n)*+")
@@ -74,6 +75,11 @@ def stamp_for(score: Scored, cost_ratio: float) -> Stamp:
     # Exim goes by the rounded numbers alone, so only spam may reach the required points.
     points = max(points, REQUIRED) if score.verdict == "spam" else min(points, REQUIRED - 0.1)
     return Stamp(score.verdict, points, score.probability, score.truncated)
+
+
+def is_empty(raw: bytes) -> bool:
+    """Tell input that holds no message, whose score would be a verdict on nothing. procmail pads it to a line."""
+    return bool(_NO_MESSAGE.fullmatch(raw))
 
 
 def message_start(raw: bytes) -> int:

@@ -59,6 +59,11 @@ def test_before_any_learning_mail_is_unsure():
     assert b"learn" in done.stderr
 
 
+def test_empty_input_is_unsure(trained):
+    assert call("-T", code=2).stdout == b"U 0.5\n"
+    assert call("-p", stdin=b"\n", code=2).stdout.startswith(b"X-Bogosity: Unsure")
+
+
 def test_claws_mail_gets_each_reply_before_it_sends_the_next_path(trained, files):
     with subprocess.Popen([*OURS, "-T", "-b"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
         for name, letter, line_end in (("ham", "H", "\n"), ("spam", "S", "\r\n\n")):

@@ -58,6 +58,12 @@ def test_a_broken_file_costs_no_mail(tmp_path, name):
     assert name.encode() in done.stderr
 
 
+@pytest.mark.parametrize("raw", [b"", b"\n", b" \r\n\r\n", b"From a@example.org Tue Mar  4 09:00:00 2025\n\n"])
+def test_empty_input_is_a_failure_and_gets_no_verdict(raw):
+    done = run("filter", stdin=raw, code=75)
+    assert (done.stdout, done.stderr) == (raw, b"spamfilter: no message in standard input\n")
+
+
 def test_output_that_cannot_be_written_is_a_failure():
     with subprocess.Popen(command("filter"), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdout.close()
