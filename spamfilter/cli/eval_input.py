@@ -3,12 +3,15 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 from spamfilter.cli import common
 from spamfilter.cli.parallel import ordered_map
+from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.display import plural
 from spamfilter.evaluation.examples import Example, Labelled, by_arrival, by_digest, prepare, read_listed
+from spamfilter.folders.roles import holds_other_mail
 from spamfilter.mail.index import read_index
 from spamfilter.settings import Settings
 from spamfilter.spool import Spool
@@ -42,15 +45,15 @@ def _listed(index: str, prepare: Prepare) -> Iterator[Example]:
 
 def _sorted(ham: Sequence[str], spam: Sequence[str], prepare: Prepare, rereadable: bool) -> Iterator[Example]:
     spool = Spool() if rereadable else None
-    with common.reading([*ham, *spam], "reading") as reader:
-        batches = (
-            [Labelled(is_spam, mail.raw, spool.keep(mail.raw) if spool else None) for mail in batch]
-            for is_spam, sources in ((False, ham), (True, spam))
-            for batch in reader.batches(sources)
-        )
-        # A spool cannot be sent to another process.
-        for examples in map(prepare, batches) if spool else _on_every_core(prepare, batches):
-            yield from examples
+    batches = chain(_batches(HAM, ham, spool), _batches(SPAM, spam, spool))
+    # A spool cannot be sent to another process.
+    return chain.from_iterable(map(prepare, batches) if spool else _on_every_core(prepare, batches))
+
+
+def _batches(label: Label, sources: Sequence[str], spool: Spool | None) -> Iterator[list[Labelled]]:
+    with common.reading(sources, f"reading {label}", avoid=partial(holds_other_mail, label)) as reader:
+        for batch in reader.batches(sources):
+            yield [Labelled(label == SPAM, mail.raw, spool.keep(mail.raw) if spool else None) for mail in batch]
 
 
 def _on_every_core(work: Callable[[T], list[Example]], batches: Iterator[T]) -> Iterator[list[Example]]:

@@ -9,6 +9,7 @@ import sys
 import syslog
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from spamfilter import __version__
 from spamfilter.compat.options import HELP, Options, asks_for_passthrough, parse
@@ -45,7 +46,7 @@ class Call:
         if "p" in options.flags:
             self._pass_through()
         elif options.any_of(_REGISTERING):
-            self._register(mail.raw for path in self._paths() for mail in Reader(_warn).messages([path]))
+            self._register(self._lessons())
         else:
             self._classify()
         return 0 if options.any_of("e" + _REGISTERING) else _EXIT_CODES[self._verdict]
@@ -65,6 +66,13 @@ class Call:
         if "M" in self._options.flags or os.path.isdir(path):
             return ((mail.source, mail.raw) for mail in Reader(_warn).messages([path]))
         return iter([(path, read_single(path))])
+
+    def _lessons(self) -> Iterator[bytes]:
+        from spamfilter.folders.roles import holds_other_mail
+
+        label = self._options.label
+        reader = Reader(_warn, avoid=partial(holds_other_mail, label)) if label else Reader(_warn)
+        return (mail.raw for path in self._paths() for mail in reader.messages([path]))
 
     def _classify(self) -> None:
         flags = self._options.flags
@@ -101,8 +109,8 @@ class Call:
         with engine.learning(description) as learning:
             for raw in messages:
                 count += 1
-                if self._options.any_of("sn"):  # a new label replaces the old, which is all that -Ns and -Sn ask
-                    learning.teach(engine.entry(raw, SPAM if "s" in flags else HAM))
+                if label := self._options.label:  # a new label replaces the old, which is all that -Ns and -Sn ask
+                    learning.teach(engine.entry(raw, label))
                     continue
                 for entry in engine.ledger.labels([digest(raw)]).values():
                     if entry.label == (SPAM if "S" in flags else HAM):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.errors import SettingsError
 
 HELP = """\
@@ -75,6 +76,11 @@ class Options(NamedTuple):
     input: str | None
     output: str | None
     db: str | None
+
+    @property
+    def label(self) -> Label | None:
+        """The label to learn, if any."""
+        return SPAM if "s" in self.flags else HAM if "n" in self.flags else None
 
     def any_of(self, letters: str) -> bool:
         return any(letter in self.flags for letter in letters)

@@ -1,10 +1,12 @@
 """Tell what each folder is for: by the user's word, else by its special-use flag, else by its name."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
-from spamfilter.folders.account import Folder
+from spamfilter.counts import HAM, SPAM, UNLABELLED, Label
+from spamfilter.folders.account import Folder, split_name
 
 
 class Role(StrEnum):
@@ -58,6 +60,8 @@ _NAMES = {name.strip(): role for role, names in _USUAL_NAMES.items() for name in
 _CONTAINERS = ("inbox", "[gmail]", "[google mail]")
 # Junk's subfolders are left alone: people keep the likes of Junk/NotSpam there.
 _OF_SUBFOLDERS = {Role.ARCHIVE: Role.ARCHIVE, Role.ASIDE: Role.ASIDE, Role.JUNK: Role.IGNORED}
+_NOT_HOME_OF = {HAM: (Role.JUNK, Role.ASIDE), SPAM: (Role.INBOX, Role.ARCHIVE, Role.ASIDE), UNLABELLED: ()}
+_MAILBOX_ENDING = r"(?i)(?:\.mbox|\.sbd)?(?:\.gz|\.bz2|\.xz)?\Z"  # Thunderbird keeps subfolders in NAME.sbd
 
 
 def assign(folders: Sequence[Folder], choices: Choices) -> dict[Folder, Role]:
@@ -84,6 +88,13 @@ def usual_role(path: tuple[str, ...]) -> Role | None:
     if below and _NAMES.get(_folded(below[-1])) in (Role.JUNK, Role.ASIDE):
         return Role.IGNORED  # Archive/Spam is no home of ham, and a move there is no rescue
     return _OF_SUBFOLDERS.get(role) if role and below else role
+
+
+def holds_other_mail(label: Label, name: str) -> bool:
+    """Tell by its name a file or folder to pass over in a tree of mail with this label, as Junk is among ham."""
+    path = _bare(split_name(re.sub(_MAILBOX_ENDING, "", name)))
+    # Any other dot may be part of a message's file name, as in draft.eml.
+    return len(path) == 1 and usual_role(path) in _NOT_HOME_OF[label]
 
 
 def _chosen(folder: Folder, choices: Choices) -> Role | None:

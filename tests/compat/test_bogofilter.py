@@ -90,6 +90,15 @@ def test_registering(db, files):
             assert (spamfilter.status().ham, spamfilter.status().spam) == (ham, spam), args
 
 
+def test_junk_within_a_tree_is_not_registered_as_ham(db, tmp_path):
+    (tmp_path / "Mail").mkdir()
+    write_mbox(tmp_path / "Mail/Inbox", [HAM])
+    write_mbox(tmp_path / "Mail/Junk", mails("spam", 2))
+    assert b"skipped" in call("-n", "-B", tmp_path / "Mail").stderr
+    with Filter(db) as spamfilter:
+        assert spamfilter.status().ham == 1
+
+
 def test_where_the_store_is(db, tmp_path, monkeypatch):
     monkeypatch.setenv("BOGOFILTER_DIR", str(tmp_path / "named"))
     assert call("-sv", "-d", tmp_path / "given", stdin=SPAM).stderr == b"# 1 message\n"

@@ -44,6 +44,15 @@ def test_folders_are_mixed_and_the_figures_are_those_of_the_scores(folder, db):
     assert not db.exists()
 
 
+def test_junk_within_a_tree_is_not_ham_and_the_inbox_is_not_spam(folder):
+    (folder / "Mail").mkdir()
+    write_mbox(folder / "Mail/Inbox", mails("ham", 3))
+    write_mbox(folder / "Mail/Junk", mails("spam", 2))
+    for spam in ("Mail/Junk", "Mail"):
+        found = figures("--ham", "Mail", "--spam", spam)
+        assert (found["ham"], found["spam"]) == (3, 2)
+
+
 def test_text_has_every_table_and_admits_too_little_ham():
     text = " ".join(run("eval", *FOLDERS, "--delay", "5").stdout.decode().split())
     for expected in "5 messages later", "(1-ROCA)%", "missed at 0.1%", "TCR at 999", "called unsure", "2,995, not 20":
