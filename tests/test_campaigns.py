@@ -1,6 +1,7 @@
 import json
 import random
 import string
+from pathlib import Path
 
 import pytest
 
@@ -57,6 +58,12 @@ def test_campaigns_are_found_and_the_letter_fits_none(tmp_path, db):
     assert "代开发票" in text
     assert "Sunday" in text.splitlines()[-1]
     assert "\x1b" not in text
+
+
+def test_junk_that_only_shares_topics_is_no_campaign():
+    lines = run("campaigns", Path(__file__).parents[1] / "examples/spam.mbox").stdout.decode().splitlines()
+    assert lines[0] == "30 messages and no campaign: none is a near copy of another."
+    assert [int(line.split()[0]) for line in lines[4:]] == list(range(1, 31))
 
 
 def test_a_folder_larger_than_the_sample(monkeypatch):

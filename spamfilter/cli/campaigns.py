@@ -29,7 +29,7 @@ class Junk(NamedTuple):
 def command(sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
     """Group a junk folder into campaigns. Real mail is most likely among the messages that fit none.
 
-    It needs no store and changes nothing.
+    A campaign is near copies of one message, not messages on one topic. The command needs no store and changes nothing.
 
     \b
       spamfilter campaigns ~/Maildir/.Junk
@@ -62,7 +62,7 @@ def command(sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
     if output_format == "json":
         click.echo(json_line({"campaigns": campaigns, "misfits": misfits}), nl=False)
     else:
-        click.echo("\n".join(line.rstrip() for line in _lines(len(junk), campaigns, misfits)))
+        click.echo("\n".join(_lines(len(junk), campaigns, misfits)))
 
 
 def _spell(ids: list[int], raw: bytes, charset: str) -> list[str]:
@@ -73,15 +73,25 @@ def _spell(ids: list[int], raw: bytes, charset: str) -> list[str]:
 
 
 def _lines(total: int, campaigns: list[Row], misfits: list[Row]) -> Iterator[str]:
+    if not campaigns:
+        yield f"{plural(total, 'message')} and no campaign: none is a near copy of another."
+        yield "Real mail could be any of them.\n"
+        yield from _message_table(misfits)
+        return
     grouped = f"{total - len(misfits):,} in {plural(len(campaigns), 'campaign')}"
-    yield f"{plural(total, 'message')}: {grouped}, {len(misfits):,} in none."
-    if campaigns:
-        yield f"\n{'size':>6}  {'typical subject':54}  telling tokens"
-        for each in campaigns:
-            subject = each["subject"] or "(no subject)"
-            yield f"{each['size']:6}  {fit(subject, 54)}  {fit(' '.join(each['tokens']), 46)}"
+    yield f"{plural(total, 'message')}: {grouped}, {len(misfits):,} in none.\n"
+    yield f"{'size':>6}  {'typical subject':54}  telling tokens"
+    for each in campaigns:
+        yield _line(each["size"], each["subject"], " ".join(each["tokens"]))
     if misfits:
         yield "\nIn no campaign; look here for real mail:"
-        yield f"{'#':>6}  {'subject':54}  from"
-        for row in misfits:
-            yield f"{row['index']:6}  {fit(row['subject'] or '(no subject)', 54)}  {fit(row['from'], 46)}"
+        yield from _message_table(misfits)
+
+
+def _message_table(rows: list[Row]) -> Iterator[str]:
+    yield f"{'#':>6}  {'subject':54}  from"
+    yield from (_line(row["index"], row["subject"], row["from"]) for row in rows)
+
+
+def _line(number: int, subject: str, last: str) -> str:
+    return f"{number:6}  {fit(subject or '(no subject)', 54)}  {fit(last, 46)}".rstrip()
