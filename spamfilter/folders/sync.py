@@ -206,14 +206,22 @@ class _Pass:
             memory.folders[name] = memory.folders[name]._replace(surveyed=True)
 
     def _file(self, junk: Folder) -> None:
-        for trace in self._memory.traces.values():
-            if (source := trace.record.filing) and source[0] in self._found.listings and not self._job.dry_run:
-                self._account.finish_move(self._folder(source), source[1])
+        if not self._job.dry_run:
+            self._finish_moves()
         spam = dict(self._judge()) if self._engine.knowledge.state().totals.ready else {}
         self._save()
         for source, event in spam.items():
             if self._job.dry_run or self._account.move(self._folder(source), source[1], junk):
                 self._tell(event)
+
+    def _finish_moves(self) -> None:
+        """This deletes mail, so the copy must be in Junk now: a record of filing may outlast it."""
+        listings = self._found.listings
+        for trace in self._memory.traces.values():
+            if (source := trace.record.filing) and source[0] in listings:
+                roles = (listings[folder].role for folder, _ in trace.places if folder in listings)
+                if Role.JUNK in roles:
+                    self._account.finish_move(self._folder(source), source[1])
 
     def _judge(self) -> Iterator[tuple[Place, Event]]:
         """Score fresh mail, and note the filing of what is spam."""

@@ -6,6 +6,7 @@ import pytest
 from imapclient import IMAPClient
 
 from spamfilter.folders import imap
+from spamfilter.folders.roles import Role
 from tests.folders.dovecot import PASSWORD
 from tests.support import command, free_port, mail, mails, run
 
@@ -35,6 +36,15 @@ def watching(box, *options):
         process.terminate()
         errors = process.communicate(timeout=30)[1]
     assert process.returncode == 0 and b"Traceback" not in errors, errors.decode()
+
+
+def file_until_killed(box, at_command, **options):
+    def kill(*_, **__):
+        raise Killed
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(IMAPClient, at_command, kill)
+        box.sync(move=True, **options)
 
 
 def test_a_spam_dragged_to_junk_is_learned_and_its_next_copy_is_filed(hosted, trained):
@@ -74,16 +84,10 @@ def test_filing_never_expunges_other_mail(host, trained, capabilities):
 
 
 @pytest.mark.parametrize("rescued", [False, True])
-def test_a_move_killed_after_its_copy_is_finished_not_repeated(host, trained, monkeypatch, rescued):
+def test_a_move_killed_after_its_copy_is_finished_not_repeated(host, trained, rescued):
     box = host(NO_MOVE)
     box.deliver("INBOX", SPAM)
-
-    def kill(*_, **__):
-        raise Killed
-
-    with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(IMAPClient, "add_flags", kill)
-        box.sync(move=True)
+    file_until_killed(box, "add_flags")
     assert (box.holds("INBOX", SPAM), box.holds(box.junk, SPAM)) == (1, 1)
     if rescued:
         box.move(box.junk, SPAM, "INBOX")
@@ -91,6 +95,28 @@ def test_a_move_killed_after_its_copy_is_finished_not_repeated(host, trained, mo
     box.sync(move=True)
     state = box.holds("INBOX", SPAM), box.holds(box.junk, SPAM), box.label(SPAM)
     assert state == ((2, 0, "ham") if rescued else (0, 1, None))
+
+
+def test_the_original_stays_if_its_copy_has_gone_with_its_folder(host, trained):
+    box, choices = host(NO_MOVE), {Role.JUNK: ["Held", "Quarantine"]}
+    for folder in choices[Role.JUNK]:
+        box.create(folder)
+    box.deliver("INBOX", SPAM)
+    file_until_killed(box, "add_flags", choices=choices)
+    box.sync(choices=choices)
+    box.client.delete_folder("Held")
+    box.sync(move=True, choices=choices)
+    assert box.messages("INBOX") == [SPAM]
+
+
+def test_the_original_stays_if_it_was_never_copied_and_cannot_be_read(host, trained, monkeypatch):
+    box = host(NO_MOVE)
+    box.deliver("INBOX", SPAM)
+    file_until_killed(box, "copy")
+    box.flag("INBOX", SPAM, "S")
+    monkeypatch.setattr(imap.Imap, "fetch", lambda *_: iter(()))
+    box.sync(move=True, afresh=True)
+    assert box.messages("INBOX") == [SPAM]
 
 
 def test_a_changed_uidvalidity_teaches_nothing_and_confuses_nothing(hosted, trained):
