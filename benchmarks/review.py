@@ -8,7 +8,6 @@ Each trial shuffles the corpus, holds a third out, and labels the rest from an e
 once as shuffled. The corpus's labels are the answers. The error is the mean (1-ROCA)% on the held-out third.
 """
 
-import io
 import random
 from collections.abc import Iterator, Sequence
 
@@ -32,7 +31,7 @@ STEPS = (10, 15, 20, 30, 50, 75, 100, 150, 200, 300, 400, 600, 800, 1200, 1600, 
 def by_review(engine: Engine, pool: Labelled, steps: Sequence[int]) -> Iterator[None]:
     """Label, and pause after each number of labels."""
     with engine.learning("review") as learning:
-        review = Review(engine, learning, pool, io.BytesIO())
+        review = Review(engine, learning, pool)
         for step in steps:
             while len(review.labels) < step:
                 review.answer(pool[review.message])

@@ -1,14 +1,15 @@
 """Ask for the labels that teach most: always that of the message whose log-odds are nearest to zero."""
 
 import heapq
-from collections.abc import Iterable, Iterator
-from typing import IO, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from spamfilter.counts import UNLABELLED, Label
 from spamfilter.engine import Engine, digest
 from spamfilter.features.vector import Vector
 from spamfilter.learning.refit import refit
 from spamfilter.learning.run import Learning
+from spamfilter.spool import Spool
 from spamfilter.store.records import Entry
 
 POOL = 2000  # the least certain messages are held, and ranked again after every label
@@ -18,8 +19,7 @@ _REFIT_BELOW = 500  # labels; past this a refit is a noticeable wait, and one mo
 class _Question(NamedTuple):
     digest: str
     vector: Vector
-    start: int  # in the spool
-    size: int
+    reread: Callable[[], bytes]
 
 
 class _Answer(NamedTuple):
@@ -31,9 +31,8 @@ class _Answer(NamedTuple):
 class Review:
     """Each answer is committed at once, and together they make one run of learning."""
 
-    def __init__(self, engine: Engine, learning: Learning, messages: Iterable[bytes], spool: IO[bytes]) -> None:
-        """`spool` is an empty file to hold the mail, which may come from a pipe and be too large for memory."""
-        self._engine, self._learning, self._spool = engine, learning, spool
+    def __init__(self, engine: Engine, learning: Learning, messages: Iterable[bytes]) -> None:
+        self._engine, self._learning = engine, learning
         self._answers: list[_Answer] = []
         self._queue = self._least_certain(messages)
 
@@ -43,8 +42,7 @@ class Review:
     @property
     def message(self) -> bytes:
         """The message in question."""
-        self._spool.seek(self._queue[0].start)
-        return self._spool.read(self._queue[0].size)
+        return self._queue[0].reread()
 
     @property
     def labels(self) -> list[Label | None]:
@@ -79,21 +77,22 @@ class Review:
         if totals.ham + totals.spam < _REFIT_BELOW:
             refit(self._engine.ledger)
         with self._engine.site.reading():
-            self._queue.sort(key=self._certainty)
+            self._queue.sort(key=lambda question: (self._certainty(question.vector), question.digest))
 
-    def _certainty(self, question: _Question) -> tuple[float, str]:
+    def _certainty(self, vector: Vector) -> float:
         """Until both classes are known the scores say nothing, and the digest serves as a random draw."""
-        assessment = self._engine.model.assess(question.vector)
-        return abs(assessment.log_odds) if assessment.totals.ready else 0, question.digest
+        assessment = self._engine.model.assess(vector)
+        return abs(assessment.log_odds) if assessment.totals.ready else 0
 
     def _least_certain(self, messages: Iterable[bytes]) -> list[_Question]:
         heap: list[tuple[float, int, _Question]] = []  # the most certain on top
+        spool = Spool()
         for name, raw in self._unlabelled(messages):
-            question = _Question(name, self._engine.features(raw).vector, self._spool.tell(), len(raw))
-            ranked = -self._certainty(question)[0], -int(name, 16), question
-            if len(heap) < POOL or ranked > heap[0]:
-                self._spool.write(raw)
-                (heapq.heappush if len(heap) < POOL else heapq.heappushpop)(heap, ranked)
+            vector = self._engine.features(raw).vector
+            rank = -self._certainty(vector), -int(name, 16)
+            if len(heap) < POOL or rank > heap[0][:2]:
+                push = heapq.heappush if len(heap) < POOL else heapq.heappushpop
+                push(heap, (*rank, _Question(name, vector, spool.keep(raw))))
         return [question for *_, question in sorted(heap, reverse=True)]
 
     def _unlabelled(self, messages: Iterable[bytes]) -> Iterator[tuple[str, bytes]]:

@@ -37,15 +37,13 @@ def command(sources: tuple[str, ...], **flags: Any) -> None:
 
     Messages that have a label are left out. Each answer is learned at once.
     """
-    import tempfile
-
     from spamfilter.review import Review
 
     _require_terminal()
     engine = common.open_engine(**flags)
-    with tempfile.TemporaryFile() as spool, engine.learning(" ".join(["review", *sources])) as learning:
+    with engine.learning(" ".join(["review", *sources])) as learning:
         with common.reading(sources, "scoring") as reader:
-            review = Review(engine, learning, (mail.raw for mail in reader.messages(sources)), spool)
+            review = Review(engine, learning, (mail.raw for mail in reader.messages(sources)))
         if not review:
             click.echo("Nothing to review: there is no message here without a label.")
             return

@@ -1,5 +1,4 @@
 import fcntl
-import io
 import os
 import pty
 import select
@@ -104,7 +103,7 @@ def test_the_least_certain_come_first_and_labelled_ones_never(engine, monkeypatc
     monkeypatch.setattr(review_module, "POOL", 5)
     unlabelled = [*mails("ham", 10, 1000), *mails("spam", 10, 1000), STRANGE]
     with engine.learning("review") as learning:
-        review, asked = Review(engine, learning, [mail("ham", 0), *unlabelled, STRANGE], io.BytesIO()), []
+        review, asked = Review(engine, learning, [mail("ham", 0), *unlabelled, STRANGE]), []
         while review:
             asked.append(review.message)
             review.answer(None)
@@ -118,7 +117,7 @@ def test_an_answer_settles_messages_like_it(engine):
 
     messages = [campaign(word, number) for word in ("zorb", "quux") for number in range(4)]
     with engine.learning("review") as learning:
-        review = Review(engine, learning, messages, io.BytesIO())
+        review = Review(engine, learning, messages)
         first = review.message
         review.answer("spam")
         assert review.message[:10] != first[:10]
@@ -127,7 +126,7 @@ def test_an_answer_settles_messages_like_it(engine):
 def test_undo_gives_an_unlabelled_message_back(engine, trained):
     trained.learn(STRANGE, "unlabelled")
     with engine.learning("review") as learning:
-        review = Review(engine, learning, [STRANGE], io.BytesIO())
+        review = Review(engine, learning, [STRANGE])
         review.answer("spam")
         assert review.undo() and not review.undo()
     assert (labels(engine)[1], trained.check()) == ("unlabelled", [])
