@@ -28,15 +28,21 @@ def prune(ledger: Ledger, digests: list[str]) -> None:
     """Retire the messages. Earlier runs expire too, since their steps hold vectors for undoing."""
     if digests:
         earlier = [run for run in ledger.runs() if run.undoable and not run.undone]
-        run = Run(0, "prune", retired=len(digests), undoable=False)
-        transact(ledger, lambda transaction: transaction.put_run(run._replace(time=transaction.tick())))
+        began = transact(ledger, partial(_begin, len(digests)))
         expire(ledger, earlier)
         for first in range(0, len(digests), _LOT):
-            transact(ledger, partial(_retire, digests[first : first + _LOT]))
+            transact(ledger, partial(_retire, digests[first : first + _LOT], began))
     refit(ledger)
     ledger.store.compact()
 
 
-def _retire(digests: list[str], transaction: Transaction) -> None:
+def _begin(retired: int, transaction: Transaction) -> int:
+    run = Run(transaction.tick(), "prune", retired=retired, undoable=False)
+    transaction.put_run(run)
+    return run.time
+
+
+def _retire(digests: list[str], began: int, transaction: Transaction) -> None:
     for entry in transaction.ledger.entries(digests).values():
-        transaction.move(entry, None)
+        if entry.time < began:  # else it has just been corrected, and is old no longer
+            transaction.move(entry, None)

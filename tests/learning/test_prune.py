@@ -75,6 +75,13 @@ def test_a_run_made_during_a_prune_can_be_undone(monkeypatch):
     assert engine.ledger.state().totals[:2] == (3, 2)
 
 
+def test_a_message_corrected_during_a_prune_is_kept(monkeypatch):
+    engine, expire = train(":memory:", 3), prune.expire
+    monkeypatch.setattr(prune, "expire", lambda *args: (teach(engine, "ham", mails("spam", 1)), expire(*args)))
+    prune.prune(engine.ledger, prune.oldest(engine.ledger, 1, None)["spam"])
+    assert engine.ledger.state().totals[:2] == (4, 1)
+
+
 def test_pruning_no_store_makes_none(db):
     assert "Retired nothing" in cli("prune", "--keep", 1)
     assert not db.exists()
