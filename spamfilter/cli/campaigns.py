@@ -25,7 +25,7 @@ class Junk(NamedTuple):
 @common.sources_argument
 @common.format_option("text", "json")
 @common.charset_option
-@click.option("--db", hidden=True)  # a wrapper may pass it to every command
+@common.ignored_db_option
 def command(sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
     """Group a junk folder into campaigns. Real mail is most likely among the messages that fit none.
 

@@ -37,6 +37,7 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
 model_choice = click.Choice(MODEL_NAMES, case_sensitive=False)
 sources_argument = click.argument("sources", nargs=-1, type=click.Path(allow_dash=True), metavar="[SOURCE]...")
 db_option = click.option("--db", type=click.Path(), help="The store: a file or a redis:// URL.")
+ignored_db_option = click.option("--db", hidden=True)  # a wrapper may pass it to every command
 user_option = click.option("--user", default="", help="Use this user's own learning, on top of the site's.")
 charset_option = click.option(
     "--default-charset", metavar="NAME", help="For mail that declares none.  [default: utf-8]"

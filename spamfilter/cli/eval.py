@@ -82,7 +82,7 @@ class Method(NamedTuple):
 @common.alpha_option
 @common.cost_options
 @common.charset_option
-@click.option("--db", hidden=True)  # a wrapper may pass it to every command
+@common.ignored_db_option
 def command(
     index: str | None,
     ham: tuple[str, ...],

@@ -1,4 +1,5 @@
 import sys
+from typing import Any
 
 import click
 
@@ -13,14 +14,15 @@ from spamfilter.settings import load_settings
 @common.sources_argument
 @common.format_option("text", "jsonl")
 @common.charset_option
-def command(sources: tuple[str, ...], output_format: str, default_charset: str | None) -> None:
+@common.ignored_db_option
+def command(sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
     """Print each message's tokens by field, each as often as it is counted. Needs no store.
 
     \b
       spamfilter tokens message.eml
       spamfilter tokens inbox.mbox --format jsonl
     """
-    charset = load_settings(default_charset=default_charset).default_charset
+    charset = load_settings(**flags).default_charset
     with common.reading(sources, "reading", bar=not sys.stdout.isatty()) as reader:
         for mail in reader.messages(sources):
             features = extract(mail.raw, charset, spelled=True)
