@@ -88,7 +88,7 @@ def reading(
     sources: Sequence[str], description: str, bar: bool = True, avoid: Callable[[str], bool] = lambda _: False
 ) -> Iterator[Reader]:
     """Yield a reader that warns on stderr and shows its progress."""
-    if not sources and sys.stdin.isatty():
+    if not sources and (sys.stdin is None or sys.stdin.isatty()):
         raise click.UsageError("name a SOURCE, or pipe mail in")
     with progress(description, wanted=bar) as advance:
         yield Reader(warn, advance, avoid)

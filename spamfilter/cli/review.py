@@ -57,7 +57,7 @@ def command(sources: tuple[str, ...], **flags: Any) -> None:
 def _require_terminal() -> None:
     """Keys come from the terminal itself, so standard input is free to carry mail."""
     try:
-        if not sys.stdin.isatty():
+        if sys.stdin is None or not sys.stdin.isatty():
             os.close(os.open("/dev/tty", os.O_RDONLY))
     except OSError as error:
         raise SpamfilterError("review needs a terminal; in a script, use `score` and `learn`") from error
