@@ -1,16 +1,17 @@
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 import click
 
 from spamfilter.cli import common
-from spamfilter.counts import HAM, LABELS, SPAM, UNLABELLED, Label
+from spamfilter.counts import HAM, LABELS, SPAM, Label
 from spamfilter.display import plural
 from spamfilter.engine import Engine
 from spamfilter.errors import SourceError
-from spamfilter.folders.roles import Role, usual_role
+from spamfilter.folders.roles import holds_other_mail
 from spamfilter.mail.index import read_index
 from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import Mail, read_single
@@ -18,9 +19,7 @@ from spamfilter.results import Outcome, Score
 
 Lesson = tuple[Label, bytes]
 
-# `learn --ham ~/Mail` must not learn ~/Mail/Junk.
-_NOT_HOME_OF = {HAM: (Role.JUNK, Role.ASIDE), SPAM: (Role.INBOX, Role.ARCHIVE, Role.ASIDE), UNLABELLED: ()}
-_INDEX_START = rb"(?:(?:ham|spam) \S+\r?\n){2}"
+_INDEX_START = re.compile(rb"(?:(?:ham|spam) \S+\r?\n){2}")
 
 
 @click.command()
@@ -82,14 +81,12 @@ def _corpus(index: str) -> Iterator[Lesson]:
 
 
 def _sources(sources: tuple[str, ...], label: Label, attached: bool) -> Iterator[Lesson]:
-    def avoid(name: str) -> bool:
-        return usual_role((name.removesuffix(".mbox") or name,)) in _NOT_HOME_OF[label]
-
-    with common.reading(sources, "learning", avoid=avoid) as reader:
+    with common.reading(sources, "learning", avoid=partial(holds_other_mail, label)) as reader:
         for mail in reader.messages(sources):
-            if re.fullmatch(_INDEX_START, b"".join(mail.raw[:2000].splitlines(True)[:2])):
+            if _INDEX_START.match(mail.raw):
                 raise SourceError(f"{mail.source} is an index, not mail; learn it with --corpus")
-            yield from ((label, raw) for raw in (_attached(mail) if attached else [mail.raw]))
+            for raw in _attached(mail) if attached else [mail.raw]:
+                yield label, raw
 
 
 def _attached(mail: Mail) -> list[bytes]:

@@ -12,8 +12,8 @@ from spamfilter.evaluation.metrics import Floats, Labels
 from spamfilter.evaluation.replay import Pupil
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES
-from spamfilter.models.fitting import held_out_sample
 from spamfilter.models.gaussian import blurred
+from spamfilter.models.sample import held_out_sample
 from spamfilter.models.selection import Columns, most_informative
 from spamfilter.settings import Settings
 

@@ -1,11 +1,12 @@
 cimport cython
+from spamfilter.features cimport cpu
 from spamfilter.features.words cimport index, same_length, word, words
 
 ctypedef unsigned char[::1] octets
 ctypedef unsigned int[::1] row_numbers
 
 cdef word _MASK, _SPREAD
-cdef index _AHEAD, _FITS_CACHE
+cdef index _AHEAD
 
 @cython.final
 cdef class Table:
@@ -14,7 +15,6 @@ cdef class Table:
     cdef words _ids, _sums
     cdef row_numbers _slots
     cdef int _shift
-    cdef word _seen
 
     cdef _grow(self)
 
@@ -28,13 +28,13 @@ cdef class Table:
     cpdef clear(self)
 
     @cython.locals(at=index)
-    cpdef add_each(self, const word[::1] keys, word plane, word amount)
+    cpdef add_each(self, const word[::1] keys, word amount)
 
     @cython.locals(at=index)
     cdef index count(self, const word[::1] keys, index length, index most) except -1
 
-    @cython.locals(at=index, uses=index, found=index, repeated=words, extras=words)
-    cpdef add_repeats(self, const word[::1] keys, const unsigned char[::1] repeats, word plane, word amount)
+    @cython.locals(at=index)
+    cdef add_all(self, words keys, words amounts, index length)
 
     @cython.locals(at=index)
     cpdef put(self, const word[::1] keys, const word[::1] values)
@@ -51,11 +51,8 @@ cdef class Table:
     @cython.locals(row=index, small=object, view=octets)
     cpdef bytes small_sums(self, word ceiling)
 
-    @cython.locals(at=index, row=index, seen=word)
-    cdef void _warm(self, const word[::1] keys, index start, word plane) noexcept
-
-    @cython.locals(at=index, seen=word)
-    cdef void _warm_slots(self, const word[::1] keys, index start, word plane) noexcept
+    @cython.locals(row=index)
+    cdef inline void _look_ahead(self, const word[::1] keys, index at, index length) noexcept
 
     cdef index _home(self, word key) noexcept
 

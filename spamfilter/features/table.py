@@ -4,13 +4,14 @@
 import os
 from array import array
 
+from spamfilter.features import cpu
 from spamfilter.features.vector import Words, zeros
 from spamfilter.features.words import same_length
 
 _MASK = 0xFFFFFFFFFFFFFFFF
 _SPREAD = int.from_bytes(os.urandom(8)) | 1  # secret, or a sender could choose words that all want one slot
 _NONE = zeros(0)
-_AHEAD, _FITS_CACHE = 256, 20_000
+_AHEAD = 16
 
 
 class Table:
@@ -32,8 +33,7 @@ class Table:
         bits = (2 * len(self._id_array) - 1).bit_length()
         self._slots, self._shift = array("I", [0]) * (1 << bits), 64 - bits
         for row in range(self.size):
-            if row % _AHEAD == 0:
-                self._warm_slots(self._ids, row, 0)
+            cpu.prefetch(self._slots[self._home(self._ids[min(row + _AHEAD, self.size - 1)])])
             slot = self._home(self._ids[row])
             while self._slots[slot]:
                 slot = (slot + 1) & (len(self._slots) - 1)
@@ -59,12 +59,17 @@ class Table:
         for slot in range(len(slots)):
             slots[slot] = 0
 
-    def add_each(self, keys: Words, plane: int, amount: int) -> None:
-        """Add one amount under each key, with the bits of `plane` set in the key."""
+    def add_each(self, keys: Words, amount: int) -> None:
+        """Add one amount under each key."""
         for at in range(len(keys)):
-            if at % _AHEAD == 0:
-                self._warm(keys, at, plane)
-            self.add(keys[at] | plane, amount)
+            self._look_ahead(keys, at, len(keys))
+            self.add(keys[at], amount)
+
+    def add_all(self, keys: Words, amounts: Words, length: int) -> None:
+        """Add each of the first amounts under its key."""
+        for at in range(length):
+            self._look_ahead(keys, at, length)
+            self.add(keys[at], amounts[at])
 
     def count(self, keys: Words, length: int, most: int) -> int:
         """Add 1 under each of the first keys, stopping once the table holds `most`. Return how many were taken."""
@@ -74,25 +79,9 @@ class Table:
             self.add(keys[at], 1)
         return length
 
-    def add_repeats(self, keys: Words, repeats: bytes, plane: int, amount: int) -> int:
-        """Add the amount for each occurrence of a key after its first. Return the number of all occurrences."""
-        repeated, extras = zeros(len(keys)), zeros(len(keys))
-        uses = found = 0
-        for at in range(same_length(len(keys), len(repeats))):
-            uses += repeats[at]
-            repeated[found], extras[found] = keys[at], repeats[at]
-            found += repeats[at] > 1
-        repeated = repeated[:found]
-        for at in range(found):
-            if at % _AHEAD == 0:
-                self._warm(repeated, at, plane)
-            self.add(repeated[at] | plane, (amount * (extras[at] - 1)) & _MASK)
-        return uses
-
     def put(self, keys: Words, values: Words) -> None:
         for at in range(same_length(len(keys), len(values))):
-            if at % _AHEAD == 0:
-                self._warm(keys, at, 0)
+            self._look_ahead(keys, at, len(keys))
             self.add(keys[at], 0)
             self._sums[self._slots[self._slot(keys[at])] - 1] = values[at]
 
@@ -100,8 +89,7 @@ class Table:
         """Return each key's sum, 0 where it has none."""
         found = view = zeros(len(keys))
         for at in range(len(keys)):
-            if at % _AHEAD == 0:
-                self._warm(keys, at, 0)
+            self._look_ahead(keys, at, len(keys))
             row = self._slots[self._slot(keys[at])]
             if row:
                 view[at] = self._sums[row - 1]
@@ -131,22 +119,13 @@ class Table:
             view[row] = min(self._sums[row], ceiling)
         return bytes(small)
 
-    def _warm(self, keys: Words, start: int, plane: int) -> None:
-        """Read where the next keys belong. Nothing depends on it, so the processor waits for many misses at once."""
-        if self.size < _FITS_CACHE:
-            return
-        self._warm_slots(keys, start, plane)
-        seen = 0
-        for at in range(start, min(start + _AHEAD, len(keys))):
-            row = max(self._slots[self._home(keys[at] | plane)], 1) - 1
-            seen ^= self._ids[row] ^ self._sums[row]
-        self._seen ^= seen  # or the compiler would drop the reads
-
-    def _warm_slots(self, keys: Words, start: int, plane: int) -> None:
-        seen = 0
-        for at in range(start, min(start + _AHEAD, len(keys))):
-            seen ^= self._slots[self._home(keys[at] | plane)]
-        self._seen = seen
+    def _look_ahead(self, keys: Words, at: int, length: int) -> None:
+        """Ask for a far key's slot, and for the row in a nearer key's slot."""
+        if at + 2 * _AHEAD < length:
+            cpu.prefetch(self._slots[self._home(keys[at + 2 * _AHEAD])])
+            row = max(self._slots[self._home(keys[at + _AHEAD])], 1) - 1
+            cpu.prefetch(self._ids[row])
+            cpu.prefetch(self._sums[row])
 
     def _home(self, key: int) -> int:
         return ((key * _SPREAD) & _MASK) >> self._shift

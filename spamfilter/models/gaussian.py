@@ -8,8 +8,8 @@ from spamfilter import bayes
 from spamfilter.counts import Knowledge, Totals
 from spamfilter.features.vector import Vector
 from spamfilter.models.fieldwise import Fieldwise
-from spamfilter.models.fitting import Sample, held_out_sample
 from spamfilter.models.refitted import EVEN, Refitted, log_odds, prior_log_odds
+from spamfilter.models.sample import Sample, held_out_sample
 
 SHRINKAGE = 0.1
 NOISE = 0.2

@@ -52,7 +52,7 @@ def _log_odds(state: State, pool: Sequence[Vector], holders: Sequence[Words], gu
     splits = [(SHARES - spam, spam) for spam in guesses] if guesses else [(0, 0)] * len(pool)
     guessed = Table()
     for vector, (ham, spam) in zip(pool, splits, strict=True):
-        guessed.add_each(vector.ids, HOLDERS, spam << 32 | ham)
+        guessed.add_each(vector.ids, spam << 32 | ham)
     totals = state.totals._replace(ham_shares=sum(ham for ham, _ in splits), spam_shares=sum(guesses or ()))
     log_odds = []
     for vector, held, split in zip(pool, holders, splits, strict=True):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.counts import HOLDERS
 from spamfilter.features.table import Table
 from spamfilter.features.vector import Vector, zeros
 
@@ -15,7 +14,7 @@ def most_informative(ham: Sequence[Vector], spam: Sequence[Vector], most: int) -
     holders = Table()
     for vectors, one in (ham, 1), (spam, 1 << 32):
         for vector in vectors:
-            holders.add_each(vector.ids, HOLDERS, one)
+            holders.add_each(vector.ids, one)
     ids = np.frombuffer(holders.ids(), np.uint64)
     counts, which = np.unique(np.frombuffer(holders.sums(), np.int64), return_inverse=True)
     present = np.stack([counts & 0xFFFFFFFF, counts >> 32])

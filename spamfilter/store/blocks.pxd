@@ -1,8 +1,9 @@
 cimport cython
+from spamfilter.features cimport cpu
 from spamfilter.features.words cimport index, word, words
 
 cdef word _LOW, _HIGHEST
-cdef index _GROUP, _NEAR
+cdef index _AHEAD, _NEAR
 
 @cython.final
 cdef class BlockCache:
@@ -10,7 +11,7 @@ cdef class BlockCache:
     cdef double _spread
     cdef words _spans
     cdef object _pairs
-    cdef word _rows, _seen
+    cdef word _rows
 
     @cython.locals(at=index, number=word, numbers=list)
     cpdef list claim(self, const word[::1] ids)
@@ -21,7 +22,7 @@ cdef class BlockCache:
     @cython.locals(number=word)
     cpdef unload(self, list numbers, size)
 
-    @cython.locals(at=index, first=index, last=index, seen=word, key=word, row=word, pairs=words, counts=object, view=words)
+    @cython.locals(at=index, ahead=word, key=word, row=word, pairs=words, counts=object, view=words)
     cpdef get(self, const word[::1] ids)
 
     cdef word _number(self, word key) noexcept

@@ -8,12 +8,13 @@ after. Gaps hold the highest id, and one ends every stretch, so a search always 
 
 from array import array
 
+from spamfilter.features import cpu
 from spamfilter.features.vector import Words, unpack, zeros
 
 _LOW = 0xFFFFFFFF
 _HIGHEST = (1 << 64) - 1
 _GAP = array("Q", [_HIGHEST, 0])
-_GROUP, _NEAR = 128, 2
+_AHEAD, _NEAR = 24, 2
 
 
 class BlockCache:
@@ -67,21 +68,18 @@ class BlockCache:
     def get(self, ids: Words) -> Words:
         pairs = self._pairs
         counts = view = zeros(len(ids))
-        last = 0
-        while last < len(ids):
-            first, last, seen = last, min(last + _GROUP, len(ids)), 0
-            # This pass has no branch on what it reads, so the processor waits for many cache misses at once.
-            for at in range(first, last):
-                row = view[at] = self._home(ids[at], self._spans[self._number(ids[at])])
-                seen ^= pairs[2 * row] ^ pairs[2 * (row + _NEAR)]
-            self._seen = seen  # or the compiler would drop the reads
-            for at in range(first, last):
-                key, row = ids[at], view[at]
-                row += pairs[2 * row] < key
-                row += pairs[2 * row] < key
-                while pairs[2 * row] < key:
-                    row += 1
-                view[at] = pairs[2 * row + 1] * (pairs[2 * row] == key)
+        for at in range(len(ids)):
+            view[at] = self._home(ids[at], self._spans[self._number(ids[at])])
+        for at in range(len(ids)):
+            ahead = view[min(at + _AHEAD, len(ids) - 1)]
+            cpu.prefetch(pairs[2 * ahead])
+            cpu.prefetch(pairs[2 * (ahead + _NEAR)])
+            key, row = ids[at], view[at]
+            row += pairs[2 * row] < key  # most searches end within these two steps, which need no branch
+            row += pairs[2 * row] < key
+            while pairs[2 * row] < key:
+                row += 1
+            view[at] = pairs[2 * row + 1] * (pairs[2 * row] == key)
         return counts
 
     def _number(self, key: int) -> int:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json.encoder import encode_basestring_ascii as _quoted
 from typing import NamedTuple
 
 from spamfilter.counts import Label, State, Totals
@@ -129,7 +130,10 @@ def load_state(data: bytes | None, location: str) -> State:
 
 
 def dump_entry(entry: Entry) -> bytes:
-    return _dump(entry[:-1])
+    """Spelled out, because the encoder takes several times as long over a list, and learning dumps two a message."""
+    digest, label, implied, sender, subject, time, shares, _ = entry
+    texts, numbers = f"{_quoted(sender)},{_quoted(subject)}", f"{time},{'null' if shares is None else shares}"
+    return f'[{_quoted(digest)},"{label}",{"true" if implied else "false"},{texts},{numbers}]'.encode()
 
 
 def load_entry(data: bytes) -> Entry:
@@ -152,7 +156,7 @@ def load_run(data: bytes) -> Run:
 
 def dump_step(before: Entry | None, after: Entry | None) -> bytes:
     vector = before.vector.to_bytes() if before and (not after or after.vector != before.vector) else b""
-    return _dump([before and before[:-1], after and after[:-1]]) + b"\n" + vector
+    return b"[%s,%s]\n%s" % (dump_entry(before) if before else b"null", dump_entry(after) if after else b"null", vector)
 
 
 def load_step(data: bytes) -> Step:

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from typing import NamedTuple
 
@@ -180,10 +180,7 @@ class SqliteStore(Store):
         db.execute("INSERT OR IGNORE INTO shelves VALUES (NULL, ?, 0, 0, 0)", (self._name,))
         shelf = self._shelf(db)
         assert shelf
-        gone = [(shelf.id, key) for key, value in change.records.items() if value is None]
-        db.executemany("DELETE FROM records WHERE shelf = ? AND key = ?", gone)
-        kept = ((shelf.id, key, value) for key, value in change.records.items() if value is not None)
-        db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", kept)
+        _put_records(db, shelf, change.records)
         if change.ids:
             # Splitting first spares a large lot from being written twice.
             shelf = self._resize(db, shelf, max(shelf.entries, count_nonzero(change.counts)))
@@ -233,6 +230,20 @@ def _marks(values: Sequence[object]) -> str:
 def _all_numbers(shelf: _Shelf, lot: int = 512) -> Iterator[range]:
     numbers = range(1 << shelf.depth)
     return (numbers[first : first + lot] for first in numbers[::lot])
+
+
+def _put_records(db: sqlite3.Connection, shelf: _Shelf, records: Mapping[str, bytes | None]) -> None:
+    gone = []
+
+    def kept() -> Iterator[tuple[int, str, bytes]]:
+        for key in records:
+            if (value := records[key]) is None:
+                gone.append((shelf.id, key))
+            else:
+                yield shelf.id, key, value
+
+    db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", kept())
+    db.executemany("DELETE FROM records WHERE shelf = ? AND key = ?", gone)
 
 
 def _put_blocks(db: sqlite3.Connection, shelf: _Shelf, blocks: dict[int, bytes]) -> None:

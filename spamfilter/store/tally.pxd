@@ -1,8 +1,17 @@
 cimport cython
 from spamfilter.features.table cimport Table
-from spamfilter.features.words cimport index, same_length, word
+from spamfilter.features.words cimport index, same_length, word, words
 
-cdef word _MASK, _LOW, _SIGNS, _HOLDERS, _PLANE_MASK
+cdef word _MASK, _LOW, _SIGNS, _HOLDERS, _REPEATS, _PLANE_MASK
+
+@cython.final
+cdef class Tally:
+    cdef Table _table
+    cdef object _totals
+    cdef words _keys, _amounts
+
+    @cython.locals(at=index, uses=index, length=index)
+    cdef index _add_labelled(self, const word[::1] ids, const unsigned char* repeats, word one) except -1
 
 @cython.locals(at=index, gained=index)
 cdef _recount(Table features_by_holders, const word[::1] ids, const word[::1] old, const word[::1] new)

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from spamfilter.counts import GUESSED, HOLDERS, PLANE_MASK, REPEATS, SHARES, SPAM, UNLABELLED, Totals
 from spamfilter.features.table import Table
-from spamfilter.features.vector import Words, pack, unpack
-from spamfilter.features.words import same_length, sort, weighted_sum
+from spamfilter.features.vector import Words, pack, unpack, zeros
+from spamfilter.features.words import same_length, sort, weighted_sum, with_bits
 from spamfilter.store.records import Entry
 
 _WRAP = 1 << 64
 _MASK, _LOW = _WRAP - 1, 0xFFFFFFFF
 _SIGNS = 1 << 63 | 1 << 31
-_HOLDERS, _PLANE_MASK = HOLDERS, PLANE_MASK
+_HOLDERS, _REPEATS, _PLANE_MASK = HOLDERS, REPEATS, PLANE_MASK
 
 
 class Settled(NamedTuple):
@@ -30,26 +30,40 @@ class Tally:
     """A pending change to counts and totals."""
 
     def __init__(self) -> None:
-        self.table = Table()
+        self._table = Table()
         self._totals: Counter[str] = Counter()
+        self._keys = self._amounts = zeros(0)  # room to spell out one message's changes
 
     def add(self, entry: Entry, sign: int = 1) -> None:
         ids, repeats = entry.vector
+        same_length(len(ids), len(repeats))
         self._totals[entry.label] += sign
         if entry.label != UNLABELLED:
             one = (sign << 32 if entry.label == SPAM else sign) % _WRAP
-            self.table.add_each(ids, HOLDERS, one)
-            self._totals[f"{entry.label}_uses"] += sign * self.table.add_repeats(ids, repeats, REPEATS, one)
+            self._totals[f"{entry.label}_uses"] += sign * self._add_labelled(ids, repeats, one)
         elif entry.spam_shares is not None:
             ham, spam = SHARES - entry.spam_shares, entry.spam_shares
-            self.table.add_each(ids, GUESSED, sign * (spam << 32 | ham) % _WRAP)
+            self._table.add_each(with_bits(ids, GUESSED), sign * (spam << 32 | ham) % _WRAP)
             self._totals.update(ham_shares=sign * ham, spam_shares=sign * spam)
+
+    def _add_labelled(self, ids: Words, repeats: bytes, one: int) -> int:
+        """Count each feature's holder, and its occurrences after the first. Return the number of all occurrences."""
+        if len(self._keys) < 2 * len(ids):
+            self._keys, self._amounts = zeros(2 * len(ids)), zeros(2 * len(ids))
+        uses = length = 0
+        for at in range(len(ids)):
+            self._keys[length], self._amounts[length] = ids[at] | _HOLDERS, one
+            self._keys[length + 1], self._amounts[length + 1] = ids[at] | _REPEATS, one * (repeats[at] - 1) & _MASK
+            length += 1 + (repeats[at] > 1)
+            uses += repeats[at]
+        self._table.add_all(self._keys, self._amounts, length)
+        return uses
 
     def changes(self) -> tuple[Words, Words]:
         """Return the ids whose counts change, ascending, and the differences."""
-        ids = self.table.nonzero_ids()
+        ids = self._table.nonzero_ids()
         sort(ids)
-        return ids, self.table.get(ids)
+        return ids, self._table.get(ids)
 
     def settle(self, ids: Words, differences: Words, counts: Words, totals: Totals, histogram: bytes) -> Settled:
         """Apply `changes` to what a store holds now. Raise ValueError if a count would fall below zero."""

@@ -1,9 +1,10 @@
 """Change a shelf. An entry, its counts and its history commit together, so the counts are always the ledger's sum."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
+from spamfilter.features.vector import Vector
 from spamfilter.store import records
 from spamfilter.store.base import Change
 from spamfilter.store.ledger import Ledger
@@ -19,7 +20,7 @@ class Transaction:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
         self.state = self._state_before = ledger.state()
-        self.records: dict[str, bytes | None] = {}
+        self.records: dict[str, bytes | Vector | None] = {}
         self._tally: Tally | None = None
         self._clock, self._relabels = self.state.clock, False
 
@@ -42,7 +43,7 @@ class Transaction:
             self.records[records.entry_key(new.digest)] = records.dump_entry(new)
             self.records[records.age_key(new.label, new.time)] = new.digest.encode()
             if not same_class:
-                self.records[records.vector_key(new.label, new.digest)] = new.vector.to_bytes()
+                self.records[records.vector_key(new.label, new.digest)] = new.vector
         self._relabels |= not same_class
         if run:
             self.records[records.step_key(run.time, self.tick())] = records.dump_step(old, new)
@@ -58,7 +59,7 @@ class Transaction:
         if not self._tally:
             if changed:
                 self.records[records.STATE] = records.dump_state(self.state)
-            return Change(self.records)
+            return Change(_Packed(self.records))
         store = self.ledger.store
         ids, differences = self._tally.changes()
         counts, (histogram,) = store.fetch(ids, [records.HISTOGRAM])
@@ -66,7 +67,24 @@ class Transaction:
             settled = self._tally.settle(ids, differences, counts, self.state.totals, histogram or b"")
         self.records[records.HISTOGRAM] = settled.histogram
         self.records[records.STATE] = records.dump_state(self.state._replace(totals=settled.totals))
-        return Change(self.records, ids, settled.counts)
+        return Change(_Packed(self.records), ids, settled.counts)
+
+
+class _Packed(Mapping[str, bytes | None]):
+    """Records whose vectors become bytes one at a time, as they are written, so that a lot is not in memory twice."""
+
+    def __init__(self, unpacked: dict[str, bytes | Vector | None]) -> None:
+        self._unpacked = unpacked
+
+    def __getitem__(self, key: str) -> bytes | None:
+        value = self._unpacked[key]
+        return value.to_bytes() if isinstance(value, Vector) else value
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._unpacked)
+
+    def __len__(self) -> int:
+        return len(self._unpacked)
 
 
 def transact(ledger: Ledger, work: Callable[[Transaction], T]) -> T:

@@ -11,7 +11,7 @@ from spamfilter.engine import Engine
 from spamfilter.models.decision import decide, probability
 from spamfilter.models.evidence import TERMS
 from spamfilter.models.fieldwise import caution
-from spamfilter.models.fitting import held_out_sample
+from spamfilter.models.sample import held_out_sample
 from spamfilter.settings import Settings
 from tests.support import mail, mails
 
