@@ -85,6 +85,21 @@ def _seed_of(prefix: str) -> int:
     return seed
 
 
+def _fill(cells: "array[int]", text: str) -> int:
+    """Most text is ASCII, and a loop with no branch is several times as fast, so a second pass mends the rest."""
+    at = bits_seen = 0
+    for char in text:
+        cells[at] = _ASCII_CELLS[ord(char) & 0x7F]
+        bits_seen |= ord(char)
+        at += 1
+    cells[at] = cells[at + 1] = 0
+    if bits_seen >= 0x80:
+        for at, char in enumerate(text):
+            if ord(char) >= 0x80:
+                cells[at] = ord(char) | _wide_kind(ord(char))
+    return len(text)
+
+
 class Bag:
     """Gathers one message's tokens."""
 
@@ -102,7 +117,7 @@ class Bag:
         self.spellings: dict[int, str] | None = {} if spelled else None
         self.overflowed = False
         self._waiting_size = 0
-        if self._table.size >= _USUAL_FEATURES:
+        if self._table.size >= _USUAL_FEATURES * 7 // 8:  # it has grown, and would be slow to clear
             self._table = Table(_USUAL_FEATURES)
         if len(self._cells) > _USUAL_CELLS:
             self._cells = array("I", [0]) * _USUAL_CELLS
@@ -155,13 +170,7 @@ class Bag:
         self._prefix, self._seed = prefix, _seed_of(prefix)
         if len(text) + 2 > len(self._cells):
             self._cells = array("I", [0]) * (len(text) + 2)
-        at = 0
-        for char in text:
-            code = ord(char)
-            self._cells[at] = _ASCII_CELLS[code] if code < 0x80 else code | _wide_kind(code)
-            at += 1
-        self._cells[at] = self._cells[at + 1] = 0
-        return at
+        return _fill(self._cells, text)
 
     def _add_word(self, field: int, start: int) -> int:
         end, kinds, folded, cell = start, 0, self._seed, self._cells[start]
@@ -237,7 +246,7 @@ class Bag:
             self._emit(field, start, end, _OUTLINE)
         elif end - start > _LONGEST:
             self._emit(field, start, end, _FOLDED)
-        elif not _CALENDAR.has(bare):
+        elif end - start > len("september") or not _CALENDAR.has(bare):
             self._keep(field, folded, start, end, _FOLDED)
         return end
 
@@ -320,11 +329,10 @@ def _calendar() -> Table:
     names = """mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec monday tuesday wednesday
         thursday friday saturday sunday january february march april june july august september october november
         december am pm est edt cst cdt mst mdt pst pdt gmt bst ist cet cest eet eest aest aedt"""
-    table = Table(256)
-    for name in names.split():
-        table.add(_seed_of(name), 1)
+    table = Table()
+    table.add_each(array("Q", [_seed_of(name) for name in names.split()]), 1)
     return table
 
 
-_ASCII_CELLS = array("I", [_ascii_cell(chr(code)) for code in range(0x80)])
+_ASCII_CELLS = [_ascii_cell(chr(code)) for code in range(0x80)]
 _CALENDAR = _calendar()

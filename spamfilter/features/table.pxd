@@ -2,11 +2,12 @@ cimport cython
 from spamfilter.features cimport cpu
 from spamfilter.features.words cimport index, same_length, word, words
 
-ctypedef unsigned char[::1] octets
+ctypedef unsigned char* octets
 ctypedef unsigned int[::1] row_numbers
 
 cdef word _MASK, _SPREAD
-cdef index _AHEAD
+cdef index _AHEAD, _FITS_CACHE, _ANY
+cdef words _ONE
 
 @cython.final
 cdef class Table:
@@ -16,30 +17,16 @@ cdef class Table:
     cdef row_numbers _slots
     cdef int _shift
 
-    cdef _grow(self)
-
-    @cython.locals(row=index, slot=index)
-    cdef _lay_out(self)
-
-    @cython.locals(row=index, slot=index, free=index)
-    cpdef int add(self, word key, word amount) except -1
-
-    @cython.locals(slot=index, slots=row_numbers)
+    @cython.locals(slot=index, length=index, slots=row_numbers)
     cpdef clear(self)
 
-    @cython.locals(at=index)
     cpdef add_each(self, const word[::1] keys, word amount)
-
-    @cython.locals(at=index)
+    cpdef add_all(self, const word[::1] keys, const word[::1] amounts, index length)
     cdef index count(self, const word[::1] keys, index length, index most) except -1
 
-    @cython.locals(at=index)
-    cdef add_all(self, words keys, words amounts, index length)
-
-    @cython.locals(at=index)
     cpdef put(self, const word[::1] keys, const word[::1] values)
 
-    @cython.locals(at=index, row=index, found=object, view=words)
+    @cython.locals(at=index, found=object, view=words, slots=row_numbers, ids=words, sums=words, shift=int)
     cpdef get(self, const word[::1] keys)
 
     cpdef bint has(self, word key) noexcept
@@ -48,13 +35,27 @@ cdef class Table:
     @cython.locals(row=index, kept=index, ids=object, view=words)
     cpdef nonzero_ids(self)
 
-    @cython.locals(row=index, small=object, view=octets)
+    @cython.locals(row=index, size=index, sums=words, small=bytearray, view=octets)
     cpdef bytes small_sums(self, word ceiling)
 
+    @cython.locals(done=index, end=index)
+    cdef index _add(
+        self, const word[::1] keys, const word[::1] amounts, index step, index length, index most, word kept
+    ) except -1
+
+    @cython.locals(slots=row_numbers, ids=words, sums=words, shift=int, size=index)
+    @cython.locals(at=index, key=word, slot=index, row=index, total=word, new=bint)
+    cdef _add_stretch(self, const word[::1] keys, const word[::1] amounts, index step, index start, index end, word kept)
+
     @cython.locals(row=index)
-    cdef inline void _look_ahead(self, const word[::1] keys, index at, index length) noexcept
+    cdef inline void _look_ahead(self, word near, word far) noexcept
 
-    cdef index _home(self, word key) noexcept
+    cdef _grow(self)
 
-    @cython.locals(slot=index)
-    cdef index _slot(self, word key) noexcept
+    @cython.locals(row=index, slot=index, slots=row_numbers, ids=words, shift=int)
+    cdef _lay_out(self)
+
+cdef index _home(word key, int shift) noexcept
+
+@cython.locals(slot=index)
+cdef index _find(row_numbers slots, words ids, int shift, word key) noexcept

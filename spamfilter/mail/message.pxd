@@ -15,8 +15,8 @@ cdef class Message:
     cdef readonly str text, charset
     cdef readonly bint truncated
     cdef object _source
+    cdef list _undecoded
 
-    @cython.locals(whole=Part)
     cpdef str identity(self)
 
     @cython.locals(part=Part, texts=list, enclosed=bint)

@@ -36,8 +36,7 @@ class Message:
         """Return what `identity` or `text_identity` would, without reading the message again."""
         if isinstance(self._source, str):
             return text_identity(self._source)
-        whole = self.parts[0]
-        return identity_of(own_headers(whole.headers), self._source.raw[whole.body :])
+        return identity_of(self._undecoded, self._source.raw[self.parts[0].body :])
 
     def _read_texts(self, default_charset: str) -> None:
         for part in self.parts:
@@ -63,7 +62,7 @@ class Message:
         return text
 
     def _read_headers(self, raw: bytes, whole: Part) -> None:
-        self.headers = own_headers(whole.headers)
+        self.headers = self._undecoded = own_headers(whole.headers)
         if not is_plain(raw, whole.body):
             self.headers = [_decoded(header, self.charset) for header in self.headers]
         for name, value in self.headers:

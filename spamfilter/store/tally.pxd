@@ -3,6 +3,7 @@ from spamfilter.features.table cimport Table
 from spamfilter.features.words cimport index, same_length, word, words
 
 cdef word _MASK, _LOW, _SIGNS, _HOLDERS, _REPEATS, _PLANE_MASK
+cdef index _LOT
 
 @cython.final
 cdef class Tally:
@@ -14,6 +15,7 @@ cdef class Tally:
     cdef index _add_labelled(self, const word[::1] ids, const unsigned char* repeats, word one) except -1
 
 @cython.locals(at=index, gained=index)
-cdef _recount(Table features_by_holders, const word[::1] ids, const word[::1] old, const word[::1] new)
+cdef _features_gained(const word[::1] ids, const word[::1] old, const word[::1] new)
 
-cdef int _move(Table features_by_holders, word before, word after, word one) except -1
+@cython.locals(features=Table, keys=words, amounts=words, length=index, at=index, half=int, before=word, after=word)
+cdef bytes _recount(bytes histogram, const word[::1] ids, const word[::1] old, const word[::1] new)

@@ -16,6 +16,7 @@ from spamfilter.store.records import Entry
 
 _WRAP = 1 << 64
 _MASK, _LOW = _WRAP - 1, 0xFFFFFFFF
+_LOT = 1024
 _SIGNS = 1 << 63 | 1 << 31
 _HOLDERS, _REPEATS, _PLANE_MASK = HOLDERS, REPEATS, PLANE_MASK
 
@@ -68,37 +69,36 @@ class Tally:
     def settle(self, ids: Words, differences: Words, counts: Words, totals: Totals, histogram: bytes) -> Settled:
         """Apply `changes` to what a store holds now. Raise ValueError if a count would fall below zero."""
         new = weighted_sum(counts, differences, 1)
-        pairs, features_by_holders = unpack(histogram), Table()
-        features_by_holders.put(pairs[::2], pairs[1::2])
         gained = self._totals.copy()
-        gained["features"] = _recount(features_by_holders, ids, counts, new)
+        gained["features"] = _features_gained(ids, counts, new)
         totals = Totals(*(value + gained[name] for name, value in zip(Totals._fields, totals, strict=True)))
-        return Settled(new, totals, _histogram(features_by_holders))
+        return Settled(new, totals, _recount(histogram, ids, counts, new))
 
 
-def _recount(features_by_holders: Table, ids: Words, old: Words, new: Words) -> int:
-    """Update the histogram that exact Bernoulli scoring needs, and return how many more features are held."""
+def _features_gained(ids: Words, old: Words, new: Words) -> int:
     gained = 0
     for at in range(same_length(len(ids), len(new))):
         if new[at] & _SIGNS:
             raise ValueError("its counts are below the sum of its ledger")
-        if ids[at] & _PLANE_MASK == _HOLDERS:
-            gained += (new[at] != 0) - (old[at] != 0)
-            _move(features_by_holders, old[at] & _LOW, new[at] & _LOW, 1)
-            _move(features_by_holders, old[at] >> 32, new[at] >> 32, _LOW + 1)
+        gained += (ids[at] & _PLANE_MASK == _HOLDERS) * ((new[at] != 0) - (old[at] != 0))
     return gained
 
 
-def _move(features_by_holders: Table, before: int, after: int, one: int) -> None:
-    if before != after:
-        if before:
-            features_by_holders.add(before, -one & _MASK)
-        if after:
-            features_by_holders.add(after, one)
-
-
-def _histogram(features_by_holders: Table) -> bytes:
-    numbers = array("Q", sorted(features_by_holders.nonzero_ids()))
+def _recount(histogram: bytes, ids: Words, old: Words, new: Words) -> bytes:
+    """Update the (number of holders, features with that many) pairs that exact Bernoulli scoring needs."""
+    pairs, features = unpack(histogram), Table()
+    features.put(pairs[::2], pairs[1::2])
+    keys, amounts, length = zeros(_LOT + 4), zeros(_LOT + 4), 0
+    for at in range(len(ids)):
+        for half in range(2):
+            before, after = old[at] >> 32 * half & _LOW, new[at] >> 32 * half & _LOW
+            keys[length], amounts[length] = before, (_MASK << 32 * half) & _MASK
+            keys[length + 1], amounts[length + 1] = after, (_LOW + 1) if half else 1
+            length += 2 * ((before != after) & (ids[at] & _PLANE_MASK == _HOLDERS))
+        if length >= _LOT or at == len(ids) - 1:
+            features.add_all(keys, amounts, length)
+            length = 0
+    numbers = array("Q", sorted(filter(None, features.nonzero_ids())))
     pairs = numbers * 2
-    pairs[::2], pairs[1::2] = numbers, features_by_holders.get(numbers)
+    pairs[::2], pairs[1::2] = numbers, features.get(numbers)
     return pack(pairs)
