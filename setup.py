@@ -14,7 +14,7 @@ DIRECTIVES = {
     "initializedcheck": False,
     "cdivision": True,
 }
-MACROS = {Path("spamfilter/features/cpu.pxd")}  # it stands in for its module, which is not compiled
+NATIVE = {Path("spamfilter/native.pxd")}  # it stands in for its module, which is not compiled
 
 
 class BuildAllOrNothing(build_ext):
@@ -51,6 +51,6 @@ def extension_for(types):
 
 if __name__ == "__main__":  # on macOS, Cython's worker processes import this file
     setup(
-        ext_modules=[extension_for(types) for types in sorted(set(Path("spamfilter").rglob("*.pxd")) - MACROS)],
+        ext_modules=[extension_for(types) for types in sorted(set(Path("spamfilter").rglob("*.pxd")) - NATIVE)],
         cmdclass={"build_ext": BuildAllOrNothing},
     )

@@ -91,6 +91,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A batch of mail is many objects but no cycles, so looking for cycles often is wasted.
     gc.set_threshold(100_000)
+    gc.freeze()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     atexit.register(gc.freeze)  # spares the last, full collection

@@ -78,15 +78,15 @@ cdef class Bag:
     cdef word _emit(self, int field, index start, index end, int way) except? 0
 
     @cython.locals(token=word, key=word)
-    cdef word _keep(self, int field, word hashed, index start, index end, int way) except? 0
+    cdef inline word _keep(self, int field, word hashed, index start, index end, int way) except? 0
 
     @cython.locals(at=index, text=str)
     cdef _spell(self, word key, index start, index end, int way)
 
     @cython.locals(key=word)
-    cdef int _pair(self, word token) except -1
+    cdef inline int _pair(self, word token) except -1
 
     @cython.locals(key=word)
-    cdef word _count(self, int field, word token) except? 0
+    cdef inline word _count(self, int field, word token) except? 0
 
     cdef int _count_waiting(self) except -1

@@ -92,7 +92,7 @@ def _link(target: str, shown: str) -> list[str]:
     while end < len(target) and target[end] not in "/?#":
         end += 1
     sign, found = target.rfind("@", start, end), []
-    if sign > start:
+    if sign >= 0:
         found.append("link:user-before-host")
     start = max(start, sign + 1)
     port = target.find(":", start, end)

@@ -1,5 +1,5 @@
 cimport cython
-from spamfilter.features cimport cpu
+from spamfilter cimport native
 from spamfilter.features.words cimport index, same_length, word, words
 
 ctypedef unsigned char* octets
@@ -14,10 +14,9 @@ cdef class Table:
     cdef readonly index size
     cdef object _id_array, _sum_array
     cdef words _ids, _sums
-    cdef row_numbers _slots
+    cdef row_numbers _slots, _empty_slots
     cdef int _shift
 
-    @cython.locals(slot=index, length=index, slots=row_numbers)
     cpdef clear(self)
 
     cpdef add_each(self, const word[::1] keys, word amount)

@@ -8,7 +8,7 @@ row 0 has a sum of 0. So the loops need not branch on whether a key is new, whic
 import os
 from array import array
 
-from spamfilter.features import cpu
+from spamfilter import native
 from spamfilter.features.vector import Words, zeros
 from spamfilter.features.words import same_length
 
@@ -25,13 +25,14 @@ class Table:
     def __init__(self, room: int = 256) -> None:
         self.size = 0
         self._id_array, self._sum_array = zeros(max(room, 8)), zeros(max(room, 8))
+        self._empty_slots = array("I")
         self._lay_out()
 
     def clear(self) -> None:
         self.size = 0
-        slots, length = self._slots, len(self._slots)
-        for slot in range(length):
-            slots[slot] = 0
+        if len(self._empty_slots) != len(self._slots):
+            self._empty_slots = array("I", [0]) * len(self._slots)
+        self._slots[:] = self._empty_slots  # many times as fast as a loop
 
     def add_each(self, keys: Words, amount: int) -> None:
         """Add one amount under each key."""
@@ -109,10 +110,10 @@ class Table:
         self.size = size
 
     def _look_ahead(self, near: int, far: int) -> None:
-        cpu.prefetch(self._slots[_home(far, self._shift)])
+        native.prefetch(self._slots[_home(far, self._shift)])
         row = self._slots[_home(near, self._shift)]
-        cpu.prefetch(self._ids[row])
-        cpu.prefetch(self._sums[row])
+        native.prefetch(self._ids[row])
+        native.prefetch(self._sums[row])
 
     def _grow(self) -> None:
         self._ids = self._sums = _NONE  # an array cannot be resized while it is viewed
@@ -126,7 +127,7 @@ class Table:
         self._slots, self._shift = array("I", [0]) * (1 << bits), 64 - bits
         slots, ids, shift = self._slots, self._ids, self._shift
         for row in range(1, self.size + 1):
-            cpu.prefetch(slots[_home(ids[min(row + _AHEAD, self.size)], shift)])
+            native.prefetch(slots[_home(ids[min(row + _AHEAD, self.size)], shift)])
             slot = _home(ids[row], shift)
             while slots[slot]:
                 slot = (slot + 1) & (len(slots) - 1)

@@ -1,4 +1,5 @@
 cimport cython
+from spamfilter cimport native
 from spamfilter.memo cimport Memo
 
 ctypedef Py_ssize_t index

@@ -8,6 +8,7 @@ Values are Latin-1 text, so that each character stands for one byte. Rules for b
 - A block that opens with such a line and has no everyday header is all body.
 """
 
+from spamfilter import native
 from spamfilter.memo import Memo
 
 Header = tuple[str, str]
@@ -74,10 +75,10 @@ def _opens_with_parameter(data: bytes, start: int, stop: int) -> bool:
 
 def _field_end(data: bytes, start: int, stop: int) -> int:
     """Find the line break that no indented line follows."""
-    for end in range(start, stop):
-        if data[end] == ord("\n") and (end + 1 == stop or data[end + 1] not in b" \t"):
-            return end
-    return stop
+    end = native.find_byte(data, ord("\n"), start, stop)
+    while end + 1 < stop and data[end + 1] in b" \t":
+        end = native.find_byte(data, ord("\n"), end + 1, stop)
+    return end
 
 
 def _colon(data: bytes, start: int, end: int) -> int:

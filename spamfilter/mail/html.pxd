@@ -1,4 +1,5 @@
 cimport cython
+from spamfilter cimport native
 from spamfilter.memo cimport Memo
 
 ctypedef Py_ssize_t index
@@ -28,6 +29,7 @@ cdef class Page:
     cdef const unsigned char* _data
 
     cdef int _peek(self, index at) noexcept
+    cdef index _find(self, int code, index start) noexcept
 
     @cython.locals(at=index, opening=index)
     cdef _read(self)

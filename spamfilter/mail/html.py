@@ -4,6 +4,7 @@
 import re
 from array import array
 
+from spamfilter import native
 from spamfilter.memo import Memo
 
 _BLOCK, _VOID, _CLOSED_BY_SIBLING, _UNSHOWN = 1, 2, 4, 8
@@ -85,6 +86,10 @@ class Page:
         """Return a character's code, or -1 past the end."""
         return self._data[at] if at < self._length else -1
 
+    def _find(self, code: int, start: int) -> int:
+        """Find a character, or return the length."""
+        return native.find_byte(self._data, code, start, self._length)
+
     def _read(self) -> None:
         at = 0
         while at < self._length:
@@ -104,12 +109,12 @@ class Page:
 
     def _next_tag(self, start: int) -> int:
         """Find the next `<` that opens a tag; one before a space or a digit is text."""
-        for at in range(start, self._length):
-            if self._peek(at) == ord("<"):
-                code = self._peek(at + 1)
-                if code in (ord("/"), ord("!"), ord("?")) or ord("a") <= code | 32 <= ord("z"):
-                    return at
-        return self._length
+        at = start - 1
+        while (at := self._find(ord("<"), at + 1)) < self._length:
+            code = self._peek(at + 1)
+            if code in (ord("/"), ord("!"), ord("?")) or ord("a") <= code | 32 <= ord("z"):
+                break
+        return at
 
     def _read_tag(self, start: int) -> int:
         """Take in the tag whose name begins at `start`, and return where text resumes."""
@@ -122,8 +127,7 @@ class Page:
             self._close_anchor()
         if closing:
             self._leave(name, kind)
-            while self._peek(end) not in (ord(">"), -1):
-                end += 1
+            end = self._find(ord(">"), end)
         else:
             end = self._enter(name, kind, start, end)
         if kind & _BLOCK and self._state != _REMOVED:
@@ -205,10 +209,8 @@ class Page:
     def _value_end(self, at: int) -> int:
         """A quote that is never closed counts as none, where a browser would drop the rest."""
         quote = self._peek(at)
-        if quote in (ord('"'), ord("'")):
-            for end in range(at + 1, self._length):
-                if self._peek(end) == quote:
-                    return end + 1
+        if quote in (ord('"'), ord("'")) and (end := self._find(quote, at + 1)) < self._length:
+            return end + 1
         while self._peek(at) > 32 and self._peek(at) != ord(">"):
             at += 1
         return at

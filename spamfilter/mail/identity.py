@@ -5,8 +5,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from spamfilter import native
 from spamfilter.mail.headers import Header, read_head
 from spamfilter.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
+from spamfilter.mail.mbox import find_from
 from spamfilter.memo import Memo
 
 # Filters and mail stores add these. They tell the label or the reader's habits, and differ between copies.
@@ -33,13 +35,13 @@ def canonical(raw: bytes) -> bytes:
     """Drop what stores vary: BOM, envelope line, line ends, `>From` escapes and blank lines at either end."""
     if len(raw) > MAX_MESSAGE_BYTES:
         raw = raw[:MAX_MESSAGE_BYTES]
-    if raw.find(b"\r") >= 0:  # `in` is slower on bytes
+    if native.find_byte(raw, ord("\r"), 0, len(raw)) < len(raw):
         raw = raw.replace(b"\r\n" if b"\n" in raw else b"\r", b"\n")
         if b"\r\n" in raw:
             raw = _replaced(re.compile(_STRAY_RETURNS), b"\n", raw)
     preamble = _PREAMBLE.match(raw)
     data, start, end = raw, preamble.end() if preamble else 0, len(raw)
-    if raw.find(b">From") >= 0:
+    if find_from(raw, ord(">"), start) >= 0:
         return _replaced(_ESCAPED_FROM, b"\nFrom ", raw[start:]).rstrip()
     while end > start and data[end - 1] in b" \t\n\r\v\f":
         end -= 1

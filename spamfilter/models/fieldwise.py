@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from operator import mul
 
 from spamfilter.counts import GUESSED, HOLDERS, Knowledge, State, Totals
@@ -22,7 +21,7 @@ NO_GUESSES = zeros(0)
 _UNFITTED = (*(PRIORS[term][0] for term in TERMS), 0.0, 15.0)
 _CAUTION_OFFSET = 70
 _MOST_BY_SIZE = 2.5
-_LOT_IDS = 5000
+_LOT_IDS = 15_000
 
 
 class Fieldwise(Model):
@@ -45,10 +44,12 @@ class Fieldwise(Model):
             for vector in lot:
                 ids += vector.ids
             state, holders, guesses = self._look(ids)
-            for vector, end in zip(lot, accumulate(len(vector.ids) for vector in lot), strict=True):
-                own = slice(end - len(vector.ids), end)
-                evidence = self._weigher.evidence(vector.ids, holders[own], guesses[own])
+            start = 0
+            for vector in lot:
+                end = start + len(vector.ids)
+                evidence = self._weigher.evidence(vector.ids, holders[start:end], guesses[start:end])
                 assessments.append(Assessment(state.totals, combine(evidence, state)))
+                start = end
         return assessments
 
     def evidence(self, vector: Vector) -> tuple[State, list[float]]:

@@ -1,5 +1,5 @@
 cimport cython
-from spamfilter.features cimport cpu
+from spamfilter cimport native
 from spamfilter.features.words cimport index, word, words
 
 cdef word _LOW, _HIGHEST

@@ -8,7 +8,7 @@ after. Gaps hold the highest id, and one ends every stretch, so a search always 
 
 from array import array
 
-from spamfilter.features import cpu
+from spamfilter import native
 from spamfilter.features.vector import Words, unpack, zeros
 
 _LOW = 0xFFFFFFFF
@@ -72,8 +72,8 @@ class BlockCache:
             view[at] = self._home(ids[at], self._spans[self._number(ids[at])])
         for at in range(len(ids)):
             ahead = view[min(at + _AHEAD, len(ids) - 1)]
-            cpu.prefetch(pairs[2 * ahead])
-            cpu.prefetch(pairs[2 * (ahead + _NEAR)])
+            native.prefetch(pairs[2 * ahead])
+            native.prefetch(pairs[2 * (ahead + _NEAR)])
             key, row = ids[at], view[at]
             row += pairs[2 * row] < key  # most searches end within these two steps, which need no branch
             row += pairs[2 * row] < key

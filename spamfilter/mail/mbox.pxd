@@ -1,0 +1,16 @@
+cimport cython
+from spamfilter cimport native
+
+@cython.locals(at=Py_ssize_t, end=Py_ssize_t)
+cpdef Py_ssize_t find_from(bytes data, int before, Py_ssize_t start) except -2
+
+@cython.final
+cdef class Splitter:
+    cdef list _earlier
+    cdef Py_ssize_t _earlier_size
+    cdef bytes _window
+
+    @cython.locals(window=bytes, messages=list, start=Py_ssize_t, at=Py_ssize_t)
+    cpdef list feed(self, bytes chunk)
+
+    cdef bytes _finish(self, bytes tail)
