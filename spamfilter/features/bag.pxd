@@ -7,7 +7,7 @@ ctypedef unsigned int bits
 cdef word _MASK, _HASH_BITS, _BASIS, _PRIME, _SCRAMBLE
 cdef bits _CODE, _SPACE, _SYMBOL, _UNSPACED, _LOWER, _UPPER, _DIGIT, _JOINER, _LETTER, _WORDLIKE, _DOT, _APOSTROPHE
 cdef int _PAIRS, _STYLE, _EXACT, _FOLDED, _MASKED, _OUTLINE, _SKETCH
-cdef index _MAX_FEATURES, _LONGEST, _OPENING, _USUAL_FEATURES, _USUAL_CELLS, _LOT
+cdef index _MAX_FEATURES, _LONGEST, _NAME_DIGITS, _OPENING, _USUAL_FEATURES, _USUAL_CELLS, _LOT
 cdef bits[128] _ASCII_CELLS
 cdef Table _CALENDAR
 
@@ -58,8 +58,11 @@ cdef class Bag:
     @cython.locals(end=index, at=index, token=word)
     cdef index _add_unspaced(self, int field, index start, bint paired) except -1
 
-    @cython.locals(end=index, digits=index, dots=index, kinds=bits, cell=bits, folded=word, bare=word)
+    @cython.locals(end=index, digits=index, dots=index, kinds=bits, cell=bits, folded=word)
     cdef index _add_term(self, int field, index start) except -1
+
+    @cython.locals(at=index, bare=word)
+    cdef bint _is_calendar(self, index start, index end) noexcept
 
     @cython.locals(between=bits)
     cdef int _bridge(self, int field, index at) except -1
@@ -67,7 +70,7 @@ cdef class Bag:
     cdef int _add_networks(self, int field, index start, index end) except -1
 
     @cython.locals(top=index, domain=index)
-    cdef int _add_host(self, int field, index start, index end) except -1
+    cdef int _add_domain(self, int field, index start, index end) except -1
 
     @cython.locals(at=index, digits=index)
     cdef int _add_name(self, int field, index start, index end) except -1
@@ -75,7 +78,7 @@ cdef class Bag:
     cdef index _label_start(self, index start, index end) noexcept
 
     @cython.locals(at=index, hashed=word, code=bits, last=bits)
-    cdef word _emit(self, int field, index start, index end, int way) except? 0
+    cdef inline word _emit(self, int field, index start, index end, int way) except? 0
 
     @cython.locals(token=word, key=word)
     cdef inline word _keep(self, int field, word hashed, index start, index end, int way) except? 0

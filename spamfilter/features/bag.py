@@ -24,6 +24,7 @@ _MAX_FEATURES = MAX_FEATURES
 _OPENING = 2500  # characters of a text that yield pairs and style; past them these add bulk but no accuracy
 _USUAL_FEATURES, _USUAL_CELLS = 2048, 1 << 15
 _LOT = 1024
+_NAME_DIGITS = 3  # a dotted name with more has them masked: 163.com stays, a year does not
 _LONGEST = 40  # characters of a token that count
 
 _CODE = (1 << 24) - 1
@@ -227,10 +228,9 @@ class Bag:
             self._cells[at + 1] = between
 
     def _add_term(self, field: int, start: int) -> int:
-        end, kinds, digits, dots, cell = start, 0, 0, 0, self._cells[start]
-        folded, bare = self._seed, _BASIS  # its hash with the prefix, and without
+        end, kinds, digits, dots, folded, cell = start, 0, 0, 0, self._seed, self._cells[start]
         while cell & _WORDLIKE or (cell & _JOINER and self._cells[end + 1] & _WORDLIKE):
-            folded, bare = _step(folded, cell & _CODE), _step(bare, cell & _CODE)
+            folded = _step(folded, cell & _CODE)
             kinds |= cell
             digits += cell & _DIGIT != 0
             dots += cell == _DOT
@@ -239,25 +239,35 @@ class Bag:
         if not kinds & _LETTER:
             if dots == 3 and end - start <= 15:  # any other number may be a time
                 self._add_networks(field, start, end)
-            return end
-        if dots:
-            self._add_host(field, start, end)
+        elif dots:
+            if digits <= _NAME_DIGITS and end - start <= _LONGEST:
+                self._keep(field, folded, start, end, _FOLDED)
+            else:
+                self._add_name(field, start, end)
+            self._add_domain(field, start, end)
         elif digits >= 3 or self._cells[start] & _DIGIT:  # a serial number or a time says nothing but its form
             self._emit(field, start, end, _OUTLINE)
         elif end - start > _LONGEST:
             self._emit(field, start, end, _FOLDED)
-        elif end - start > len("september") or not _CALENDAR.has(bare):
+        elif not self._is_calendar(start, end):
             self._keep(field, folded, start, end, _FOLDED)
         return end
+
+    def _is_calendar(self, start: int, end: int) -> bool:
+        if end - start > len("september"):
+            return False
+        bare = _BASIS
+        for at in range(start, end):
+            bare = _step(bare, self._cells[at] & _CODE)
+        return _CALENDAR.has(bare)
 
     def _add_networks(self, field: int, start: int, end: int) -> None:
         for _ in range(3):
             self._emit(field, start, end, _FOLDED)
             end = self._label_start(start, end - 1)
 
-    def _add_host(self, field: int, start: int, end: int) -> None:
-        """Add a dotted name, and the domain that it is in: example.com, or example.com.cn."""
-        self._add_name(field, start, end)
+    def _add_domain(self, field: int, start: int, end: int) -> None:
+        """Add the domain that a dotted name is in: example.com, or example.com.cn."""
         top = self._label_start(start, end)
         domain = self._label_start(start, top - 1)
         if end - top == 2 and top - domain <= 4 and domain > start:
@@ -269,7 +279,7 @@ class Bag:
         digits = 0
         for at in range(start, end):
             digits += self._cells[at] & _DIGIT != 0
-        self._emit(field, start, end, _FOLDED if digits <= 3 else _MASKED)  # 163.com stays, a year does not
+        self._emit(field, start, end, _FOLDED if digits <= _NAME_DIGITS else _MASKED)
 
     def _label_start(self, start: int, end: int) -> int:
         while end > start and self._cells[end - 1] != _DOT:

@@ -14,6 +14,7 @@ SCHEME = "words-1"
 FIELD_MASK = 0b1111
 MAX_REPEATS = 255
 MAX_FEATURES = 50_000
+_ZERO = array("Q", [0])
 
 if TYPE_CHECKING:
     Words: TypeAlias = array[int]  # unsigned, of 64 bits
@@ -44,30 +45,33 @@ class Vector(NamedTuple):
     repeats: bytes  # how often each occurs
 
     def to_bytes(self) -> bytes:
-        return pack(self.ids) + self.repeats
+        return b"".join((_little_endian(self.ids), self.repeats))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         size, rest = divmod(len(data), 9)
         if rest:
             raise ValueError("a vector is cut short")
-        return cls(unpack(data[: 8 * size]), data[8 * size :])
+        return cls(unpack(memoryview(data)[: 8 * size]), data[8 * size :])
 
 
 def zeros(size: int) -> Words:
-    return array("Q", [0]) * size
+    return _ZERO * size
 
 
 def pack(words: Words) -> bytes:
     """Write words little-endian, so that a store moves between machines."""
+    return _little_endian(words).tobytes()
+
+
+def unpack(data: bytes | memoryview) -> Words:
+    words = array("Q")
+    words.frombytes(data)
+    return _little_endian(words)
+
+
+def _little_endian(words: Words) -> Words:
     if sys.byteorder == "big":
         words = words[:]
-        words.byteswap()
-    return words.tobytes()
-
-
-def unpack(data: bytes) -> Words:
-    words = array("Q", data)
-    if sys.byteorder == "big":
         words.byteswap()
     return words

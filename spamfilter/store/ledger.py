@@ -11,6 +11,8 @@ from spamfilter.store import records
 from spamfilter.store.base import Store
 from spamfilter.store.records import Entry, Run, Step, decoding
 
+_SAMPLE_LOT = 200
+
 
 class Ledger:
     """The `Knowledge` in one shelf of a store."""
@@ -39,9 +41,12 @@ class Ledger:
             return self._state(state), dict(zip(pairs[::2], pairs[1::2], strict=True))
 
     def sample(self, label: Label, limit: int) -> list[Vector]:
-        found = self.store.get(self.store.keys(records.vector_key(label), limit))
-        with decoding(self.store.location):
-            return [Vector.from_bytes(data) for data in found if data is not None]
+        keys, vectors = self.store.keys(records.vector_key(label), limit), []
+        with self.store.reading(), decoding(self.store.location):
+            for first in range(0, len(keys), _SAMPLE_LOT):  # so that the sample is not in memory twice
+                found = self.store.get(keys[first : first + _SAMPLE_LOT])
+                vectors += [Vector.from_bytes(data) for data in found if data is not None]
+        return vectors
 
     def labels(self, digests: Sequence[str]) -> dict[str, Entry]:
         """Return the entries of those messages that have been learned, without their vectors."""

@@ -90,7 +90,7 @@ def note_name(key: str) -> str:
 
 
 def _sortable(time: int | None) -> str:
-    return "" if time is None else f"{time:017}"
+    return "" if time is None else str(time).zfill(17)
 
 
 @contextmanager
