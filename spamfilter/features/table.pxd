@@ -26,6 +26,7 @@ cdef class Table:
     cpdef put(self, const word[::1] keys, const word[::1] values)
 
     @cython.locals(at=index, found=object, view=words, slots=row_numbers, ids=words, sums=words, shift=int)
+    @cython.locals(large=bint, last=index)
     cpdef get(self, const word[::1] keys)
 
     cpdef bint has(self, word key) noexcept
@@ -43,8 +44,11 @@ cdef class Table:
     ) except -1
 
     @cython.locals(slots=row_numbers, ids=words, sums=words, shift=int, size=index)
-    @cython.locals(at=index, key=word, slot=index, row=index, total=word, new=bint)
+    @cython.locals(at=index, key=word, slot=index, row=index, total=word, new=bint, large=bint)
     cdef _add_stretch(self, const word[::1] keys, const word[::1] amounts, index step, index start, index end, word kept)
+
+    @cython.locals(at=index)
+    cdef void _run_up(self, const word[::1] keys, index start, index end) noexcept
 
     @cython.locals(row=index)
     cdef inline void _look_ahead(self, word near, word far) noexcept

@@ -14,7 +14,7 @@ from spamfilter.features.words import same_length
 
 _MASK = 0xFFFFFFFFFFFFFFFF
 _SPREAD = int.from_bytes(os.urandom(8)) | 1  # secret, or a sender could choose words that all want one slot
-_AHEAD, _FITS_CACHE = 12, 10_000
+_AHEAD, _FITS_CACHE = 16, 10_000
 _ANY = 1 << 31  # more ids than any table holds
 _NONE, _ONE = zeros(0), array("Q", [1])
 
@@ -53,9 +53,12 @@ class Table:
         """Return each key's sum, 0 where it has none."""
         found = view = zeros(len(keys))
         slots, ids, sums, shift = self._slots, self._ids, self._sums, self._shift
+        large, last = self.size > _FITS_CACHE, len(keys) - 1
+        if large:
+            self._run_up(keys, 0, len(keys))
         for at in range(len(keys)):
-            if self.size > _FITS_CACHE and at + 2 * _AHEAD < len(keys):
-                self._look_ahead(keys[at + _AHEAD], keys[at + 2 * _AHEAD])
+            if large:
+                self._look_ahead(keys[min(at + _AHEAD, last)], keys[min(at + 2 * _AHEAD, last)])
             view[at] = sums[slots[_find(slots, ids, shift, keys[at])]]
         return found
 
@@ -97,9 +100,11 @@ class Table:
 
     def _add_stretch(self, keys: Words, amounts: Words, step: int, start: int, end: int, kept: int) -> None:
         slots, ids, sums, shift, size = self._slots, self._ids, self._sums, self._shift, self.size
+        if large := size > _FITS_CACHE:
+            self._run_up(keys, start, end)
         for at in range(start, end):
-            if size > _FITS_CACHE and at + 2 * _AHEAD < end:
-                self._look_ahead(keys[at + _AHEAD], keys[at + 2 * _AHEAD])
+            if large:
+                self._look_ahead(keys[min(at + _AHEAD, end - 1)], keys[min(at + 2 * _AHEAD, end - 1)])
             key = keys[at]
             slot = _find(slots, ids, shift, key)
             row = slots[slot]
@@ -108,6 +113,13 @@ class Table:
             row += size * new
             slots[slot], ids[row], sums[row] = row, key, total
         self.size = size
+
+    def _run_up(self, keys: Words, start: int, end: int) -> None:
+        """Ask for what the first keys need, which no earlier key has asked for."""
+        for at in range(start, min(start + _AHEAD, end)):
+            native.prefetch(self._slots[_home(keys[at], self._shift)])
+        for at in range(start, min(start + _AHEAD, end)):
+            self._look_ahead(keys[at], keys[min(at + _AHEAD, end - 1)])
 
     def _look_ahead(self, near: int, far: int) -> None:
         native.prefetch(self._slots[_home(far, self._shift)])

@@ -235,12 +235,12 @@ def _all_numbers(shelf: _Shelf, lot: int = 512) -> Iterator[range]:
 def _put_records(db: sqlite3.Connection, shelf: _Shelf, records: Mapping[str, bytes | None]) -> None:
     gone = []
 
-    def kept() -> Iterator[tuple[int, str, bytes]]:
+    def kept() -> Iterator[tuple[int, str, bytearray]]:
         for key in records:
             if (value := records[key]) is None:
                 gone.append((shelf.id, key))
             else:
-                yield shelf.id, key, value
+                yield shelf.id, key, bytearray(value)  # for bytes, sqlite3 first makes a slow search for an adapter
 
     db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", kept())
     db.executemany("DELETE FROM records WHERE shelf = ? AND key = ?", gone)
@@ -248,4 +248,5 @@ def _put_records(db: sqlite3.Connection, shelf: _Shelf, records: Mapping[str, by
 
 def _put_blocks(db: sqlite3.Connection, shelf: _Shelf, blocks: dict[int, bytes]) -> None:
     base = shelf.first_block
-    db.executemany("INSERT OR REPLACE INTO blocks VALUES (?, ?)", [(base + n, block) for n, block in blocks.items()])
+    rows = ((base + number, bytearray(block)) for number, block in blocks.items())
+    db.executemany("INSERT OR REPLACE INTO blocks VALUES (?, ?)", rows)
