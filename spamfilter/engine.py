@@ -52,7 +52,8 @@ class Engine:
         return extract(content, self.settings.default_charset, spelled)
 
     def score(self, content: Content) -> Score:
-        return self.score_batch([content])[0]
+        features = self.features(content)
+        return self._score(features, self.model.assess(features.vector))
 
     def score_batch(self, contents: Iterable[Content]) -> list[Score]:
         """Score messages that are at hand, under one lock on the store."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from spamfilter.counts import Label
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError, StoreError, describe
-from spamfilter.mail.verdict import UNSCANNED, Stamp, stamp_for
+from spamfilter.mail.verdict import UNSCANNED, Stamp, is_empty, stamp_for
 from spamfilter.results import Score
 from spamfilter.server.session import Spool
 from spamfilter.settings import Settings
@@ -30,6 +30,10 @@ class TryLater(SpamfilterError):
 
 class Forbidden(SpamfilterError):
     """This daemon was not started to do that."""
+
+
+class _NoMessage(SpamfilterError):
+    """Trying again would not help, and a score would be a verdict on nothing."""
 
 
 class Lesson(NamedTuple):
@@ -53,9 +57,11 @@ class _Lane:
             when, reason = self._timed_out
             if when > queued:  # or everyone in the queue would sit through the store's timeout in turn
                 raise StoreError(reason)
-            started = time.monotonic()
+            started, raw = time.monotonic(), message.scanned_part()
+            if is_empty(raw):
+                raise _NoMessage("the message is empty")
             try:
-                return self._engine(user).score(message.scanned_part())
+                return self._engine(user).score(raw)
             except StoreError as error:
                 if time.monotonic() - started > _SLOW_FAILURE:
                     self._timed_out = time.monotonic(), str(error)
@@ -70,21 +76,22 @@ class Service:
         self._small, self._large = _Lane(settings), _Lane(settings)
         self._teaching = threading.Lock()
 
-    def judge(self, message: Spool, user: str, origin: str) -> Stamp:
-        """Score a message. If that fails, raise TryLater or return UNSCANNED, as `on_failure` says."""
+    def judge(self, message: Spool, user: str, origin: str) -> tuple[Stamp, Callable[[], None]]:
+        """Score a message. If that fails, raise TryLater or give UNSCANNED, as `on_failure` says.
+
+        Call the function that comes with the stamp to log it. That takes a tenth of the time, so reply first.
+        """
         user, started = user if self._per_user else SITE, time.monotonic()
         try:
             score = (self._large if message.size > _LARGE_BYTES else self._small).score(message, user)
         except Exception as error:
-            passing = self._settings.on_failure == "pass"
-            _record(origin, "unscanned" if passing else "deferred", message, user, started, error=describe(error))
-            if passing:
-                return UNSCANNED
+            if self._settings.on_failure == "pass" or isinstance(error, _NoMessage):
+                return UNSCANNED, _line(origin, "unscanned", message, user, started, error=describe(error))
+            _line(origin, "deferred", message, user, started, error=describe(error))()
             raise TryLater("the message could not be scanned") from error
         stamp = stamp_for(score, self._settings.cost_ratio)
         outcome = f"{stamp.verdict} score={stamp.points:.1f}" + (" truncated=yes" if stamp.truncated else "")
-        _record(origin, outcome, message, user, started, id=score.message_id)
-        return stamp
+        return stamp, _line(origin, outcome, message, user, started, id=score.message_id)
 
     def tell(self, message: Spool, user: str, label: Label | None, origin: str) -> bool:
         """Set a message's label, or forget it, and say whether that changed anything."""
@@ -97,10 +104,10 @@ class Service:
             with self._teaching:  # the learner takes one at a time, so the others may as well wait in their spools
                 changed = self._teach(Lesson(user, label, message.scanned_part()))
         except Exception as error:
-            _record(origin, "deferred", message, user, started, error=describe(error))
+            _line(origin, "deferred", message, user, started, error=describe(error))()
             raise TryLater("the message could not be learned") from error
         outcome = "unchanged" if not changed else f"learned label={label}" if label else "forgotten"
-        _record(origin, outcome, message, user, started)
+        _line(origin, outcome, message, user, started)()
         return changed
 
 
@@ -109,7 +116,12 @@ def quoted(text: str) -> str:
     return json.dumps(text[:300])
 
 
-def _record(origin: str, outcome: str, message: Spool, user: str, started: float, **texts: str) -> None:
-    fields = "".join([f" {name}={quoted(text)}" for name, text in {"user": user, **texts}.items() if text])
+def _line(origin: str, outcome: str, message: Spool, user: str, started: float, **texts: str) -> Callable[[], None]:
+    """Return what writes a message's line in the log."""
     milliseconds = 1000 * (time.monotonic() - started)
-    log.info("%s result=%s bytes=%d ms=%.1f%s", origin, outcome, message.size, milliseconds, fields)
+
+    def write() -> None:
+        fields = "".join([f" {name}={quoted(text)}" for name, text in {"user": user, **texts}.items() if text])
+        log.info("%s result=%s bytes=%d ms=%.1f%s", origin, outcome, message.size, milliseconds, fields)
+
+    return write

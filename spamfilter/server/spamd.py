@@ -8,7 +8,7 @@
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ MAX_HEAD_BYTES = 64 << 10
 
 _VERBS = frozenset("CHECK SYMBOLS REPORT REPORT_IFSPAM PROCESS HEADERS TELL PING SKIP".split())
 _REQUEST_LINE = re.compile(rb"([A-Z_]{1,20}) SPAMC/(\d{1,3})\.(\d{1,3})\r?\n")
+_LENGTH = re.compile(r"[0-9]{1,30}")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _LABELS: dict[str, Label] = {"ham": HAM, "spam": SPAM}
 _OK = "SPAMD/1.1 0 EX_OK"
@@ -49,7 +50,7 @@ class _Body:
 
     def __init__(self, headers: dict[str, str], spool: Spool) -> None:
         length, compression = headers.get("content-length"), headers.get("compress", "").lower()
-        if length is not None and not re.fullmatch(r"[0-9]{1,30}", length):
+        if length is not None and not _LENGTH.fullmatch(length):
             raise ProtocolError("Content-length is not a number")
         if compression not in ("", "zlib"):
             raise ProtocolError("only zlib compression is supported")
@@ -135,8 +136,11 @@ class SpamdSession(Session):
             return None
         return [self._tell(request)] if request.verb == "TELL" else self._judge(request)
 
-    def _judge(self, request: Request) -> Iterable[bytes]:
-        stamp = self._service.judge(self._message, request.headers.get("user", ""), f"spamd {request.verb}")
+    def _judge(self, request: Request) -> Iterator[bytes]:
+        stamp, record = self._service.judge(self._message, request.headers.get("user", ""), f"spamd {request.verb}")
+        return _and_then(self._reply(request, stamp), record)
+
+    def _reply(self, request: Request, stamp: Stamp) -> Iterable[bytes]:
         verdict = f"Spam: {stamp.is_spam} ; {stamp.points:.1f} / {REQUIRED}"
         if request.verb == "CHECK":
             return [_lines(_OK, verdict)]
@@ -170,6 +174,13 @@ class SpamdSession(Session):
         if self._service.tell(self._message, user, label if setting else None, "spamd TELL"):
             return _lines(_OK, "DidSet: local" if setting else "DidRemove: local")
         return _lines(_OK)
+
+
+def _and_then(reply: Iterable[bytes], afterwards: Callable[[], None]) -> Iterator[bytes]:
+    try:
+        yield from reply
+    finally:
+        afterwards()
 
 
 def _parse_head(head: bytearray, fresh: int) -> tuple[Request, bytes] | None:

@@ -13,8 +13,14 @@ cdef class BlockCache:
     cdef object _pairs
     cdef word _rows
 
+    @cython.locals(at=index, missing=bint)
+    cpdef bint holds(self, const word[::1] ids) noexcept
+
     @cython.locals(at=index, number=word, numbers=list)
     cpdef list claim(self, const word[::1] ids)
+
+    @cython.locals(number=index, numbers=list)
+    cpdef list claim_others(self, index most)
 
     @cython.locals(at=word, number=word, length=word, row=word, span=word, end=word, gap=word, pairs=words, _=word)
     cdef _lay_out(self, list blocks, words new)

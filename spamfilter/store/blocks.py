@@ -28,12 +28,28 @@ class BlockCache:
         """Return the bytes held."""
         return 16 * self._rows
 
+    def holds(self, ids: Words) -> bool:
+        """Say whether every block that the ids need is here."""
+        missing = False
+        for at in range(len(ids)):
+            missing |= self._spans[self._number(ids[at])] == 0
+        return not missing
+
     def claim(self, ids: Words) -> list[int]:
         """List the blocks that the ids need and that are not here. They count as empty until loaded."""
         numbers = []
         for at in range(len(ids)):
             number = self._number(ids[at])
             if not self._spans[number]:
+                self._spans[number] = _LOW + 1
+                numbers.append(number)
+        return numbers
+
+    def claim_others(self, most: int) -> list[int]:
+        """Claim some of the blocks that are not here, whichever they are."""
+        numbers: list[int] = []
+        for number in range(len(self._spans)):
+            if not self._spans[number] and len(numbers) < most:
                 self._spans[number] = _LOW + 1
                 numbers.append(number)
         return numbers

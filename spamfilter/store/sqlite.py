@@ -33,19 +33,35 @@ class _Shelf(NamedTuple):
         return self.id << 37 | self.depth << 32
 
 
+_NO_SHELF = _Shelf(0, 0, 0, 0)
+
+
 class SqliteStore(Store):
     def __init__(self, file: SqliteFile, user: str = SITE, location: str = "") -> None:
         self.location, self.user = location or file.path, user
         self._file = file
         self._name = user.encode("utf-8", "surrogatepass")
-        self._cache, self._cached = BlockCache(0), _Shelf(0, 0, 0, 0)
+        self._cache, self._cached = BlockCache(0), _NO_SHELF
+        self._last_fetch: tuple[object, list[bytes | None]] = None, []  # its circumstances, and its records
 
     def reading(self) -> AbstractContextManager[object]:
         return self._file.transaction()
 
     def fetch(self, ids: Words, keys: Sequence[str]) -> tuple[Words, list[bytes | None]]:
+        """Taking the lock costs more than scoring does, so while the file is unchanged the cache answers alone."""
+        mark = self._file.mark() if ids else None
+        circumstances, records = self._last_fetch
+        if circumstances == (mark, tuple(keys), self._cached) and self._cache.holds(ids):
+            return self._cache.get(ids), records[:]
+        counts, records = self._fetch(ids, keys)
+        if mark:
+            self._last_fetch = (mark, tuple(keys), self._cached), records[:]
+        return counts, records
+
+    def _fetch(self, ids: Words, keys: Sequence[str]) -> tuple[Words, list[bytes | None]]:
         with self._file.transaction() as db:
             if not db or not (shelf := self._shelf(db)):
+                self._cache, self._cached = BlockCache(0), _NO_SHELF
                 return zeros(len(ids)), [None] * len(keys)
             found: dict[str, bytes] = {}
             for first in range(0, len(keys), _LOT):
@@ -164,6 +180,9 @@ class SqliteStore(Store):
         if not (numbers := self._cache.claim(ids)):
             return self._cache.get(ids)
         size, keep = self._cache.size(), False
+        if cache and 4 * len(numbers) < len(ids) and 18 * shelf.entries < CACHE_BYTES / 2:
+            # Most of the shelf is here, and all of it fits. The last blocks would trickle in for hundreds of messages.
+            numbers += self._cache.claim_others(_LOT - len(numbers))
         try:
             for first in range(0, len(numbers), _LOT):
                 self._cache.load(list(self._blocks(db, shelf, numbers[first : first + _LOT])))

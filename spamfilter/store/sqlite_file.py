@@ -5,6 +5,7 @@ It uses the rollback journal, because a WAL file cannot be read from a read-only
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,6 +14,7 @@ from spamfilter.store.base import BUSY_SECONDS, DamageError
 
 APPLICATION_ID = 0x5370466C  # "SpFl"
 LAYOUT = 1
+_SETTLED_SECONDS = 2  # the coarsest times that a file system keeps
 
 _SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -65,6 +67,21 @@ class SqliteFile:
             finally:
                 self._active = False
                 connection.rollback()
+
+    def mark(self) -> object:
+        """Return, without a lock, what no later commit leaves the same; None if that cannot be told.
+
+        A second commit may get the same time as a recent one. And NFS may report old times, so marks soon expire.
+        """
+        if self._active:
+            return None
+        try:
+            facts, now = os.stat(self.path), time.time()
+        except OSError:
+            return None
+        if now - facts.st_ctime <= _SETTLED_SECONDS:
+            return None
+        return facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, now // _SETTLED_SECONDS
 
     def vacuum(self) -> None:
         with self.explained():
