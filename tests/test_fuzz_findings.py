@@ -4,6 +4,7 @@ import itertools
 import random
 import runpy
 import tracemalloc
+from array import array
 from pathlib import Path
 
 import pytest
@@ -51,9 +52,9 @@ def test_the_header_limit_holds_for_all_parts_together():
 def test_ids_chosen_to_collide_in_one_process_are_spread_in_the_next():
     """A sender knows the id of every word, and ids that crowd one stretch of the table take quadratic time."""
     source = str(Path(spamfilter.__file__).parent / "features/table.py")  # interpreted, to see its slots
-    studied, attacked = (runpy.run_path(source)["Table"](1024) for _ in range(2))
+    studied, attacked = runpy.run_path(source), runpy.run_path(source)["Table"](1024)
     chance = random.Random(0)
     while attacked.size < 500:
-        if studied._slot(key := chance.getrandbits(64)) < 64:
-            attacked.add(key, 1)
+        if studied["_home"](key := chance.getrandbits(64), attacked._shift) < 64:
+            attacked.add_each(array("Q", [key]), 1)
     assert max(len(list(run)) for taken, run in itertools.groupby(attacked._slots, bool) if taken) < 100

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 
 from tests.support import json_lines, mail, mails, run, write_mbox
 
@@ -78,3 +79,10 @@ def test_junk_within_a_tree_is_not_learned_as_ham(tmp_path):
     assert run("learn", "--ham", tmp_path / "Mail").stderr.count(b"skipped") == 2
     run("learn", "--spam", tmp_path / "Mail/Junk")
     assert counts() == (1, 3, 0)
+
+
+def test_a_correction_does_not_load_numpy(trained):
+    profiled = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    imports = run("learn", "--spam", stdin=mail("ham", 0), env=profiled).stderr
+    assert b"spamfilter.models.newton" in imports
+    assert b"numpy" not in imports

@@ -2,11 +2,9 @@ from collections import Counter
 
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 
 from spamfilter import tokens
 from spamfilter.features.extract import extract
-from spamfilter.features.table import Table
 from spamfilter.features.vector import FIELD_MASK, MAX_FEATURES, MAX_REPEATS, Vector
 from tests.mail.strategies import mail_like
 from tests.support import mail
@@ -85,12 +83,3 @@ def test_limits_on_features_and_repeats():
     assert tokens("again " * 1000)["body"] == ["again"] * MAX_REPEATS
     features = extract(" ".join(f"w{number}" for number in range(MAX_FEATURES)))
     assert (len(features.vector.ids), features.truncated) == (MAX_FEATURES, True)
-
-
-@given(st.lists(st.tuples(st.integers(0, 20) | st.integers(0, 2**64 - 1), st.integers(0, 2**64 - 1))))
-def test_a_table_is_a_dict_of_sums(additions):
-    table, expected = Table(1), {}
-    for key, amount in additions:
-        table.add(key, amount)
-        expected[key] = (expected.get(key, 0) + amount) % 2**64
-    assert list(zip(table.ids(), table.get(table.ids()), strict=True)) == list(expected.items())

@@ -119,3 +119,8 @@ def test_it_finds_the_text_that_the_standard_library_finds(corpus):
         ours = {word for part in Walk(raw).parts for word in re.findall(rb"[a-z]{4,}", part.content)}
         differing += not theirs <= ours
     assert differing < len(listed) / 200
+
+
+@given(mail_like)
+def test_a_message_that_was_read_knows_its_identity(raw):
+    assert Message(raw).identity() == identity(raw)

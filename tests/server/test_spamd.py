@@ -148,3 +148,7 @@ def test_the_log_has_one_harmless_line_a_message(ask, caplog):
     (line,) = caplog.messages
     assert line.isprintable()
     assert re.fullmatch(r'spamd CHECK result=unsure score=\S+ bytes=\d+ ms=\S+ user="b\\rc" id="(\\.|[^"])*"', line)
+
+
+def test_an_empty_message_is_unscanned_not_ham(trained, ask):
+    assert body(ask(request("SYMBOLS", b"\n"))) == b"SPAMFILTER_UNSCANNED"

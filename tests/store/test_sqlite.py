@@ -6,8 +6,10 @@ import stat
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import closing, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -226,3 +228,38 @@ def test_the_cache_stays_within_its_bound_and_answers_the_same(db, monkeypatch):
         ids = [*chance.sample(list(held), 5), chance.getrandbits(64)]
         assert store.fetch(words(ids), [])[0] == words(held.get(key, 0) for key in ids)
     assert 25_000 < store._cache.size() <= 50_000
+
+
+def test_a_large_commit_may_spill(db):
+    """Else it holds all its changes in memory."""
+    with train(db, 1).site._file.transaction() as connection:
+        assert connection.execute("PRAGMA cache_spill").fetchone()[0] > 0
+
+
+def test_an_unchanged_file_is_read_without_its_lock_and_a_changed_one_afresh(db, monkeypatch):
+    reader, writer, ids = open_store(str(db)), open_store(str(db)), words([1, 2])
+    put(writer, {"note": b"old"}, {1: 5})
+    assert reader._file.mark() is None  # another commit could still get the same time
+    later = time.time() + 60
+    monkeypatch.setattr("spamfilter.store.sqlite_file.time", SimpleNamespace(time=lambda: later))
+    monkeypatch.setattr("spamfilter.store.sqlite_file.BUSY_SECONDS", 0)
+    reader.close()
+    assert reader.fetch(ids, ["note"]) == (words([5, 0]), [b"old"])
+    with closing(sqlite3.connect(db, isolation_level=None)) as holder:
+        holder.execute("BEGIN EXCLUSIVE")
+        assert reader.fetch(ids, ["note"]) == (words([5, 0]), [b"old"])
+        with pytest.raises(StoreError, match="locked"):
+            reader.fetch(ids, ["other"])
+    put(writer, {"note": b"new", "padding": bytes(9000)}, {2: 7})
+    assert reader.fetch(ids, ["note"]) == (words([5, 7]), [b"new"])
+    db.unlink()
+    assert reader.fetch(ids, ["note"]) == (words([0, 0]), [None])
+
+
+def test_a_warm_cache_takes_in_the_rest_of_the_shelf(db):
+    chance, store = random.Random(1), open_store(str(db))
+    held = {chance.getrandbits(64): count for count in range(1, 20_000)}
+    put(store, counts=held)
+    store.fetch(words(sorted(held)[:500]), [])
+    assert store._cache.holds(words(held))
+    assert store.fetch(words(held), [])[0] == words(held.values())

@@ -1,0 +1,42 @@
+import random
+from collections import Counter
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spamfilter.features.table import Table
+from spamfilter.features.words import sort
+from tests.store.helpers import words
+
+word = st.integers(0, 20) | st.integers(0, 2**64 - 1)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.lists(st.tuples(word, word)))))
+def test_a_table_is_a_dict_of_sums(lots):
+    table, expected = Table(1), {}
+    for replacing, pairs in lots:
+        keys, amounts = words(key for key, _ in pairs), words(amount for _, amount in pairs)
+        if replacing:
+            table.put(keys, amounts)
+        else:
+            table.add_all(keys, amounts, len(keys))
+        for key, amount in pairs:
+            expected[key] = amount if replacing else (expected.get(key, 0) + amount) % 2**64
+    assert list(zip(table.ids(), table.get(table.ids()), strict=True)) == list(expected.items())
+    assert list(table.nonzero_ids()) == [key for key, total in expected.items() if total]
+    assert list(table.get(words([21]))) == [expected.get(21, 0)]
+
+
+def test_a_table_large_enough_to_look_ahead():
+    chance, table = random.Random(0), Table()
+    keys = words(chance.choices([chance.getrandbits(64) for _ in range(30_000)], k=40_000))
+    for lot in (keys, keys[:1], keys[:0], keys[:20]):
+        table.add_each(lot, 1)
+    expected = Counter(keys + keys[:1] + keys[:20])
+    assert list(table.get(keys)) == [expected[key] for key in keys]
+
+
+@given(st.lists(word))
+def test_sorting(numbers):
+    sort(keys := words(numbers))
+    assert list(keys) == sorted(numbers)
