@@ -37,7 +37,8 @@ def command(runs: int, messages: int, output_format: str, **flags: Any) -> None:
 
 
 def describe(run: Run) -> str:
-    counts = [f"{n} {name}" for name in ("new", "relabelled", "forgotten", "retired") if (n := getattr(run, name))]
+    names = "new", "relabelled", "confirmed", "forgotten", "retired"
+    counts = [f"{n} {name}" for name in names if (n := getattr(run, name))]
     return f"{common.local_time(run.time):%Y-%m-%d %H:%M}  {printable(run.description)}: {', '.join(counts)}"
 
 

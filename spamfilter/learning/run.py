@@ -126,7 +126,8 @@ def _apply(transaction: Transaction, run: Run, lot: list[tuple[str, Entry | None
             counts["known"] += 1
             if _rank(new) > _rank(old):
                 current[digest] = old._replace(implied=new.implied)
-                transaction.move(old, current[digest])
+                counts["confirmed"] += 1
+                transaction.move(old, current[digest], run)
         else:
             counts["relabelled" if old else "new"] += 1
             counts["false_alarms" if new.label == HAM else "misses"] += digest in wrong
