@@ -12,7 +12,7 @@ from spamfilter.mail.message import Message
 from spamfilter.models import DEFAULT_MODEL, make_model
 from spamfilter.models.base import Assessment
 from spamfilter.models.decision import Verdict, decide, probability
-from spamfilter.models.fieldwise import Fieldwise
+from spamfilter.models.fieldwise import Fieldwise, ham_needed
 from spamfilter.models.layered import Layered
 from spamfilter.results import Clue, Explanation, Score
 from spamfilter.settings import Settings
@@ -73,6 +73,9 @@ class Engine:
             return f"{lack}, so every verdict is unsure; run {commands}"
         if thin := [f"{learned} {label}" for label, learned in classes if learned < ENOUGH]:
             return f"with only {' and '.join(thin)} learned the filter is cautious; teach it {ENOUGH} or more of each"
+        cost_ratio, ham = self.settings.cost_ratio, classes[0][1]
+        if isinstance(self.model, Fieldwise) and ham < (needed := ham_needed(cost_ratio)):
+            return f"a cost ratio of {cost_ratio:g} needs {needed:,} ham learned; with {ham:,}, little is called spam"
         return ""
 
     def verdict(self, assessment: Assessment) -> Verdict:

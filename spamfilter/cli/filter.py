@@ -46,7 +46,11 @@ def command(**flags: Any) -> None:
         if is_empty(raw):
             raise SourceError("no message in standard input")
         engine = common.open_engine(**flags)
-        return stamp_for(engine.score(raw), engine.settings.cost_ratio).headers()
+        score = engine.score(raw)
+        if score.verdict == "unsure" and not engine.knowledge.state().totals.ready:  # most often, the wrong store
+            with suppress(OSError):
+                common.hint(engine)
+        return stamp_for(score, engine.settings.cost_ratio).headers()
 
     if os.isatty(0):
         _defer("pipe a message in, as in `spamfilter filter < message.eml`")

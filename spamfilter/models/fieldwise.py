@@ -95,6 +95,11 @@ def combine(evidence: Sequence[float], state: State) -> dict[str, float]:
     return shares
 
 
+def ham_needed(cost_ratio: float) -> int:
+    """Return how much ham must be learned before `caution` lets clear spam reach these odds."""
+    return math.ceil(cost_ratio) - _CAUTION_OFFSET
+
+
 def caution(log_odds: float, ham: int, clear_spam: float) -> float:
     """Return what to take off high log-odds because only so much ham has been seen.
 

@@ -90,3 +90,9 @@ def test_a_message_past_the_limit_comes_out_whole_and_marked(trained):
 
 def test_a_wrong_flag_before_the_command_loses_nothing():
     assert run("--bogus", "filter", stdin=mail("ham", 1), code=75).stdout == mail("ham", 1)
+
+
+def test_a_store_that_knows_nothing_is_named(tmp_path):
+    done = run("filter", "--db", tmp_path / "typo.db", stdin=mail("spam", 1))
+    assert b"X-Spam-Verdict: unsure" in done.stdout
+    assert b"typo.db" in done.stderr

@@ -58,3 +58,9 @@ def test_suspects_are_the_mislabelled_messages(db):
 def test_one_class_alone_has_no_suspects(db):
     teach(engine_on(db), "ham", mails("ham", 2) + mails("spam", 1))
     assert "label of 0 messages" in cli("check", "--suspects")
+
+
+def test_a_cost_ratio_beyond_what_the_ham_allows_is_pointed_out(db):
+    train(db, 200)
+    assert engine_on(db, cost_ratio=270).advice() == ""
+    assert "needs 929 ham learned; with 200" in engine_on(db, cost_ratio=999).advice()
