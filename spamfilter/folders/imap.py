@@ -121,8 +121,10 @@ class Imap(Account):
             raise SourceError(f"{self.location}: {reason}") from error
         except (OSError, IMAPClientError, UnicodeError) as error:
             self._drop()
-            what = "the login was refused: " if isinstance(error, LoginError) else ""
-            raise Unreachable(f"{self.location}: {what}{getattr(error, 'strerror', None) or error}") from error
+            reason = str(getattr(error, "strerror", None) or error)
+            if isinstance(error, LoginError):  # the library gives the server's words as the repr of bytes
+                reason = "the login was refused: " + reason.removeprefix("b'").removesuffix("'")
+            raise Unreachable(f"{self.location}: {reason}") from error
         except BaseException:
             self._drop()
             raise

@@ -23,6 +23,8 @@ _NOT_MAIL = (
     ((b"!BDN", b"\xd0\xcf\x11\xe0"), "an Outlook file; export the mail as mbox or .eml"),
     ((b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format"), "not mail"),
 )
+_BERKELEY_DB = b"\x62\x31\x05\x00", b"\x00\x05\x31\x62"
+_WORDLIST_DUMP = re.compile(rb"(?:\S++ \d++ \d++ \d{8}\r?\n){3}")
 _EMLX_LENGTH = re.compile(rb"(\d{1,10}) *\r?\n(?=[\w-]+:|From )")
 _HEADER_LINE = rb"(?:\xef\xbb\xbf)?\s*(?:.*\n){0,2}?[A-Za-z][\w.-]*:(?!//)"
 
@@ -147,6 +149,8 @@ def _refuse_other_files(path: str, start: bytes, must_look_like_mail: bool) -> N
             raise SourceError(f"{name}: this is {what}")
     if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
         raise SourceError(f"{name}: this is a tar archive; unpack it first")
+    if start[12:16] in _BERKELEY_DB or _WORDLIST_DUMP.match(start, 0, 1000):
+        raise SourceError(f"{name}: this looks like a bogofilter wordlist, which cannot be imported; learn from mail")
     if is_mbox(start) and b"\r" in start and b"\n" not in start:
         raise SourceError(f"{name}: its lines end in CR alone; convert it with `tr '\\r' '\\n'`")
     if must_look_like_mail and not (is_mbox(start) or re.match(_HEADER_LINE, start[:4096])):

@@ -63,9 +63,10 @@ def test_procmail_hands_mail_back_when_the_filter_fails(home, db):
 
 def test_moving_from_bogofilter(home):
     for label, folder in (("ham", "Maildir/cur"), ("spam", "Maildir/.Junk/cur")):
-        (home / folder).mkdir(parents=True)
+        for box in ("cur", "new", "tmp"):
+            (home / folder).with_name(box).mkdir(parents=True, exist_ok=True)
         for number, raw in enumerate(mails(label, 200)):
-            (home / folder / str(number)).write_bytes(raw)
+            (home / folder / f"{number}:2,S").write_bytes(raw)
     environment = {**os.environ, "HOME": str(home), "PATH": f"{SCRIPTS}:{os.defpath}"}
     subprocess.run(["sh", "-e", RECIPES / "from-bogofilter.sh"], env=environment, check=True)
     assert [procmail(home, "bogofilter.procmailrc", raw) for raw in (FORGED + HAM, SPAM)] == [0, 0]

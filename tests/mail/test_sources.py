@@ -87,6 +87,8 @@ def test_a_folder_is_read_in_natural_order_past_what_is_not_mail(tmp_path):
         (mail("ham", 1).decode().encode("utf-16"), "UTF-16"),
         (gzip.compress(b"x", mtime=0), "compressed"),
         (b"!BDN", "Outlook"),
+        (bytes(12) + (0x53162).to_bytes(4, "little") + bytes(99), "wordlist"),
+        (b"$100 3 0 20250304\n.MSG_COUNT 9 7 20250304\nagenda 0 2 20250304\n", "wordlist"),
         (b"From a\rTo: b\r\rtext", "CR alone"),
     ],
 )
