@@ -9,7 +9,7 @@ _BOGOFILTER_ITSELF = tuple(f"version=1.2.{patch}" for patch in range(6))  # ours
 
 
 def is_flagged(raw: bytes, has_judged: bool) -> bool:
-    """Behind Exim a bare flag is all that shows. It counts as ours if it can be, unless another filter has signed it."""
+    """Behind Exim a bare flag is all that shows. It counts as ours if it can be, unless another has signed it."""
     head = canonical(raw[:MAX_HEADER_BYTES])
     headers = [(name, value.lower()) for name, value in read_head(head, 0, len(head), MAX_HEADER_BYTES)[0]]
     if ("x-spam-verdict", "spam") in headers:
