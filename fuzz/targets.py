@@ -4,18 +4,24 @@ import struct
 import sys
 from array import array
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import atheris
 
 # Compiled modules report their own coverage; this adds that of the interpreted ones.
 with atheris.instrument_imports(include=["spamfilter"]):
+    from spamfilter.counts import Totals
     from spamfilter.features import bag
     from spamfilter.features.extract import extract
+    from spamfilter.features.vector import Vector
     from spamfilter.mail.html import Page
     from spamfilter.mail.identity import identity, text_identity
     from spamfilter.mail.mbox import Splitter
+    from spamfilter.store import packing
     from spamfilter.store.blocks import BlockCache
+    from spamfilter.store.records import Entry
+    from spamfilter.store.tally import Tally
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -72,7 +78,21 @@ def blocks(data: bytes) -> None:
     assert list(cache.get(ids)) == [counts.get(key, 0) for key in ids]
 
 
-TARGETS: dict[str, Callable[[bytes], None]] = {target.__name__: target for target in (mail, mbox, html, blocks)}
+def counts(data: bytes) -> None:
+    """Summing and merging stay in bounds, even with a damaged vector, histogram or block."""
+    vector, junk = Vector.from_bytes(data[: len(data) // 18 * 9]), data[len(data) - len(data) // 32 * 16 :]
+    tally = Tally()
+    tally.add(Entry("", "spam", vector=vector))
+    ids, sums = tally.changes()
+    assert list(ids) == sorted(set(ids))
+    with suppress(ValueError):  # a count below zero
+        tally.settle(ids, sums, ids, Totals(), junk)
+    for numbers, some_ids, some_sums in packing.lots(ids, sums, depth := len(data) % 9, 3):
+        assert list(packing.to_blocks(packing.overlay(array("Q"), some_ids, some_sums), depth)) == numbers
+        packing.to_blocks(packing.overlay(packing.from_blocks([junk]), some_ids, some_sums), depth)
+
+
+TARGETS: dict[str, Callable[[bytes], None]] = {each.__name__: each for each in (mail, mbox, html, blocks, counts)}
 
 
 def seed(corpus: Path) -> None:
