@@ -5,6 +5,7 @@ import random
 import socket
 import subprocess
 import sys
+import time
 
 COMMON = "the a to and of you for is this we your on with it in have be at from our will can".split()
 WORDS = {
@@ -43,6 +44,14 @@ def write_mbox(path, messages):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return result
 
 
 def command(*args):

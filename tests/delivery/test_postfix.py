@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from tests.delivery.recipes import RECIPES, delivered
-from tests.server.daemon import eventually, program, serving
-from tests.support import free_port, mail
+from tests.server.daemon import program, serving
+from tests.support import eventually, free_port, mail
 
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 FORGED = b"X-Spam-Flag: NO\nX-Spam-Status: No,\n forged\nx-spam-flag : NO\nX-Spam-Flag: NO\n"

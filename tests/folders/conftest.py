@@ -1,6 +1,5 @@
 import shutil
 import tempfile
-import time
 from contextlib import ExitStack, suppress
 from functools import cache
 
@@ -57,14 +56,3 @@ def tree(tmp_path):
 @pytest.fixture(params=["tree", "hosted"])
 def box(request):
     return request.getfixturevalue(request.param)
-
-
-@pytest.fixture
-def eventually():
-    def wait(condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline, "it never happened"
-            time.sleep(0.1)
-
-    return wait

@@ -8,7 +8,7 @@ from imapclient import IMAPClient
 from spamfilter.folders import imap
 from spamfilter.folders.roles import Role
 from tests.folders.dovecot import PASSWORD
-from tests.support import command, free_port, mail, mails, run
+from tests.support import command, eventually, free_port, mail, mails, run
 
 HAM, SPAM = mail("ham", 1000), mail("spam", 1000)
 NO_MOVE, NO_UIDPLUS = "IMAP4rev1 ID UIDPLUS", "IMAP4rev1 ID"
@@ -155,7 +155,7 @@ def test_a_download_goes_on_after_the_server_hangs_up(hosted, monkeypatch):
     assert (hosted.counts(), len(hosted.server.sessions(hosted.user))) == ((4, 0), 2)
 
 
-def test_watch_is_woken_by_idle_and_outlives_a_lost_connection(hosted, trained, eventually):
+def test_watch_is_woken_by_idle_and_outlives_a_lost_connection(hosted, trained):
     def idling(sessions):
         logs = hosted.server.sessions(hosted.user)
         return len(logs) == sessions and logs[-1].rstrip().endswith("IDLE")
@@ -172,7 +172,7 @@ def test_watch_is_woken_by_idle_and_outlives_a_lost_connection(hosted, trained, 
 
 
 @pytest.mark.parametrize("kind", ["maildir", "no idle"])
-def test_watch_follows_a_rescue_by_polling(kind, host, tree, eventually):
+def test_watch_follows_a_rescue_by_polling(kind, host, tree):
     box = tree if kind == "maildir" else host(NO_MOVE)
     box.deliver(box.junk, HAM)
     with watching(box, "--interval", 1):

@@ -20,7 +20,6 @@ from tests.redis_servers import RedisServer
 from tests.server.daemon import (
     ANY_PORT,
     added_headers,
-    eventually,
     negotiation,
     points,
     read_all,
@@ -29,7 +28,7 @@ from tests.server.daemon import (
     transaction,
     unpacked,
 )
-from tests.support import mail, mails, run
+from tests.support import eventually, mail, mails, run
 
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 CHECK_SPAM = request("CHECK", SPAM)
