@@ -250,7 +250,10 @@ def test_an_unchanged_file_is_read_without_its_lock_and_a_changed_one_afresh(db,
         assert reader.fetch(ids, ["note"]) == (words([5, 0]), [b"old"])
         with pytest.raises(StoreError, match="locked"):
             reader.fetch(ids, ["other"])
-    put(writer, {"note": b"new", "padding": bytes(9000)}, {2: 7})
+    size = db.stat().st_size
+    put(writer, {"note": b"new"}, {2: 7})
+    os.utime(db, (later, later))  # as the commit would have, had that minute really passed
+    assert db.stat().st_size == size  # so only the times can tell
     assert reader.fetch(ids, ["note"]) == (words([5, 7]), [b"new"])
     db.unlink()
     assert reader.fetch(ids, ["note"]) == (words([0, 0]), [None])
