@@ -1,19 +1,18 @@
 import os
 import tarfile
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from spamfilter import Filter
-from tests.support import mails
+from tests.support import ROOT, mails
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
-CORPORA = Path(__file__).resolve().parents[2] / "shared" / "corpora"
+CORPORA = ROOT.parent / "shared" / "corpora"
 
 
 @pytest.fixture(autouse=True)

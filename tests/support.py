@@ -6,7 +6,9 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[1]
 COMMON = "the a to and of you for is this we your on with it in have be at from our will can".split()
 WORDS = {
     "ham": """meeting agenda draft review lunch garden tomorrow notes budget train weekend photos dinner thanks schedule

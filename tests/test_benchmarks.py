@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 from email.message import EmailMessage
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +15,7 @@ from spamfilter.evaluation.examples import Labelled, prepare
 from spamfilter.evaluation.replay import Trial, replay
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import FIELD_MASK, Field
-from tests.support import mail
+from tests.support import ROOT, mail
 
 MAIL = [Labelled(number % 3 == 0, mail("ham" if number % 3 else "spam", number)) for number in range(60)]
 
@@ -38,7 +37,7 @@ def corpora(tmp_path):
 
 def benchmark(name, *args, code=0):
     command = [sys.executable, "-m", f"benchmarks.{name}", *map(str, args)]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1], timeout=600)
+    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, timeout=600)
     assert done.returncode == code and "Traceback" not in done.stderr, done.stderr
     return done.stderr if code else done.stdout
 

@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 import spamfilter
-from tests.support import json_lines, run
+from tests.support import ROOT, json_lines, run
 
-ROOT = Path(__file__).parents[1]
 MAIL = [*sorted((ROOT / "tests/mail/cases").glob("*.[em]*")), *sorted((ROOT / "examples").glob("*.mbox"))]
 VECTORS = """
 import sys, spamfilter

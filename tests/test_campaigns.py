@@ -1,13 +1,12 @@
 import json
 import random
 import string
-from pathlib import Path
 
 import pytest
 
 from spamfilter import campaigns, read_mail
 from spamfilter.features.extract import extract
-from tests.support import mail, run, write_mbox
+from tests.support import ROOT, mail, run, write_mbox
 
 PITCHES = {
     "Cheap watches": "Swiss replica watches at a tenth of the price, with free shipping and a leather box. Order yours "
@@ -61,7 +60,7 @@ def test_campaigns_are_found_and_the_letter_fits_none(tmp_path, db):
 
 
 def test_junk_that_only_shares_topics_is_no_campaign():
-    lines = run("campaigns", Path(__file__).parents[1] / "examples/spam.mbox").stdout.decode().splitlines()
+    lines = run("campaigns", ROOT / "examples/spam.mbox").stdout.decode().splitlines()
     assert lines[0] == "30 messages and no campaign: none is a near copy of another."
     assert [int(line.split()[0]) for line in lines[4:]] == list(range(1, 31))
 

@@ -5,9 +5,7 @@ import pytest
 
 import spamfilter
 from spamfilter import Filter
-from tests.support import mail, mails
-
-ROOT = Path(__file__).parents[1]
+from tests.support import ROOT, mail, mails
 
 
 def test_learning_scoring_and_taking_back(trained):

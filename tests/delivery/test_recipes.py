@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.delivery.recipes import RECIPES, ROOT, delivered
+from tests.delivery.recipes import RECIPES, delivered
 from tests.server.daemon import ANY_PORT, program, serving
-from tests.support import mail, mails
+from tests.support import ROOT, mail, mails
 
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 FORGED = b"X-Spam-Flag: YES\nX-Bogosity: Spam, tests=bogofilter\n"
