@@ -66,6 +66,7 @@ class Filter:
         """Set the label of one message or many. Each call ends in a refit, so pass many at once where you can."""
         if label not in LABELS:
             raise ValueError(f"the label must be one of {', '.join(LABELS)}, not {label!r}")
+        label = LABELS[LABELS.index(label)]  # a member of a string Enum is equal to it, but is spelled otherwise
         with self._engine.learning(f"learn --{label}, by a program") as learning:
             for message in _each(messages):
                 learning.teach(self._engine.entry(message, label))
@@ -136,4 +137,4 @@ def _each(messages: Messages) -> Iterator[bytes | str]:
 def _checked(message: object) -> bytes | str:
     if not isinstance(message, bytes | str):
         raise TypeError(f"a message is bytes (mail) or str (plain text), not {type(message).__name__}")
-    return message
+    return bytes(message) if isinstance(message, bytes) else message  # compiled code takes no subclass

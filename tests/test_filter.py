@@ -1,4 +1,5 @@
 import re
+from enum import Enum
 from pathlib import Path
 
 import pytest
@@ -64,3 +65,12 @@ def test_the_example_in_the_manual(monkeypatch, capsys):
     ).groups()
     exec(code, {})
     assert capsys.readouterr().out == printed
+
+
+def test_subclasses_of_bytes_and_of_labels():
+    raw, label = type("Raw", (bytes,), {})(mail("spam", 0)), Enum("Label", {"JUNK": "spam"}, type=str).JUNK
+    spam_filter = Filter(":memory:")
+    assert spam_filter.learn(raw, label).new == 1
+    assert spam_filter.score(raw) == spam_filter.score(mail("spam", 0))
+    assert spam_filter.check() == []
+    assert spam_filter.forget(raw).forgotten == 1

@@ -37,9 +37,9 @@ def command(runs: int, messages: int, output_format: str, **flags: Any) -> None:
 
 
 def describe(run: Run) -> str:
-    names = "new", "relabelled", "confirmed", "forgotten", "retired"
-    counts = [f"{n} {name}" for name in names if (n := getattr(run, name))]
-    return f"{common.local_time(run.time):%Y-%m-%d %H:%M}  {printable(run.description)}: {', '.join(counts)}"
+    counts = [f"{n} {name}" for name in ("new", "relabelled", "forgotten", "retired") if (n := getattr(run, name))]
+    done = ", ".join(counts) or "confirmed what a folder implied"
+    return f"{common.local_time(run.time):%Y-%m-%d %H:%M}  {printable(run.description)}: {done}"
 
 
 def _change(step: Step) -> dict[str, Any]:

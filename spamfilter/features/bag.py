@@ -23,7 +23,7 @@ _PAIRS, _STYLE = Field.PAIRS.value, Field.STYLE.value
 _MAX_FEATURES = MAX_FEATURES
 _OPENING = 2500  # characters of a text that yield pairs and style; past them these add bulk but no accuracy
 _USUAL_FEATURES, _USUAL_CELLS = 2048, 1 << 15
-_LOT = 1024
+_LOT = 1024  # ids that are counted together
 _NAME_DIGITS = 3  # a dotted name with more has them masked: 163.com stays, a year does not
 _LONGEST = 40  # characters of a token that count
 

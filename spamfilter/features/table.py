@@ -14,7 +14,8 @@ from spamfilter.features.words import same_length
 
 _MASK = 0xFFFFFFFFFFFFFFFF
 _SPREAD = int.from_bytes(os.urandom(8)) | 1  # secret, or a sender could choose words that all want one slot
-_AHEAD, _FITS_CACHE = 16, 10_000
+_AHEAD = 16  # keys between asking for memory and needing it
+_FITS_CACHE = 10_000  # a table of no more ids needs no prefetching, and can afford sparse slots
 _ANY = 1 << 31  # more ids than any table holds
 _NONE, _ONE = zeros(0), array("Q", [1])
 

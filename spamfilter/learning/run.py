@@ -89,7 +89,8 @@ class Learning:
             run = self._run
             begun = run if run.time else run._replace(time=transaction.tick())
             counts = work(transaction, begun)
-            if news := {name: getattr(run, name) + n for name, n in counts.items() if n and name in Run._fields}:
+            news = {name: getattr(run, name) + n for name, n in counts.items() if n and name in Run._fields}
+            if news or counts["confirmed"]:
                 run = begun._replace(**news)
                 transaction.put_run(run)
             return run, counts

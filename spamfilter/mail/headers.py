@@ -40,10 +40,11 @@ def read_head(raw: bytes, start: int, end: int, limit: int) -> tuple[list[Header
         at = field_end + 1
     if at > start and _colon(data, start, stop) < 0 and _EVERYDAY.isdisjoint(dict(headers)):
         return [], start
-    if taken >= stop and headers:
+    if taken >= stop and headers:  # they run up to the limit, or to the end
         blank = raw.find(b"\n\n", stop - 1, end)
         return headers, stop if blank < 0 else blank + 2
-    return headers, taken + (taken == at < stop)
+    met_blank_line = taken == at < stop
+    return headers, taken + 1 if met_blank_line else taken
 
 
 def is_plain(raw: bytes, end: int) -> bool:

@@ -4,9 +4,6 @@ from spamfilter.mail.headers cimport is_plain
 from spamfilter.mail.html cimport Page
 from spamfilter.mail.identity cimport identity_of, own_headers
 from spamfilter.mail.mime cimport Part, Walk
-from spamfilter.memo cimport Memo
-
-cdef Memo _HEADER_CHARSETS
 
 @cython.final
 cdef class Message:
@@ -28,6 +25,7 @@ cdef class Message:
     cdef _read_headers(self, bytes raw, Part whole)
 
 cdef str _label(Part part)
+cdef str _header_charset(str label)
 
 @cython.locals(value=str, plain=bint)
 cdef tuple _decoded(tuple header, str charset)

@@ -8,7 +8,6 @@ from spamfilter.mail.html import Page
 from spamfilter.mail.identity import identity_of, own_headers, text_identity
 from spamfilter.mail.limits import MAX_TEXT_BYTES
 from spamfilter.mail.mime import ENCLOSED, Part, Walk
-from spamfilter.memo import Memo
 
 _META_CHARSET = re.compile(rb"""<meta\s[^<>]{0,200}?charset\s*+=[\s"']*+([\w.:-]+)""", re.IGNORECASE)
 _SOFT_BREAK = r" (?<!\n-- )\n>* ?"
@@ -41,7 +40,7 @@ class Message:
     def _read_texts(self, default_charset: str) -> None:
         for part in self.parts:
             if part.content:  # raw bytes in headers are taken to be in the charset of the first text
-                self.charset = _HEADER_CHARSETS.get(_label(part)) or default_charset
+                self.charset = _header_charset(_label(part)) or default_charset
                 break
         texts, enclosed = [], False
         for part in self.parts:
@@ -88,6 +87,3 @@ def _decoded(header: Header, charset: str) -> Header:
     name, value = header
     plain = value.isascii() and "\x1b" not in value and ("?" not in value or "=?" not in value)
     return header if plain else (name, decode_header(value, charset))
-
-
-_HEADER_CHARSETS = Memo(_header_charset, 256)

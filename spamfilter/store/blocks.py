@@ -14,7 +14,9 @@ from spamfilter.features.vector import Words, unpack, zeros
 _LOW = 0xFFFFFFFF
 _HIGHEST = (1 << 64) - 1
 _GAP = array("Q", [_HIGHEST, 0])
-_AHEAD, _NEAR = 24, 2
+_AHEAD = 24  # how many ids ahead to prefetch
+_NEAR = 2  # rows past its own that an id is mostly found within; the array always has that many to spare
+_SPARE_ROWS = 1 << 19  # kept after unloading, so that a scan reuses its memory
 
 
 class BlockCache:
@@ -25,7 +27,7 @@ class BlockCache:
         self._pairs, self._rows = _GAP * (2 + _NEAR), 2
 
     def size(self) -> int:
-        """Return the bytes held."""
+        """Return the bytes in use."""
         return 16 * self._rows
 
     def holds(self, ids: Words) -> bool:
@@ -80,6 +82,7 @@ class BlockCache:
         for number in numbers:
             self._spans[number] = 0
         self._rows = size // 16
+        del self._pairs[2 * (self._rows + _SPARE_ROWS) :]
 
     def get(self, ids: Words) -> Words:
         pairs = self._pairs

@@ -58,7 +58,6 @@ class Run(NamedTuple):
     misses: int = 0  # taught as spam while it did not
     undone: bool = False
     undoable: bool = True
-    confirmed: int = 0  # labels that a folder had implied, and that the user has now given
 
 
 def entry_key(digest: str = "") -> str:

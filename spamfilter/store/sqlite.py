@@ -28,6 +28,9 @@ class _Shelf(NamedTuple):
     entries: int
     stamp: int
 
+    def is_possible(self) -> bool:
+        return 0 <= self.depth <= _MAX_DEPTH and 0 <= self.entries <= 4 * _MOST_PER_BLOCK << self.depth
+
     @property
     def first_block(self) -> int:
         return self.id << 37 | self.depth << 32
@@ -153,7 +156,7 @@ class SqliteStore(Store):
 
     def _shelf(self, db: sqlite3.Connection) -> _Shelf | None:
         row = db.execute("SELECT id, depth, entries, stamp FROM shelves WHERE user = ?", (self._name,)).fetchone()
-        if row and not (all(isinstance(value, int) for value in row) and 0 <= row[1] <= _MAX_DEPTH):
+        if row and not (all(isinstance(value, int) for value in row) and _Shelf._make(row).is_possible()):
             raise DamageError(self.location, "the description of a shelf cannot be read")
         return _Shelf._make(row) if row else None
 

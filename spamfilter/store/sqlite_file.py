@@ -73,7 +73,7 @@ class SqliteFile:
 
         A second commit may get the same time as a recent one. And NFS may report old times, so marks soon expire.
         """
-        if self._active:
+        if self._active or os.path.exists(f"{self.path}-wal"):  # if someone has turned WAL on, commits go there
             return None
         try:
             facts, now = os.stat(self.path), time.time()

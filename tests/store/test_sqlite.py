@@ -266,3 +266,21 @@ def test_a_warm_cache_takes_in_the_rest_of_the_shelf(db):
     store.fetch(words(sorted(held)[:500]), [])
     assert store._cache.holds(words(held))
     assert store.fetch(words(held), [])[0] == words(held.values())
+
+
+def test_a_file_that_someone_put_in_wal_mode_is_always_read_under_its_lock(db, monkeypatch):
+    put(store := open_store(str(db)), counts={1: 5})
+    sql(db, "PRAGMA journal_mode = WAL")
+    later = time.time() + 60
+    monkeypatch.setattr("spamfilter.store.sqlite_file.time", SimpleNamespace(time=lambda: later))
+    for count in (6, 7):
+        put(open_store(str(db)), counts={1: count})
+        assert store.fetch(words([1]), [])[0] == words([count])
+
+
+def test_a_shelf_that_claims_too_many_counts_is_not_split_to_fit(db):
+    put(store := open_store(str(db)), counts={1: 5})
+    sql(db, "UPDATE shelves SET entries = 1 << 36")
+    with pytest.raises(StoreError, match="damaged"):
+        put(store, counts={2: 5})
+    assert sql(db, "SELECT depth FROM shelves") == [(0,)]
