@@ -6,7 +6,7 @@ It uses the rollback journal, because a WAL file cannot be read from a read-only
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from spamfilter.errors import StoreError
@@ -14,6 +14,7 @@ from spamfilter.store.base import BUSY_SECONDS, DamageError
 
 APPLICATION_ID = 0x5370466C  # "SpFl"
 LAYOUT = 1
+LOT = 500  # blocks or records in one statement
 _SETTLED_SECONDS = 2  # the coarsest times that a file system keeps
 
 _SCHEMA = (
@@ -34,6 +35,10 @@ _EXPLANATIONS = {
     sqlite3.SQLITE_READONLY: "is read-only, or its folder is",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened; it must be a file that this user may use",
 }
+
+
+def placeholders(values: Sequence[object]) -> str:
+    return ",".join("?" * len(values))
 
 
 class SqliteFile:

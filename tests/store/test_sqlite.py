@@ -220,14 +220,14 @@ def test_blocks_split_as_counts_come_and_join_as_they_go(db):
 
 
 def test_the_cache_stays_within_its_bound_and_answers_the_same(db, monkeypatch):
-    monkeypatch.setattr("spamfilter.store.sqlite.CACHE_BYTES", 50_000)
+    monkeypatch.setattr("spamfilter.store.sqlite_counts.CACHE_BYTES", 50_000)
     chance, store = random.Random(1), open_store(str(db))
     held = {chance.getrandbits(64): count for count in range(1, 20_000)}
     put(store, counts=held)
     for _ in range(100):
         ids = [*chance.sample(list(held), 5), chance.getrandbits(64)]
         assert store.fetch(words(ids), [])[0] == words(held.get(key, 0) for key in ids)
-    assert 25_000 < store._cache.size() <= 50_000
+    assert 25_000 < store._counts.cache.size() <= 50_000
 
 
 def test_a_large_commit_may_spill(db):
@@ -264,7 +264,7 @@ def test_a_warm_cache_takes_in_the_rest_of_the_shelf(db):
     held = {chance.getrandbits(64): count for count in range(1, 20_000)}
     put(store, counts=held)
     store.fetch(words(sorted(held)[:500]), [])
-    assert store._cache.holds(words(held))
+    assert store._counts.cache.holds(words(held))
     assert store.fetch(words(held), [])[0] == words(held.values())
 
 

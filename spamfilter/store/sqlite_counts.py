@@ -1,0 +1,129 @@
+"""A shelf's counts in SQLite. They are packed into blocks by id prefix, since a row per feature is far too slow."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from spamfilter.features.vector import Words, zeros
+from spamfilter.features.words import count_nonzero
+from spamfilter.store import packing
+from spamfilter.store.base import DamageError
+from spamfilter.store.blocks import BlockCache
+from spamfilter.store.sqlite_file import LOT, placeholders
+
+CACHE_BYTES = 128 << 20
+_MOST_PER_BLOCK = 160  # on average; 16 bytes each, so that a block stays within a page
+_MAX_DEPTH = 26  # ten thousand million features
+_BULK = 20_000  # a fetch of more ids than this is a scan, and is not cached
+
+
+class Shelf(NamedTuple):
+    """A row of the table `shelves`."""
+
+    id: int
+    depth: int
+    entries: int
+    stamp: int
+
+    def is_possible(self) -> bool:
+        if not all(isinstance(value, int) for value in self):
+            return False
+        return 0 <= self.depth <= _MAX_DEPTH and 0 <= self.entries <= 4 * _MOST_PER_BLOCK << self.depth
+
+    @property
+    def first_block(self) -> int:
+        return self.id << 37 | self.depth << 32
+
+
+class SqliteCounts:
+    """Each method that takes `db` works within the caller's transaction."""
+
+    def __init__(self, location: str) -> None:
+        self._location = location
+        self.forget()
+
+    def forget(self) -> None:
+        self.cache = BlockCache(0)
+        self.cached: Shelf | None = None  # whose blocks the cache holds
+
+    def get(self, db: sqlite3.Connection, shelf: Shelf, ids: Words) -> Words:
+        if 0 < len(ids) <= _BULK:
+            return self._through_cache(db, shelf, ids, keep=True)
+        counts = zeros(0)
+        for first in range(0, len(ids), _BULK):
+            counts += self._through_cache(db, shelf, ids[first : first + _BULK], keep=False)
+        return counts
+
+    def scan(self, db: sqlite3.Connection, shelf: Shelf) -> Iterator[tuple[Words, Words]]:
+        for numbers in _all_numbers(shelf):
+            pairs = self._pairs(db, shelf, numbers)
+            yield pairs[::2], pairs[1::2]
+
+    def put(self, db: sqlite3.Connection, shelf: Shelf, ids: Words, counts: Words) -> Shelf:
+        """Write new counts for ascending ids, and return the shelf with its new depth and size."""
+        # Splitting first spares a large lot from being written twice.
+        shelf = self._resize(db, shelf, max(shelf.entries, count_nonzero(counts)))
+        entries = shelf.entries
+        for numbers, lot_ids, lot_counts in packing.lots(ids, counts, shelf.depth, LOT):
+            old = self._pairs(db, shelf, numbers)
+            merged = packing.overlay(old, lot_ids, lot_counts)
+            entries += (len(merged) - len(old)) // 2
+            _put_blocks(db, shelf, dict.fromkeys(numbers, b"") | packing.to_blocks(merged, shelf.depth))
+        return self._resize(db, shelf._replace(entries=entries), entries)
+
+    def _through_cache(self, db: sqlite3.Connection, shelf: Shelf, ids: Words, keep: bool) -> Words:
+        room = CACHE_BYTES / (18 * max(shelf.entries, 1))  # how many times over the shelf would fit
+        if shelf != self.cached:
+            self.cache, self.cached = BlockCache(shelf.depth, spread=max(min(room, 2.0), 1.0)), shelf
+        if not (numbers := self.cache.claim(ids)):
+            return self.cache.get(ids)
+        size, kept = self.cache.size(), False
+        if keep and room > 2 and 4 * len(numbers) < len(ids):
+            # Most of the shelf is here, and all of it fits. The last blocks would trickle in for hundreds of messages.
+            numbers += self.cache.claim_others(LOT - len(numbers))
+        try:
+            for first in range(0, len(numbers), LOT):
+                self.cache.load(list(self._blocks(db, shelf, numbers[first : first + LOT])))
+            # Every block is as likely to be wanted as any other, so a full cache gains nothing by evicting.
+            kept = keep and self.cache.size() <= CACHE_BYTES
+            return self.cache.get(ids)
+        finally:
+            if not kept:
+                self.cache.unload(numbers, size)
+
+    def _resize(self, db: sqlite3.Connection, shelf: Shelf, entries: int) -> Shelf:
+        """Split or join all blocks if, with so many entries, their average size is out of its range."""
+        resized = shelf._replace(depth=(entries // _MOST_PER_BLOCK).bit_length())
+        if shelf.depth - 1 <= resized.depth <= shelf.depth:
+            return shelf
+        for numbers in _all_numbers(shelf, max(512, 1 << max(shelf.depth - resized.depth, 0))):
+            pairs = self._pairs(db, shelf, numbers)
+            ends = shelf.first_block + numbers[0], shelf.first_block + numbers[-1]
+            db.execute("DELETE FROM blocks WHERE id BETWEEN ? AND ?", ends)
+            _put_blocks(db, resized, packing.to_blocks(pairs, resized.depth))
+        return resized
+
+    def _pairs(self, db: sqlite3.Connection, shelf: Shelf, numbers: Sequence[int]) -> Words:
+        return packing.from_blocks([block for _, block in self._blocks(db, shelf, numbers)])
+
+    def _blocks(self, db: sqlite3.Connection, shelf: Shelf, numbers: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+        base = shelf.first_block
+        for first in range(0, len(numbers), LOT):
+            lot = [base + number for number in numbers[first : first + LOT]]
+            lot += lot[-1:] * (-len(lot) % 50)  # few different statements, so that they stay prepared
+            query = f"SELECT * FROM blocks WHERE id IN ({placeholders(lot)}) ORDER BY id"
+            for block_id, block in db.execute(query, lot):
+                if not isinstance(block, bytes) or len(block) % 16:
+                    raise DamageError(self._location, "a block of counts is cut short")
+                yield block_id - base, block
+
+
+def _all_numbers(shelf: Shelf, lot: int = 512) -> Iterator[range]:
+    numbers = range(1 << shelf.depth)
+    return (numbers[first : first + lot] for first in numbers[::lot])
+
+
+def _put_blocks(db: sqlite3.Connection, shelf: Shelf, blocks: dict[int, bytes]) -> None:
+    base = shelf.first_block
+    rows = ((base + number, bytearray(block)) for number, block in blocks.items())
+    db.executemany("INSERT OR REPLACE INTO blocks VALUES (?, ?)", rows)
