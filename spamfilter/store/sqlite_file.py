@@ -51,6 +51,7 @@ class SqliteFile:
         self._inherited: list[sqlite3.Connection] = []  # from before a fork: never used, and never closed
         self._active = False
         self._empty = False
+        self._changed = 0.0  # when the file last did, as far as `mark` has seen
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection | None]:
@@ -78,13 +79,15 @@ class SqliteFile:
 
         A second commit may get the same time as a recent one. And NFS may report old times, so marks soon expire.
         """
-        if self._active or os.path.exists(f"{self.path}-wal"):  # if someone has turned WAL on, commits go there
+        now = time.time()
+        if self._active or 0 <= now - self._changed <= _SETTLED_SECONDS:
             return None
         try:
-            facts, now = os.stat(self.path), time.time()
+            facts = os.stat(self.path)
         except OSError:
             return None
-        if now - facts.st_ctime <= _SETTLED_SECONDS:
+        self._changed = facts.st_ctime
+        if now - self._changed <= _SETTLED_SECONDS or os.path.exists(f"{self.path}-wal"):  # WAL commits go there
             return None
         return facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, now // _SETTLED_SECONDS
 
