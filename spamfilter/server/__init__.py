@@ -1,9 +1,10 @@
 """The daemon.
 
-supervisor   binds the sockets, and keeps the workers and the learner running
-worker       a process for each core: a thread for each connection moves bytes to and from a session
-spamd        sessions: bytes in, bytes out, no sockets
+supervisor     binds the sockets, and keeps the workers and the learner running
+worker         a process for each core, with a thread for each connection
+conversation   moves bytes between a client and its session
+spamd          sessions: bytes in, bytes out, no sockets
 milter
-service      what a session asks for: a verdict, or a change of label
-learner      the one process that writes to the store, so that no worker waits for a commit or a refit
+service        what a session asks for: a verdict, or a change of label
+learner        the one process that writes to the store, so that no worker waits for a commit or a refit
 """

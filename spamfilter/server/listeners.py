@@ -39,8 +39,6 @@ def listening(address: Address) -> Iterator[list[socket.socket]]:
         except (OSError, UnicodeError) as error:
             reason = getattr(error, "strerror", None) or str(error)
             raise SettingsError(f"cannot listen on {show(address)}: {reason.partition(' (while')[0]}") from error
-        for listener in sockets:
-            listener.setblocking(False)
         yield sockets
 
 

@@ -88,7 +88,7 @@ class Supervisor:
         self._census.join(place)
         teach = partial(ask, self._inbox) if self._plan.allow_tell else None
         service = Service(self._settings, self._plan.per_user, teach)
-        Worker(service, self._plan.limits, self._census).run(self._listeners, self._workers_lifeline)
+        Worker(service, self._plan.limits, self._census, self._listeners).run(self._workers_lifeline)
 
     def _learn(self) -> None:
         for unused in (self._lifeline, self._inbox, *self._listeners):

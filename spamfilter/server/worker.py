@@ -1,25 +1,32 @@
-"""A worker process: it accepts connections and gives each a thread, so that a slow client holds up only itself."""
+"""A worker process. Each connection has a thread, so that a slow client holds up only itself.
 
+The thread that accepts a connection also serves it: waking another would take a quarter of the time of a reply.
+"""
+
+import errno
 import mmap
-import selectors
 import socket
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from typing import NamedTuple
 
 from spamfilter.errors import describe
+from spamfilter.server.conversation import TICK_SECONDS, Conversation, dismiss
 from spamfilter.server.milter import MilterSession
 from spamfilter.server.service import Service, log
-from spamfilter.server.session import CHUNK_BYTES, Session
+from spamfilter.server.session import Session
 from spamfilter.server.spamd import SpamdSession
 
 Protocol = type[SpamdSession] | type[MilterSession]
 
-MESSAGE_PERIODS = 10  # a message must arrive within this many idle timeouts, however steadily it trickles
-_TICK_SECONDS = 1.0  # how often a waiting thread looks up from its client
+# Threads of a worker that wait at each listener. With two, a lone client never waits for a thread to be found. With
+# many, a worker that once had a crowd would take every connection, and leave the other cores idle.
+_WAITING = 2
+_CLOSING = errno.EAGAIN, errno.EINVAL, errno.EBADF  # what `accept` says once any worker has begun to stop
 
 
 class Limits(NamedTuple):
@@ -38,134 +45,101 @@ class Census:
     def join(self, place: int) -> None:
         self._place, self._open[place] = place, 0
 
-    def total(self) -> int:
-        return sum(self._open)
-
-    def add(self, change: int) -> None:
+    def admit(self, most: int) -> bool:
+        """Count one more connection, unless there are so many already."""
         with self._lock:
-            self._open[self._place] += change
+            admitted = sum(self._open) < most
+            self._open[self._place] += admitted
+        return admitted
+
+    def release(self) -> None:
+        with self._lock:
+            self._open[self._place] -= 1
 
 
 class Worker:
-    def __init__(self, service: Service, limits: Limits, census: Census) -> None:
-        self._service, self._limits, self._census = service, limits, census
-        self._threads = ThreadPoolExecutor(limits.connections)
+    def __init__(
+        self, service: Service, limits: Limits, census: Census, listeners: Mapping[socket.socket, Protocol]
+    ) -> None:
+        self._service, self._limits, self._census, self._listeners = service, limits, census, listeners
+        self._threads = ThreadPoolExecutor(limits.connections + (_WAITING + 1) * len(listeners))
+        self._waiting: Counter[socket.socket] = Counter()
+        self._lock = threading.Lock()
         self._stopping = False
 
-    def run(self, listeners: Mapping[socket.socket, Protocol], lifeline: socket.socket) -> None:
+    def run(self, lifeline: socket.socket) -> None:
         """Serve until the lifeline's other end is closed, then finish the messages that have begun."""
-        with selectors.DefaultSelector() as selector:
-            for readable in (*listeners, lifeline):
-                selector.register(readable, selectors.EVENT_READ, readable)
-            while lifeline not in (ready := [key.data for key, _ in selector.select()]):
-                for listener in ready:
-                    self._accept(listener, listeners[listener])
-        self._stopping = True
-        for listener, protocol in listeners.items():
-            for _ in range(self._limits.connections):  # those in the backlog believe that they are connected
-                if not self._accept(listener, protocol):
-                    break
-            listener.close()
+        with self._lock:
+            for listener in [*self._listeners] * _WAITING:
+                self._add_thread(listener)
+        lifeline.recv(1)
+        with self._lock:
+            self._stopping = True
+        for listener in self._listeners:
+            self._close(listener)
         self._threads.shutdown()
 
-    def _accept(self, listener: socket.socket, protocol: Protocol) -> bool:
+    def _add_thread(self, listener: socket.socket) -> None:
+        self._waiting[listener] += 1
         try:
-            peer, _ = listener.accept()
-        except (BlockingIOError, ConnectionError):  # another worker was quicker, or the client has gone
-            return False
-        except OSError as error:
-            log.warning("cannot accept a connection: %s", describe(error))
-            time.sleep(_TICK_SECONDS)
-            return False
-        if self._census.total() >= self._limits.connections:
-            with peer:
-                _dismiss(peer, protocol, f"more than {self._limits.connections} connections")
-        else:
-            self._census.add(1)
-            self._threads.submit(self._serve, peer, protocol)
-        return True
+            self._threads.submit(self._attend, listener)
+        except RuntimeError as error:  # the task stays in the queue, for the next thread that is free
+            log.warning("cannot start a thread: %s", error)
 
-    def _serve(self, peer: socket.socket, protocol: Protocol) -> None:
+    def _attend(self, listener: socket.socket) -> None:
+        """Serve one client after another, for as long as the listener has need of this thread."""
+        protocol = self._listeners[listener]
+        while True:
+            session = protocol(self._service)
+            if not (peer := _accept(listener)):
+                session.close()
+                return
+            with self._lock:
+                self._waiting[listener] -= 1
+                if not self._waiting[listener] and not self._stopping:
+                    self._add_thread(listener)
+            self._serve(peer, session)
+            with self._lock:
+                if self._stopping or self._waiting[listener] >= _WAITING:
+                    return
+                self._waiting[listener] += 1
+
+    def _serve(self, peer: socket.socket, session: Session) -> None:
+        admitted = self._census.admit(self._limits.connections)
         try:
-            with closing(protocol(self._service)) as session:
-                idle_seconds = self._limits.idle_seconds or protocol.idle_seconds
-                _Conversation(peer, session, idle_seconds, lambda: self._stopping).run()
+            with closing(session):
+                if admitted:
+                    idle_seconds = self._limits.idle_seconds or session.idle_seconds
+                    Conversation(peer, session, idle_seconds, lambda: self._stopping).run()
+                else:
+                    dismiss(peer, session, f"more than {self._limits.connections} connections")
         except Exception as error:
-            log.warning("%s connection lost: %s", protocol.name, describe(error))
+            log.warning("%s connection lost: %s", session.name, describe(error))
         finally:
-            self._census.add(-1)  # first, so that a client who sees the close finds its place free
+            if admitted:
+                self._census.release()  # first, so that a client who sees the close finds its place free
             peer.close()
 
-
-class _Conversation:
-    """Moves bytes between a client and its session, within the limits on time."""
-
-    def __init__(self, peer: socket.socket, session: Session, idle_seconds: float, stopping: Callable[[], bool]):
-        self._peer, self._session, self._idle_seconds, self._stopping = peer, session, idle_seconds, stopping
-        self._heard = self._begun = time.monotonic()
-
-    def run(self) -> None:
-        self._peer.settimeout(min(_TICK_SECONDS, self._idle_seconds))
-        while not self._session.finished:
-            try:
-                data = self._peer.recv(CHUNK_BYTES)
-            except TimeoutError:
-                if self._stopping() and not self._session.busy:
-                    return
-            else:
-                self._answer(data)
-            if not self._session.finished and (complaint := self._overdue()):
-                _dismiss(self._peer, type(self._session), complaint)
-                return
-        self._hang_up()
-
-    def _answer(self, data: bytes) -> None:
-        was_busy = self._session.busy
-        for reply in self._session.receive(data):
-            self._send(reply)
-            was_busy = False
-        if not self._session.finished:
-            _acknowledge(self._peer)
-        self._heard = time.monotonic()
-        if not was_busy:
-            self._begun = self._heard
-
-    def _send(self, reply: bytes) -> None:
-        self._heard, unsent = time.monotonic(), memoryview(reply)
-        while unsent:
-            try:
-                unsent, self._heard = unsent[self._peer.send(unsent) :], time.monotonic()
-            except TimeoutError:
-                if time.monotonic() - self._heard >= self._idle_seconds:
-                    raise
-
-    def _overdue(self) -> str:
-        now, allowed = time.monotonic(), MESSAGE_PERIODS * self._idle_seconds
-        if now - self._heard >= self._idle_seconds:
-            return f"silent for {self._idle_seconds:g} seconds"
-        if self._session.busy and now - self._begun >= allowed:
-            return f"the message did not arrive within {allowed:g} seconds"
-        return ""
-
-    def _hang_up(self) -> None:
-        """Read what the client is still sending: to close on unread bytes would reset it before it sees the reply."""
-        deadline = time.monotonic() + 5 * _TICK_SECONDS
+    def _close(self, listener: socket.socket) -> None:
+        listener.setblocking(False)
+        for _ in range(self._limits.connections):  # those in the backlog believe that they are connected
+            if not (peer := _accept(listener)):
+                break
+            self._threads.submit(self._serve, peer, self._listeners[listener](self._service))
         with suppress(OSError):
-            self._peer.shutdown(socket.SHUT_WR)
-            while self._peer.recv(CHUNK_BYTES) and time.monotonic() < deadline:
-                pass
+            listener.shutdown(socket.SHUT_RDWR)  # on Linux this wakes the waiting threads; elsewhere closing does
+        listener.close()
 
 
-def _acknowledge(peer: socket.socket) -> None:
-    """Postfix holds its next packet until the last is acknowledged, which takes 40 ms if no reply carries the ACK."""
-    if hasattr(socket, "TCP_QUICKACK") and peer.family != socket.AF_UNIX:
-        peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
-
-
-def _dismiss(peer: socket.socket, protocol: type[Session], reason: str) -> None:
-    """It never waits for the client."""
-    log.warning("%s refused: %s", protocol.name, reason)
-    with suppress(OSError):
-        peer.setblocking(False)
-        peer.send(protocol.farewell(reason))
-        peer.recv(CHUNK_BYTES)
+def _accept(listener: socket.socket) -> socket.socket | None:
+    """Wait for a client. Return None once the daemon is stopping."""
+    while True:
+        try:
+            return listener.accept()[0]
+        except ConnectionError:  # the client has gone
+            continue
+        except OSError as error:
+            if error.errno in _CLOSING:
+                return None
+            log.warning("cannot accept a connection: %s", describe(error))
+            time.sleep(TICK_SECONDS)
