@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["spamfilter"]):
     from spamfilter.mail.identity import identity, text_identity
     from spamfilter.mail.mbox import Splitter
     from spamfilter.store import packing
-    from spamfilter.store.blocks import BlockCache
+    from spamfilter.store.blocks import BlockCache, from_blocks
     from spamfilter.store.records import Entry
     from spamfilter.store.tally import Tally
 
@@ -89,7 +89,7 @@ def counts(data: bytes) -> None:
         tally.settle(ids, sums, ids, Totals(), junk)
     for numbers, some_ids, some_sums in packing.lots(ids, sums, depth := len(data) % 9, 3):
         assert list(packing.to_blocks(packing.overlay(array("Q"), some_ids, some_sums), depth)) == numbers
-        packing.to_blocks(packing.overlay(packing.from_blocks([junk]), some_ids, some_sums), depth)
+        packing.to_blocks(packing.overlay(from_blocks([junk]), some_ids, some_sums), depth)
 
 
 TARGETS: dict[str, Callable[[bytes], None]] = {each.__name__: each for each in (mail, mbox, html, blocks, counts)}

@@ -6,11 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from spamfilter.counts import HAM, SPAM, Label
-from spamfilter.features.extract import extract
+from spamfilter.features.extract import Features
 from spamfilter.features.vector import Vector
-from spamfilter.mail.identity import identity
+from spamfilter.mail.headers import Header
 from spamfilter.mail.index import Listed
-from spamfilter.mail.mime import Walk
+from spamfilter.mail.message import Message
 from spamfilter.mail.sources import read_single
 
 
@@ -37,10 +37,12 @@ def read_listed(listed: Iterable[Listed]) -> Iterator[Labelled]:
 
 
 def prepare(messages: Iterable[Labelled], default_charset: str = "utf-8", dated: bool = False) -> list[Example]:
-    return [
-        Example(is_spam, identity(raw), extract(raw, default_charset).vector, arrival(raw) if dated else None, reread)
-        for is_spam, raw, reread in messages
-    ]
+    examples = []
+    for is_spam, raw, reread in messages:
+        message = Message(raw, default_charset)
+        time = arrival(message.headers) if dated else None
+        examples.append(Example(is_spam, message.identity(), Features(message).vector, time, reread))
+    return examples
 
 
 def by_digest(examples: Iterable[Example]) -> list[Example]:
@@ -53,9 +55,8 @@ def by_arrival(examples: Iterable[Example]) -> list[Example]:
     return sorted(examples, key=lambda example: (example.arrival is None, example.arrival, example.digest))
 
 
-def arrival(raw: bytes) -> int | None:
+def arrival(headers: list[Header]) -> int | None:
     """Trust the last server's stamp before the Date header, which the sender chose."""
-    headers = Walk(raw).parts[0].headers
     stamps = [value.rpartition(";")[2] for wanted in ("received", "date") for name, value in headers if name == wanted]
     for stamp in stamps:
         try:

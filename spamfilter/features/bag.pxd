@@ -8,7 +8,7 @@ cdef word _MASK, _HASH_BITS, _BASIS, _PRIME, _SCRAMBLE
 cdef bits _CODE, _SPACE, _SYMBOL, _UNSPACED, _LOWER, _UPPER, _DIGIT, _JOINER, _LETTER, _WORDLIKE, _DOT, _APOSTROPHE
 cdef int _PAIRS, _STYLE, _EXACT, _FOLDED, _MASKED, _OUTLINE, _SKETCH
 cdef index _MAX_FEATURES, _LONGEST, _NAME_DIGITS, _OPENING, _USUAL_FEATURES, _USUAL_CELLS, _LOT
-cdef bits[128] _ASCII_CELLS
+cdef bits[256] _NARROW_CELLS
 cdef Table _CALENDAR
 
 cdef bits _wide_kind(bits code) noexcept
@@ -19,7 +19,7 @@ cdef word _mix(word value) noexcept
 @cython.locals(seed=word)
 cdef word _seed_of(str prefix) except? 0
 
-@cython.locals(at=index, bits_seen=bits, char=Py_UCS4)
+@cython.locals(at=index, char=Py_UCS4)
 cdef index _fill(bits[::1] cells, str text) except -1
 
 @cython.final

@@ -87,17 +87,11 @@ def _seed_of(prefix: str) -> int:
 
 
 def _fill(cells: "array[int]", text: str) -> int:
-    """Most text is ASCII, and a loop with no branch is several times as fast, so a second pass mends the rest."""
-    at = bits_seen = 0
+    at = 0
     for char in text:
-        cells[at] = _ASCII_CELLS[ord(char) & 0x7F]
-        bits_seen |= ord(char)
+        cells[at] = _NARROW_CELLS[ord(char)] if ord(char) < 0x100 else ord(char) | _wide_kind(ord(char))
         at += 1
     cells[at] = cells[at + 1] = 0
-    if bits_seen >= 0x80:
-        for at, char in enumerate(text):
-            if ord(char) >= 0x80:
-                cells[at] = ord(char) | _wide_kind(ord(char))
     return len(text)
 
 
@@ -118,8 +112,6 @@ class Bag:
         self.spellings: dict[int, str] | None = {} if spelled else None
         self.overflowed = False
         self._waiting_size = 0
-        if self._table.size >= _USUAL_FEATURES * 7 // 8:  # it has grown, and would be slow to clear
-            self._table = Table(_USUAL_FEATURES)
         if len(self._cells) > _USUAL_CELLS:
             self._cells = array("I", [0]) * _USUAL_CELLS
         self._table.clear()
@@ -344,5 +336,5 @@ def _calendar() -> Table:
     return table
 
 
-_ASCII_CELLS = [_ascii_cell(chr(code)) for code in range(0x80)]
+_NARROW_CELLS = [_ascii_cell(chr(code)) if code < 0x80 else code | _wide_kind(code) for code in range(0x100)]
 _CALENDAR = _calendar()

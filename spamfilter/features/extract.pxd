@@ -20,7 +20,10 @@ cdef class Features:
     cdef readonly dict spellings
 
 cdef _add_message(Bag bag, Message message, str subject)
+
+@cython.locals(bag=Bag)
 cdef Bag _bag(bint spelled)
+
 cdef _add_subject(Bag bag, str subject)
 
 @cython.locals(name=str, value=str, previous=str, field=int, shaped=bint)

@@ -29,8 +29,10 @@ _UNREAD = frozenset(
 _LONGEST_HEADER = 2000
 _LONGEST_URL = 200
 _SHAPED = frozenset({"from", "to", "date", "message-id"})
-_OTHER_FILTERS_TAG = re.compile(
-    r"[\[*{(【]++\s*+(?:suspected |possible |疑似)?(?:spam|junk|垃圾邮件)\b[\s\d.?]*+[\]*})】]++\s*+", re.I
+_TAG_OPENERS = "[*{(【"
+_OTHER_FILTERS_TAG = (
+    rf"(?i)[{re.escape(_TAG_OPENERS)}]++\s*+(?:suspected |possible |疑似)?(?:spam|junk|垃圾邮件)\b[\s\d.?]*+"
+    r"[\]*})】]++\s*+"
 )
 
 
@@ -72,23 +74,20 @@ def _add_message(bag: Bag, message: Message, subject: str) -> None:
     _add_content(bag, message)
 
 
-class _Own(threading.local):
-    def __init__(self) -> None:
-        self.bag = Bag()
-
-
-_OWN = _Own()
+_OWN = threading.local()
 
 
 def _bag(spelled: bool) -> Bag:
     """Each thread reuses one bag: making it costs as much as filling it."""
-    bag: Bag = _OWN.bag
+    bag: Bag | None = getattr(_OWN, "bag", None)
+    if bag is None:
+        bag = _OWN.bag = Bag()
     bag.reset(spelled)
     return bag
 
 
 def _add_subject(bag: Bag, subject: str) -> None:
-    if subject and subject[0] in "[*{(【" and (tag := _OTHER_FILTERS_TAG.match(subject)):
+    if subject and subject[0] in _TAG_OPENERS and (tag := re.match(_OTHER_FILTERS_TAG, subject)):
         subject = subject[tag.end() :]
     if subject := normalise(subject):
         bag.add_prose(SUBJECT, subject)

@@ -32,11 +32,9 @@ def normalise(text: str) -> str:
     if text.isascii():
         return text
     pieces: list[str] = []
-    kept, marked = 0, False
-    for at, char in enumerate(text):
-        code = ord(char)
-        if code < 0x80:
-            continue
+    at, kept, marked = -1, 0, False
+    while (at := _past_ascii(text, at + 1)) < len(text):
+        code = ord(text[at])
         if not 0x4E00 <= code <= 0x9FFF:
             plain, combines = _FORMS.get(code)
             marked |= combines
@@ -50,6 +48,14 @@ def normalise(text: str) -> str:
         pieces.append(text[kept:])
         text = "".join(pieces)
     return _compose(text) if marked else text
+
+
+def _past_ascii(text: str, start: int) -> int:
+    length = len(text)
+    for at in range(start, length):
+        if ord(text[at]) >= 0x80:
+            return at
+    return length
 
 
 def _compose(text: str) -> str:
@@ -76,10 +82,9 @@ def disguises(text: str) -> list[str]:
     if text.isascii():
         return []
     mixed = invisible = False
-    for at, char in enumerate(text):
-        code = ord(char)
-        if code < 0xAD:
-            continue
+    at = -1
+    while (at := _past_ascii(text, at + 1)) < len(text):
+        code = ord(text[at])
         if 0x370 <= code < 0x530:  # Greek and Cyrillic have lookalikes of Latin letters
             mixed |= 97 <= _code_at(text, at - 1) | 32 <= 122 or 97 <= _code_at(text, at + 1) | 32 <= 122
         elif code == 0xAD or 0x200B <= code <= 0x200C or code in (0x2060, 0xFEFF):

@@ -14,7 +14,8 @@ cdef class Table:
     cdef readonly index size
     cdef object _id_array, _sum_array
     cdef words _ids, _sums
-    cdef row_numbers _slots, _empty_slots
+    cdef row_numbers _slots
+    cdef index _room
     cdef int _shift
 
     cpdef clear(self)
@@ -53,6 +54,7 @@ cdef class Table:
     @cython.locals(row=index)
     cdef inline void _look_ahead(self, word near, word far) noexcept
 
+    cdef _allocate(self)
     cdef _grow(self)
 
     @cython.locals(row=index, slot=index, slots=row_numbers, ids=words, shift=int)

@@ -24,16 +24,15 @@ class Table:
     """Sums wrap at 2**64, so adding a two's complement subtracts."""
 
     def __init__(self, room: int = 256) -> None:
-        self.size = 0
-        self._id_array, self._sum_array = zeros(max(room, 8)), zeros(max(room, 8))
-        self._empty_slots = array("I")
-        self._lay_out()
+        self._room = max(room, 8)
+        self._allocate()
 
     def clear(self) -> None:
+        """A table that has grown goes back to its first size, or each later clearing would be slow."""
+        if len(self._ids) > self._room:
+            self._allocate()
         self.size = 0
-        if len(self._empty_slots) != len(self._slots):
-            self._empty_slots = array("I", [0]) * len(self._slots)
-        self._slots[:] = self._empty_slots  # many times as fast as a loop
+        native.wipe(self._slots)
 
     def add_each(self, keys: Words, amount: int) -> None:
         """Add one amount under each key."""
@@ -127,6 +126,10 @@ class Table:
         row = self._slots[_home(near, self._shift)]
         native.prefetch(self._ids[row])
         native.prefetch(self._sums[row])
+
+    def _allocate(self) -> None:
+        self.size, self._id_array, self._sum_array = 0, zeros(self._room), zeros(self._room)
+        self._lay_out()
 
     def _grow(self) -> None:
         self._ids = self._sums = _NONE  # an array cannot be resized while it is viewed

@@ -6,6 +6,7 @@ ctypedef Py_ssize_t index
 ctypedef Py_ssize_t[256] index_by_byte
 
 cdef word _MASK
+cdef index _FEW
 
 @cython.locals(at=index, changed=object, view=words)
 cpdef with_bits(const word[::1] keys, word bits)
@@ -16,10 +17,12 @@ cpdef weighted_sum(const word[::1] first, const word[::1] second, word weight)
 @cython.locals(at=index, count=index)
 cpdef index count_nonzero(const word[::1] values) noexcept
 
-@cython.locals(spare=words, shift=int)
 cpdef sort(words keys)
 
-@cython.locals(places=index_by_byte, at=index, start=index, byte=index)
-cdef _deal(words source, words target, int shift)
+@cython.locals(places=index_by_byte, at=index, place=index, byte=index)
+cdef void _sort(words keys, words spare, index start, index end, int shift) noexcept
+
+@cython.locals(at=index, place=index, key=word)
+cdef void _insertion_sort(words keys, index start, index end) noexcept
 
 cpdef index same_length(index first, index second) except -1

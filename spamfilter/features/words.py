@@ -7,6 +7,7 @@ Compiled; the C types are in words.pxd.
 from spamfilter.features.vector import Words, zeros
 
 _MASK = 0xFFFFFFFFFFFFFFFF
+_FEW = 40  # keys that insertion sorts faster than dealing does
 
 
 def with_bits(keys: Words, bits: int) -> Words:
@@ -33,24 +34,37 @@ def count_nonzero(values: Words) -> int:
 
 
 def sort(keys: Words) -> None:
-    """Sort in place, a byte at a time, which no choice of keys can slow."""
-    spare = zeros(len(keys))
-    for shift in range(0, 64, 16):
-        _deal(keys, spare, shift)
-        _deal(spare, keys, shift + 8)
+    """Sort in place, by the highest byte and then each pile by the next, which no choice of keys can slow."""
+    _sort(keys, zeros(len(keys)), 0, len(keys), 56)
 
 
-def _deal(source: Words, target: Words, shift: int) -> None:
+def _sort(keys: Words, spare: Words, start: int, end: int, shift: int) -> None:
+    if end - start <= _FEW or shift < 0:
+        _insertion_sort(keys, start, end)
+        return
     places = [0] * 256
-    for at in range(len(source)):
-        places[source[at] >> shift & 255] += 1
-    start = 0
+    for at in range(start, end):
+        spare[at - start] = keys[at]
+        places[keys[at] >> shift & 255] += 1
+    place = start
     for byte in range(256):
-        places[byte], start = start, start + places[byte]
-    for at in range(len(source)):
-        byte = source[at] >> shift & 255
-        target[places[byte]] = source[at]
+        places[byte], place = place, place + places[byte]
+    for at in range(end - start):
+        byte = spare[at] >> shift & 255
+        keys[places[byte]] = spare[at]
         places[byte] += 1
+    for byte in range(256):  # each place has come to the end of its pile
+        _sort(keys, spare, start, places[byte], shift - 8)
+        start = places[byte]
+
+
+def _insertion_sort(keys: Words, start: int, end: int) -> None:
+    for at in range(start + 1, end):
+        key, place = keys[at], at
+        while place > start and keys[place - 1] > key:
+            keys[place] = keys[place - 1]
+            place -= 1
+        keys[place] = key
 
 
 def same_length(first: int, second: int) -> int:

@@ -67,11 +67,10 @@ class Learning:
     def flush(self) -> None:
         """Commit what has been taught so far."""
         lot, self._lot, self._lot_features = self._lot, [], 0
-        known = self._ledger.labels([digest for digest, _ in lot])
-        if not known and not any(entry for _, entry in lot):
+        if not any(entry for _, entry in lot) and not self._ledger.labels([digest for digest, _ in lot]):
             self._counts["unknown"] += len(lot)
             return
-        wrong = {digest for digest, entry in lot if entry and self._is_mistake(known.get(digest), entry)}
+        wrong = self._mistakes([entry for _, entry in lot if entry and entry.label != UNLABELLED])
         self._commit(lambda transaction, run: _apply(transaction, run, lot, wrong))
 
     def _queue(self, digest: str, entry: Entry | None) -> None:
@@ -79,10 +78,13 @@ class Learning:
         if self._lot_features >= _LOT_FEATURES or len(self._lot) >= _LOT_MESSAGES:
             self.flush()
 
-    def _is_mistake(self, old: Entry | None, new: Entry) -> bool:
-        if not self._calls_spam or new.label == UNLABELLED or (old and old.label == new.label):
-            return False
-        return self._calls_spam(new.vector) != (new.label == SPAM)
+    def _mistakes(self, entries: list[Entry]) -> set[str]:
+        """Return the digests of the messages whose new label the filter would not have given."""
+        if not self._calls_spam:
+            return set()
+        known = self._ledger.labels([entry.digest for entry in entries])
+        news = [entry for entry in entries if entry.digest not in known or known[entry.digest].label != entry.label]
+        return {entry.digest for entry in news if self._calls_spam(entry.vector) != (entry.label == SPAM)}
 
     def _commit(self, work: Callable[[Transaction, Run], Counter[str]]) -> Counter[str]:
         def recorded(transaction: Transaction) -> tuple[Run, Counter[str]]:

@@ -16,7 +16,7 @@ cdef class Message:
 
     cpdef str identity(self)
 
-    @cython.locals(part=Part, texts=list, enclosed=bint)
+    @cython.locals(part=Part, labels=list, texts=list, enclosed=bint)
     cdef _read_texts(self, str default_charset)
 
     @cython.locals(page=Page)

@@ -38,17 +38,16 @@ class Message:
         return identity_of(self._undecoded, self._source.raw[self.parts[0].body :])
 
     def _read_texts(self, default_charset: str) -> None:
-        for part in self.parts:
-            if part.content:  # raw bytes in headers are taken to be in the charset of the first text
-                self.charset = _header_charset(_label(part)) or default_charset
-                break
+        labels = [_label(part) for part in self.parts if part.content]
+        if labels:  # raw bytes in headers are taken to be in the charset of the first text
+            self.charset = _header_charset(labels[0]) or default_charset
         texts, enclosed = [], False
         for part in self.parts:
             if enclosed:  # a client shows the subject of a forwarded message above its text
                 texts.append(decode_header(dict(part.headers).get("subject", ""), self.charset))
             enclosed = part.content_type == ENCLOSED
             if part.content:
-                texts.append(self._shown(part, decode_text(part.content, _label(part), default_charset)))
+                texts.append(self._shown(part, decode_text(part.content, labels.pop(0), default_charset)))
         self.text = "\n\n".join(texts)
 
     def _shown(self, part: Part, text: str) -> str:

@@ -5,6 +5,8 @@ from spamfilter.features.words cimport index, word, words
 cdef word _LOW, _HIGHEST
 cdef index _AHEAD, _NEAR
 
+cpdef word block_number(word key, int depth) noexcept
+
 @cython.final
 cdef class BlockCache:
     cdef int _depth
@@ -31,5 +33,4 @@ cdef class BlockCache:
     @cython.locals(at=index, ahead=word, key=word, row=word, pairs=words, counts=object, view=words)
     cpdef get(self, const word[::1] ids)
 
-    cdef word _number(self, word key) noexcept
     cdef word _home(self, word key, word span) noexcept

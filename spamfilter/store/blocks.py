@@ -7,6 +7,7 @@ after. Gaps hold the highest id, and one ends every stretch, so a search always 
 """
 
 from array import array
+from collections.abc import Iterable
 
 from spamfilter import native
 from spamfilter.features.vector import Words, unpack, zeros
@@ -17,6 +18,14 @@ _GAP = array("Q", [_HIGHEST, 0])
 _AHEAD = 24  # how many ids ahead to prefetch
 _NEAR = 2  # rows past its own that an id is mostly found within; the array always has that many to spare
 _SPARE_ROWS = 1 << 19  # kept after unloading, so that a scan reuses its memory
+
+
+def block_number(key: int, depth: int) -> int:
+    return key >> 32 >> (32 - depth)
+
+
+def from_blocks(blocks: Iterable[bytes]) -> Words:
+    return unpack(b"".join(blocks))
 
 
 class BlockCache:
@@ -34,14 +43,14 @@ class BlockCache:
         """Say whether every block that the ids need is here."""
         missing = False
         for at in range(len(ids)):
-            missing |= self._spans[self._number(ids[at])] == 0
+            missing |= self._spans[block_number(ids[at], self._depth)] == 0
         return not missing
 
     def claim(self, ids: Words) -> list[int]:
         """List the blocks that the ids need and that are not here. They count as empty until loaded."""
         numbers = []
         for at in range(len(ids)):
-            number = self._number(ids[at])
+            number = block_number(ids[at], self._depth)
             if not self._spans[number]:
                 self._spans[number] = _LOW + 1
                 numbers.append(number)
@@ -58,7 +67,7 @@ class BlockCache:
 
     def load(self, blocks: list[tuple[int, bytes]]) -> None:
         """Take in claimed blocks, each with its number."""
-        new = unpack(b"".join([block for _, block in blocks]))
+        new = from_blocks([block for _, block in blocks])
         most = self._rows + int(len(new) // 2 * (self._spread + 1)) + len(blocks) + _NEAR
         self._pairs += _GAP * (most - len(self._pairs) // 2)
         self._lay_out(blocks, new)
@@ -88,7 +97,7 @@ class BlockCache:
         pairs = self._pairs
         counts = view = zeros(len(ids))
         for at in range(len(ids)):
-            view[at] = self._home(ids[at], self._spans[self._number(ids[at])])
+            view[at] = self._home(ids[at], self._spans[block_number(ids[at], self._depth)])
         for at in range(len(ids)):
             ahead = view[min(at + _AHEAD, len(ids) - 1)]
             native.prefetch(pairs[2 * ahead])
@@ -100,9 +109,6 @@ class BlockCache:
                 row += 1
             view[at] = pairs[2 * row + 1] * (pairs[2 * row] == key)
         return counts
-
-    def _number(self, key: int) -> int:
-        return key >> 32 >> (32 - self._depth)
 
     def _home(self, key: int, span: int) -> int:
         return (span >> 32) + ((key >> (32 - self._depth) & _LOW) * (span & _LOW) >> 32)

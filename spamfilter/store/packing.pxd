@@ -1,5 +1,6 @@
 cimport cython
 from spamfilter.features.words cimport index, same_length, word, words
+from spamfilter.store.blocks cimport block_number
 
 @cython.locals(data=bytes, blocks=dict, view=words, start=index, end=index, size=index, number=word)
 cpdef dict to_blocks(pairs, int depth)
@@ -9,5 +10,3 @@ cpdef overlay(const word[::1] old, const word[::1] ids, const word[::1] counts)
 
 @cython.locals(at=index)
 cdef index _take_blocks(const word[::1] ids, index start, int depth, index most, list numbers) except -1
-
-cdef word _number(word key, int depth) noexcept

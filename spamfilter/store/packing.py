@@ -5,22 +5,19 @@
 bits, which are its number.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from spamfilter.features.vector import Words, pack, unpack, zeros
+from spamfilter.features.vector import Words, pack, zeros
 from spamfilter.features.words import same_length
-
-
-def from_blocks(blocks: Iterable[bytes]) -> Words:
-    return unpack(b"".join(blocks))
+from spamfilter.store.blocks import block_number
 
 
 def to_blocks(pairs: Words, depth: int) -> dict[int, bytes]:
     data, blocks, start = pack(pairs), {}, 0
     view, size = pairs, len(pairs) // 2
     while start < size:
-        number, end = _number(view[2 * start], depth), start + 1
-        while end < size and _number(view[2 * end], depth) == number:
+        number, end = block_number(view[2 * start], depth), start + 1
+        while end < size and block_number(view[2 * end], depth) == number:
             end += 1
         blocks[number] = data[16 * start : 16 * end]
         start = end
@@ -58,12 +55,8 @@ def overlay(old: Words, ids: Words, counts: Words) -> Words:
 def _take_blocks(ids: Words, start: int, depth: int, most: int, numbers: list[int]) -> int:
     """List the numbers of the next blocks, and return where their ids end."""
     for at in range(start, len(ids)):
-        if at == start or _number(ids[at], depth) != _number(ids[at - 1], depth):
+        if at == start or block_number(ids[at], depth) != block_number(ids[at - 1], depth):
             if len(numbers) == most:
                 return at
-            numbers.append(_number(ids[at], depth))
+            numbers.append(block_number(ids[at], depth))
     return len(ids)
-
-
-def _number(key: int, depth: int) -> int:
-    return key >> 32 >> (32 - depth)

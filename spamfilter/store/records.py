@@ -130,7 +130,7 @@ def load_state(data: bytes | None, location: str) -> State:
 
 
 def dump_entry(entry: Entry) -> bytes:
-    """Spelled out, because the encoder takes several times as long over a list, and learning dumps two a message."""
+    """Spelled out, because the encoder takes several times as long over a list."""
     digest, label, implied, sender, subject, time, shares, _ = entry
     texts, numbers = f"{_quoted(sender)},{_quoted(subject)}", f"{time},{'null' if shares is None else shares}"
     return f'[{_quoted(digest)},"{label}",{"true" if implied else "false"},{texts},{numbers}]'.encode()
@@ -154,9 +154,10 @@ def load_run(data: bytes) -> Run:
     return run
 
 
-def dump_step(before: Entry | None, after: Entry | None) -> bytes:
-    vector = before.vector.to_bytes() if before and (not after or after.vector != before.vector) else b""
-    return b"[%s,%s]\n%s" % (dump_entry(before) if before else b"null", dump_entry(after) if after else b"null", vector)
+def dump_step(before: Entry | None, dumped_after: bytes | None, lost: Vector | None) -> bytes:
+    """`lost` is the message's old vector, if the ledger no longer has it."""
+    entries = dump_entry(before) if before else b"null", dumped_after or b"null"
+    return b"[%s,%s]\n%s" % (*entries, lost.to_bytes() if lost else b"")
 
 
 def load_step(data: bytes) -> Step:

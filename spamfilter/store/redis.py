@@ -19,6 +19,7 @@ from spamfilter.features.vector import Words, pack, unpack, zeros
 from spamfilter.store import packing
 from spamfilter.store import redis_scripts as scripts
 from spamfilter.store.base import BUSY_SECONDS, SITE, Change, DamageError, Store, occupied
+from spamfilter.store.blocks import from_blocks
 from spamfilter.store.redis_link import RedisLink
 from spamfilter.store.redis_url import parse_url
 
@@ -220,7 +221,7 @@ class RedisStore(Store):
             return {}
         blocks: dict[bytes, bytes | None] = {}
         for numbers, ids, counts in packing.lots(change.ids, change.counts, scripts.DEPTH, _LOT_BLOCKS):
-            merged = packing.overlay(packing.from_blocks([self._blocks(numbers)]), ids, counts)
+            merged = packing.overlay(from_blocks([self._blocks(numbers)]), ids, counts)
             kept = packing.to_blocks(merged, scripts.DEPTH)
             if not kept.keys() <= set(numbers):
                 raise DamageError(self.location, "a count lies in the wrong block")

@@ -32,7 +32,7 @@ class SqliteStore(Store):
         if circumstances == (mark, tuple(keys), self._counts.cached) and self._counts.cache.holds(ids):
             return self._counts.cache.get(ids), records[:]
         counts, records = self._fetch(ids, keys)
-        if mark:
+        if mark and not self._file.has_wal():
             self._last_fetch = (mark, tuple(keys), self._counts.cached), records[:]
         return counts, records
 

@@ -8,7 +8,7 @@ from spamfilter.features.vector import Words, zeros
 from spamfilter.features.words import count_nonzero
 from spamfilter.store import packing
 from spamfilter.store.base import DamageError
-from spamfilter.store.blocks import BlockCache
+from spamfilter.store.blocks import BlockCache, from_blocks
 from spamfilter.store.sqlite_file import LOT, placeholders
 
 CACHE_BYTES = 128 << 20
@@ -104,7 +104,7 @@ class SqliteCounts:
         return resized
 
     def _pairs(self, db: sqlite3.Connection, shelf: Shelf, numbers: Sequence[int]) -> Words:
-        return packing.from_blocks([block for _, block in self._blocks(db, shelf, numbers)])
+        return from_blocks([block for _, block in self._blocks(db, shelf, numbers)])
 
     def _blocks(self, db: sqlite3.Connection, shelf: Shelf, numbers: Sequence[int]) -> Iterator[tuple[int, bytes]]:
         base = shelf.first_block

@@ -87,9 +87,13 @@ class SqliteFile:
         except OSError:
             return None
         self._changed = facts.st_ctime
-        if now - self._changed <= _SETTLED_SECONDS or os.path.exists(f"{self.path}-wal"):  # WAL commits go there
+        if now - self._changed <= _SETTLED_SECONDS:
             return None
         return facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, now // _SETTLED_SECONDS
+
+    def has_wal(self) -> bool:
+        """Say whether someone has switched the open file to WAL, whose commits leave its mark the same."""
+        return os.path.exists(f"{self.path}-wal")
 
     def vacuum(self) -> None:
         with self.explained():

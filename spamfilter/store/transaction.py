@@ -33,6 +33,7 @@ class Transaction:
         """Replace a message's entry; None stands for not learned. Within a run, the step is noted for undoing."""
         self._tally = self._tally or Tally()
         same_class = old and new and old.label == new.label
+        dumped = records.dump_entry(new) if new else None
         if old:
             self._tally.add(old, -1)
             self.records[records.entry_key(old.digest)] = self.records[records.age_key(old.label, old.time)] = None
@@ -40,13 +41,14 @@ class Transaction:
                 self.records[records.vector_key(old.label, old.digest)] = None
         if new:
             self._tally.add(new)
-            self.records[records.entry_key(new.digest)] = records.dump_entry(new)
+            self.records[records.entry_key(new.digest)] = dumped
             self.records[records.age_key(new.label, new.time)] = new.digest.encode()
             if not same_class:
                 self.records[records.vector_key(new.label, new.digest)] = new.vector
         self._relabels |= not same_class
         if run:
-            self.records[records.step_key(run.time, self.tick())] = records.dump_step(old, new)
+            lost = old.vector if old and (not new or new.vector != old.vector) else None
+            self.records[records.step_key(run.time, self.tick())] = records.dump_step(old, dumped, lost)
 
     def put_run(self, run: Run) -> None:
         self.records[records.run_key(run.time)] = records.dump_run(run)

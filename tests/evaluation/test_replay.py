@@ -4,6 +4,7 @@ from spamfilter import Filter
 from spamfilter.evaluation.examples import Labelled, arrival, by_digest, prepare
 from spamfilter.evaluation.mistakes import KEPT, Mistakes
 from spamfilter.evaluation.replay import cross_validate, replay
+from spamfilter.mail.message import Message
 from spamfilter.settings import Settings
 from tests.support import mails
 
@@ -85,4 +86,4 @@ def test_the_worst_mistakes_are_explained_as_they_were_made():
     ],
 )
 def test_arrival(headers, seconds):
-    assert arrival(f"{headers}\n\nHello\n".encode()) == seconds
+    assert arrival(Message(f"{headers}\n\nHello\n".encode()).headers) == seconds

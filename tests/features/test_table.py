@@ -1,6 +1,7 @@
 import random
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -40,3 +41,20 @@ def test_a_table_large_enough_to_look_ahead():
 def test_sorting(numbers):
     sort(keys := words(numbers))
     assert list(keys) == sorted(numbers)
+
+
+@pytest.mark.parametrize("bits", [1, 9, 33, 64])
+def test_sorting_many_keys_that_share_their_first_bytes(bits):
+    chance = random.Random(bits)
+    numbers = [chance.getrandbits(bits) for _ in range(20_000)]
+    sort(keys := words(numbers))
+    assert list(keys) == sorted(numbers)
+
+
+@pytest.mark.parametrize("size", [5, 500])
+def test_a_cleared_table_is_empty_whether_or_not_it_had_grown(size):
+    table = Table(16)
+    table.add_each(words(range(size)), 1)
+    table.clear()
+    table.add_each(words([3, 999]), 2)
+    assert (list(table.ids()), list(table.get(words([2, 3])))) == ([3, 999], [0, 2])
