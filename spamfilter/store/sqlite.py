@@ -3,14 +3,16 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 
 from spamfilter.errors import StoreError
 from spamfilter.features.vector import Words, zeros
 from spamfilter.store.base import SITE, Change, DamageError, Store, occupied
 from spamfilter.store.sqlite_counts import Shelf, SqliteCounts
 from spamfilter.store.sqlite_file import LOT, SqliteFile, placeholders
+from spamfilter.store.write_behind import writing_behind
 
+_MANY_RECORDS = 4000  # those of about a thousand messages
 _NEEDS_ROOM = "TMPDIR must name a folder with room for it"
 
 
@@ -65,7 +67,9 @@ class SqliteStore(Store):
     def write(self, plan: Callable[[], Change]) -> None:
         with self._file.transaction(write=True) as db:
             assert db
-            self._apply(db, plan())
+            change = plan()
+            with writing_behind(self._file.path) if len(change.records) > _MANY_RECORDS else nullcontext():
+                self._apply(db, change)
 
     def all_counts(self) -> Iterator[tuple[Words, Words]]:
         with self._file.transaction() as db:
