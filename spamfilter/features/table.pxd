@@ -6,7 +6,7 @@ ctypedef unsigned char* octets
 ctypedef unsigned int[::1] row_numbers
 
 cdef word _MASK, _SPREAD
-cdef index _AHEAD, _FITS_CACHE, _ANY
+cdef index _AHEAD, _STRETCH, _FITS_CACHE, _ANY
 cdef words _ONE
 
 @cython.final
@@ -27,7 +27,7 @@ cdef class Table:
     cpdef put(self, const word[::1] keys, const word[::1] values)
 
     @cython.locals(at=index, found=object, view=words, slots=row_numbers, ids=words, sums=words, shift=int)
-    @cython.locals(large=bint, last=index)
+    @cython.locals(start=index, end=index)
     cpdef get(self, const word[::1] keys)
 
     cpdef bint has(self, word key) noexcept
@@ -45,14 +45,11 @@ cdef class Table:
     ) except -1
 
     @cython.locals(slots=row_numbers, ids=words, sums=words, shift=int, size=index)
-    @cython.locals(at=index, key=word, slot=index, row=index, total=word, new=bint, large=bint)
+    @cython.locals(at=index, key=word, slot=index, row=index, total=word, new=bint)
     cdef _add_stretch(self, const word[::1] keys, const word[::1] amounts, index step, index start, index end, word kept)
 
-    @cython.locals(at=index)
-    cdef void _run_up(self, const word[::1] keys, index start, index end) noexcept
-
-    @cython.locals(row=index)
-    cdef inline void _look_ahead(self, word near, word far) noexcept
+    @cython.locals(slots=row_numbers, ids=words, sums=words, shift=int, at=index, row=index)
+    cdef void _prefetch(self, const word[::1] keys, index start, index end) noexcept
 
     cdef _allocate(self)
     cdef _grow(self)

@@ -15,6 +15,7 @@ from spamfilter.features.words import same_length
 _MASK = 0xFFFFFFFFFFFFFFFF
 _SPREAD = int.from_bytes(os.urandom(8)) | 1  # secret, or a sender could choose words that all want one slot
 _AHEAD = 16  # keys between asking for memory and needing it
+_STRETCH = 128  # keys whose memory is asked for together
 _FITS_CACHE = 10_000  # a table of no more ids needs no prefetching, and can afford sparse slots
 _ANY = 1 << 31  # more ids than any table holds
 _NONE, _ONE = zeros(0), array("Q", [1])
@@ -53,13 +54,11 @@ class Table:
         """Return each key's sum, 0 where it has none."""
         found = view = zeros(len(keys))
         slots, ids, sums, shift = self._slots, self._ids, self._sums, self._shift
-        large, last = self.size > _FITS_CACHE, len(keys) - 1
-        if large:
-            self._run_up(keys, 0, len(keys))
-        for at in range(len(keys)):
-            if large:
-                self._look_ahead(keys[min(at + _AHEAD, last)], keys[min(at + 2 * _AHEAD, last)])
-            view[at] = sums[slots[_find(slots, ids, shift, keys[at])]]
+        for start in range(0, len(keys), _STRETCH):
+            end = min(start + _STRETCH, len(keys))
+            self._prefetch(keys, start, end)
+            for at in range(start, end):
+                view[at] = sums[slots[_find(slots, ids, shift, keys[at])]]
         return found
 
     def has(self, key: int) -> bool:
@@ -93,18 +92,15 @@ class Table:
         while done < length and self.size < most:
             if 8 * self.size >= 7 * len(self._ids):
                 self._grow()
-            end = min(length, done + min(len(self._ids) - 1, most) - self.size)
+            end = min(length, done + _STRETCH, done + min(len(self._ids) - 1, most) - self.size)
             self._add_stretch(keys, amounts, step, done, end, kept)
             done = end
         return done
 
     def _add_stretch(self, keys: Words, amounts: Words, step: int, start: int, end: int, kept: int) -> None:
         slots, ids, sums, shift, size = self._slots, self._ids, self._sums, self._shift, self.size
-        if large := size > _FITS_CACHE:
-            self._run_up(keys, start, end)
+        self._prefetch(keys, start, end)
         for at in range(start, end):
-            if large:
-                self._look_ahead(keys[min(at + _AHEAD, end - 1)], keys[min(at + 2 * _AHEAD, end - 1)])
             key = keys[at]
             slot = _find(slots, ids, shift, key)
             row = slots[slot]
@@ -114,18 +110,17 @@ class Table:
             slots[slot], ids[row], sums[row] = row, key, total
         self.size = size
 
-    def _run_up(self, keys: Words, start: int, end: int) -> None:
-        """Ask for what the first keys need, which no earlier key has asked for."""
-        for at in range(start, min(start + _AHEAD, end)):
-            native.prefetch(self._slots[_home(keys[at], self._shift)])
-        for at in range(start, min(start + _AHEAD, end)):
-            self._look_ahead(keys[at], keys[min(at + _AHEAD, end - 1)])
-
-    def _look_ahead(self, near: int, far: int) -> None:
-        native.prefetch(self._slots[_home(far, self._shift)])
-        row = self._slots[_home(near, self._shift)]
-        native.prefetch(self._ids[row])
-        native.prefetch(self._sums[row])
+    def _prefetch(self, keys: Words, start: int, end: int) -> None:
+        """Ask for the slots that the keys want, and then for the rows that those name."""
+        if self.size <= _FITS_CACHE:
+            return
+        slots, ids, sums, shift = self._slots, self._ids, self._sums, self._shift
+        for at in range(start, end):
+            native.prefetch(slots[_home(keys[at], shift)])
+        for at in range(start, end):
+            row = slots[_home(keys[at], shift)]
+            native.prefetch(ids[row])
+            native.prefetch(sums[row])
 
     def _allocate(self) -> None:
         self.size, self._id_array, self._sum_array = 0, zeros(self._room), zeros(self._room)

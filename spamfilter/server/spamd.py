@@ -197,11 +197,12 @@ def _parse_head(head: bytearray, fresh: int) -> tuple[Request, bytes] | None:
         if fresh and len(head) < MAX_HEAD_BYTES:
             return None
         raise ProtocolError(f"the request's headers do not end within {MAX_HEAD_BYTES >> 10} KiB")
-    lines = head[: blank.start()].decode(errors="surrogateescape").split("\n")[1:]
-    fields = [text.partition(":") for text in lines]
-    if not all(colon for _, colon, _ in fields):
-        raise ProtocolError("a header of the request has no colon")
-    headers = {name.strip().lower(): value.strip() for name, _, value in fields}
+    headers = {}
+    for text in head[: blank.start()].decode(errors="surrogateescape").split("\n")[1:]:
+        name, colon, value = text.partition(":")
+        if not colon:
+            raise ProtocolError("a header of the request has no colon")
+        headers[name.strip().lower()] = value.strip()
     return Request(verb, version, headers), bytes(head[blank.end() :])
 
 
