@@ -97,7 +97,7 @@ class SpamdSession(Session):
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._head = bytearray()
+        self._head = b""
         self._begun: tuple[Request, _Body] | None = None
         self._message = Spool()
 
@@ -183,7 +183,7 @@ def _and_then(reply: Iterable[bytes], afterwards: Callable[[], None]) -> Iterato
         afterwards()
 
 
-def _parse_head(head: bytearray, fresh: int) -> tuple[Request, bytes] | None:
+def _parse_head(head: bytes, fresh: int) -> tuple[Request, bytes] | None:
     """Return the request and what follows it, or None to wait. `fresh` bytes have just come; none means the end."""
     line = _REQUEST_LINE.match(head)
     if not line and fresh and len(head) < 64 and b"\n" not in head:
@@ -203,7 +203,7 @@ def _parse_head(head: bytearray, fresh: int) -> tuple[Request, bytes] | None:
         if not colon:
             raise ProtocolError("a header of the request has no colon")
         headers[name.strip().lower()] = value.strip()
-    return Request(verb, version, headers), bytes(head[blank.end() :])
+    return Request(verb, version, headers), head[blank.end() :]
 
 
 def _report(stamp: Stamp) -> bytes:
