@@ -13,7 +13,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.mail.headers import Header
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.mail.mbox import Splitter
-from spamfilter.mail.verdict import X_SPAM, message_start, replace_headers, split_head
+from spamfilter.mail.verdict import X_SPAM, message_start, replace_headers, stamp_head
 
 Judge = Callable[[bytes], Sequence[Header]]
 
@@ -40,12 +40,7 @@ class Passthrough:
 
     def message(self, judge: Judge, family: bytes = X_SPAM) -> None:
         """Write one message with the headers that `judge` gives it; on any failure, write it unchanged and raise."""
-
-        def rewrite(start: bytes) -> Iterable[bytes]:
-            headers, first = judge(start), message_start(start)
-            return chain([start[:first]], _stamped(chain([start[first:]], self._input), headers, family))
-
-        self._relay(rewrite, MAX_MESSAGE_BYTES)
+        self._relay(lambda start: _stamped(chain([start], self._input), judge(start), family), MAX_MESSAGE_BYTES)
 
     def mbox(self, judge: Judge, family: bytes = X_SPAM) -> None:
         """Do the same for all the messages of an mbox, or for none. It is held in memory."""
@@ -103,6 +98,6 @@ class Passthrough:
 
 
 def _stamped(chunks: Iterable[bytes], headers: Sequence[Header], family: bytes) -> Iterator[bytes]:
-    head, rest = split_head(chunks)
-    yield replace_headers(head, headers, family)
+    head, _, rest = stamp_head(chunks, headers, family)
+    yield head
     yield from rest

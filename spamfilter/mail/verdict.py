@@ -101,6 +101,17 @@ def split_head(chunks: Iterable[bytes]) -> tuple[bytes, Iterator[bytes]]:
     return bytes(head), chunks
 
 
+def stamp_head(
+    chunks: Iterable[bytes], headers: Sequence[Header], family: bytes = X_SPAM
+) -> tuple[bytes, int, Iterator[bytes]]:
+    """Return the head with those headers in place of its own, how long it was before, and the chunks of the rest."""
+    chunks = iter(chunks)
+    first = next(chunks, b"")
+    start = message_start(first)
+    head, rest = split_head(chain([first[start:]], chunks))
+    return first[:start] + replace_headers(head, headers, family), start + len(head), rest
+
+
 def replace_headers(raw: bytes, headers: Sequence[Header], family: bytes = X_SPAM) -> bytes:
     """Put the headers in place of every field whose name matches `family`. `raw` is a message, or its head."""
     if b"\n" not in raw and b"\r" in raw:

@@ -13,7 +13,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from spamfilter.counts import HAM, SPAM, Label
-from spamfilter.mail.verdict import REQUIRED, Stamp, replace_headers, split_head
+from spamfilter.mail.verdict import REQUIRED, Stamp, split_head, stamp_head
 from spamfilter.server.service import Forbidden, Service, TryLater, log
 from spamfilter.server.session import CHUNK_BYTES, ProtocolError, Session, Spool
 
@@ -150,11 +150,12 @@ class SpamdSession(Session):
 
     def _content(self, verb: str, stamp: Stamp) -> tuple[bytes, Iterable[bytes], int]:
         """Return the start of the reply's body, the rest of it, and its whole length."""
-        if verb in ("PROCESS", "HEADERS"):
-            head, rest = split_head(self._message.chunks())
-            start = replace_headers(head, stamp.headers())
-            if verb == "PROCESS":
-                return start, rest, len(start) + self._message.size - len(head)
+        if verb == "PROCESS":
+            start, replaced, rest = stamp_head(self._message.chunks(), stamp.headers())
+            return start, rest, len(start) + self._message.size - replaced
+        if verb == "HEADERS":  # spamc adds all that follows the first blank line, even one before the headers
+            head, _ = split_head(self._message.chunks())
+            start, _, _ = stamp_head([head], stamp.headers())
         elif verb == "SYMBOLS":
             start = stamp.symbols.encode()
         else:

@@ -56,6 +56,16 @@ def test_spamc(trained):
     assert trained.status().spam == 200
 
 
+@pytest.mark.parametrize("blank", [b"\n", b"\r\n", b"\n\n"])
+def test_blank_lines_before_the_headers_do_not_turn_them_into_body(trained, blank):
+    raw = blank + b"X-Spam-Flag: NO\n" + SPAM
+    with serving() as daemon:
+        whole, spliced = (daemon.spamc(*flags, stdin=raw).stdout for flags in ((), ("--headers",)))
+    assert whole == run("filter", stdin=raw).stdout
+    assert whole.startswith(blank + SPAM.partition(b"\n\n")[0])
+    assert spliced.endswith(raw) if blank == b"\n\n" else spliced == whole
+
+
 def test_a_message_past_the_limit_comes_back_whole_and_marked(trained):
     raw = b"Content-Type: image/png\n\n" + b"x" * (MAX_MESSAGE_BYTES + 99_999)
     with serving() as daemon:
