@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -47,9 +48,14 @@ class _Lane:
 
     def __init__(self, settings: Settings) -> None:
         site = Engine(settings)
+        self._store = site.site
         self._engine = lru_cache(_WARM_USERS)(lambda user: site.for_user(user) if user else site)
         self._lock = threading.Lock()
         self._timed_out = 0.0, ""
+
+    def preload(self) -> None:
+        with self._lock, suppress(StoreError):  # the first message will meet the fault, and report it
+            self._store.preload()
 
     def score(self, message: Spool, user: str) -> Score:
         queued = time.monotonic()
@@ -75,6 +81,10 @@ class Service:
         # Everyday mail does not queue behind a large message.
         self._small, self._large = _Lane(settings), _Lane(settings)
         self._teaching = threading.Lock()
+
+    def preload(self) -> None:
+        """Read the site's counts, or the first dozens of messages would each take five times as long."""
+        self._small.preload()
 
     def judge(self, message: Spool, user: str, origin: str) -> tuple[Stamp, Callable[[], None]]:
         """Score a message. If that fails, raise TryLater or give UNSCANNED, as `on_failure` says.

@@ -69,6 +69,7 @@ class Worker:
 
     def run(self, lifeline: socket.socket) -> None:
         """Serve until the lifeline's other end is closed, then finish the messages that have begun."""
+        self._threads.submit(self._service.preload)
         with self._lock:
             for listener in [*self._listeners] * _WAITING:
                 self._add_thread(listener)

@@ -81,6 +81,9 @@ class Store(ABC):
         """Make a short burst of reads cheaper. It may hold writers up, so never wait inside it."""
         return nullcontext()
 
+    def preload(self) -> None:  # noqa: B027
+        """Fill the cache of counts, if there is one and they all fit, ahead of the messages that will need it."""
+
     def compact(self) -> None:  # noqa: B027
         """Give freed space back."""
 

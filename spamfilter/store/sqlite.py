@@ -116,6 +116,11 @@ class SqliteStore(Store):
             for user, change in changes:
                 SqliteStore(self._file, user)._apply(db, change)
 
+    def preload(self) -> None:
+        with self._file.transaction() as db:
+            if db and (shelf := self._shelf(db)):
+                self._counts.preload(db, shelf)
+
     def compact(self) -> None:
         self._file.vacuum()
 

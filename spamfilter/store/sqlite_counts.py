@@ -14,6 +14,7 @@ from spamfilter.store.sqlite_file import LOT, placeholders
 CACHE_BYTES = 128 << 20
 _MOST_PER_BLOCK = 160  # on average; 16 bytes each, so that a block stays within a page
 _MAX_DEPTH = 26  # ten thousand million features
+_WIDEST_SPREAD = 2.0  # of blocks in the cache
 _BULK = 20_000  # a fetch of more ids than this is a scan, and is not cached
 
 
@@ -29,6 +30,11 @@ class Shelf(NamedTuple):
         if not all(isinstance(value, int) for value in self):
             return False
         return 0 <= self.depth <= _MAX_DEPTH and 0 <= self.entries <= 4 * _MOST_PER_BLOCK << self.depth
+
+    @property
+    def room(self) -> float:
+        """How many times over it would fit in the cache."""
+        return CACHE_BYTES / (18 * max(self.entries, 1))
 
     @property
     def first_block(self) -> int:
@@ -54,6 +60,15 @@ class SqliteCounts:
             counts += self._through_cache(db, shelf, ids[first : first + _BULK], keep=False)
         return counts
 
+    def preload(self, db: sqlite3.Connection, shelf: Shelf) -> None:
+        if shelf.room > _WIDEST_SPREAD:
+            self._turn_to(shelf)
+            try:
+                self._load(db, shelf, self.cache.claim_others(1 << shelf.depth))
+            except BaseException:
+                self.forget()  # or the blocks that were claimed would count as empty
+                raise
+
     def scan(self, db: sqlite3.Connection, shelf: Shelf) -> Iterator[tuple[Words, Words]]:
         for numbers in _all_numbers(shelf):
             pairs = self._pairs(db, shelf, numbers)
@@ -72,24 +87,29 @@ class SqliteCounts:
         return self._resize(db, shelf._replace(entries=entries), entries)
 
     def _through_cache(self, db: sqlite3.Connection, shelf: Shelf, ids: Words, keep: bool) -> Words:
-        room = CACHE_BYTES / (18 * max(shelf.entries, 1))  # how many times over the shelf would fit
-        if shelf != self.cached:
-            self.cache, self.cached = BlockCache(shelf.depth, spread=max(min(room, 2.0), 1.0)), shelf
+        self._turn_to(shelf)
         if not (numbers := self.cache.claim(ids)):
             return self.cache.get(ids)
         size, kept = self.cache.size(), False
-        if keep and room > 2 and 4 * len(numbers) < len(ids):
+        if keep and shelf.room > _WIDEST_SPREAD and 4 * len(numbers) < len(ids):
             # Most of the shelf is here, and all of it fits. The last blocks would trickle in for hundreds of messages.
             numbers += self.cache.claim_others(LOT - len(numbers))
         try:
-            for first in range(0, len(numbers), LOT):
-                self.cache.load(list(self._blocks(db, shelf, numbers[first : first + LOT])))
+            self._load(db, shelf, numbers)
             # Every block is as likely to be wanted as any other, so a full cache gains nothing by evicting.
             kept = keep and self.cache.size() <= CACHE_BYTES
             return self.cache.get(ids)
         finally:
             if not kept:
                 self.cache.unload(numbers, size)
+
+    def _turn_to(self, shelf: Shelf) -> None:
+        if shelf != self.cached:
+            self.cache, self.cached = BlockCache(shelf.depth, spread=max(min(shelf.room, _WIDEST_SPREAD), 1.0)), shelf
+
+    def _load(self, db: sqlite3.Connection, shelf: Shelf, numbers: list[int]) -> None:
+        for first in range(0, len(numbers), LOT):
+            self.cache.load(list(self._blocks(db, shelf, numbers[first : first + LOT])))
 
     def _resize(self, db: sqlite3.Connection, shelf: Shelf, entries: int) -> Shelf:
         """Split or join all blocks if, with so many entries, their average size is out of its range."""

@@ -268,6 +268,29 @@ def test_a_warm_cache_takes_in_the_rest_of_the_shelf(db):
     assert store.fetch(words(held), [])[0] == words(held.values())
 
 
+@pytest.mark.parametrize("cache_bytes", [50_000, 5_000_000])
+def test_preloading_takes_the_whole_shelf_if_it_fits(db, monkeypatch, cache_bytes):
+    monkeypatch.setattr("spamfilter.store.sqlite_counts.CACHE_BYTES", cache_bytes)
+    chance, store = random.Random(1), open_store(str(db))
+    store.preload()
+    assert not db.exists()
+    held = {chance.getrandbits(64): count for count in range(1, 20_000)}
+    put(store, counts=held)
+    store.preload()
+    assert store._counts.cache.holds(words(held)) == (cache_bytes > 16 * len(held))
+    assert store.fetch(words(held), [])[0] == words(held.values())
+    put(open_store(str(db)), counts={7: 7})
+    assert store.fetch(words([7]), [])[0] == words([7])
+
+
+def test_damage_met_in_preloading_is_met_again_in_scoring(db):
+    put(store := open_store(str(db)), counts={1: 5})
+    sql(db, "UPDATE blocks SET pairs = x'00'")
+    for read in (store.preload, lambda: store.fetch(words([1]), [])):
+        with pytest.raises(StoreError, match="damaged"):
+            read()
+
+
 def test_a_file_that_someone_put_in_wal_mode_is_always_read_under_its_lock(db, monkeypatch):
     put(store := open_store(str(db)), counts={1: 5})
     sql(db, "PRAGMA journal_mode = WAL")
