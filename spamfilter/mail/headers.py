@@ -38,7 +38,7 @@ def read_head(raw: bytes, start: int, end: int, limit: int) -> tuple[list[Header
             headers.append((headers.pop()[0], value))
             taken = field_end + 1
         at = field_end + 1
-    if at > start and _colon(data, start, stop) < 0 and _EVERYDAY.isdisjoint(dict(headers)):
+    if at > start and _colon(data, start, stop) < 0 and not _has_everyday(headers):
         return [], start
     if taken >= stop and headers:  # they run up to the limit, or to the end
         blank = raw.find(b"\n\n", stop - 1, end)
@@ -60,6 +60,10 @@ def is_plain(raw: bytes, end: int) -> bool:
 def unfold(value: str) -> str:
     """Values keep the line breaks of their folds until they are shown or decoded."""
     return value.replace("\n", "") if "\n" in value else value
+
+
+def _has_everyday(headers: list[Header]) -> bool:
+    return any(header[0] in _EVERYDAY for header in headers)
 
 
 def _trimmed(data: bytes, start: int, end: int) -> str:

@@ -9,6 +9,9 @@ cdef Memo _IS_ADDED
 @cython.locals(data=octets, start=index, end=index)
 cpdef bytes canonical(bytes raw)
 
+@cython.locals(data=octets, changed=bytearray, kept=index, last=index, before=index)
+cdef bytes _unescaped(bytes raw, index start, index end)
+
 @cython.locals(header=tuple)
 cpdef list own_headers(list headers)
 

@@ -27,7 +27,6 @@ _ADDED_PREFIXES = tuple(
 _IS_ADDED = Memo(lambda name: name in _ADDED_NAMES or name.startswith(_ADDED_PREFIXES))
 
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+>?From (?![ \t]*:).*\n)?(?:(?:[ \t]*+\n)++(?=[\w-]++: ))?")
-_ESCAPED_FROM = re.compile(rb"\n>++From ")
 _STRAY_RETURNS = rb"(?<!\r)\r++\n"
 
 
@@ -38,21 +37,33 @@ def canonical(raw: bytes) -> bytes:
     if native.find_byte(raw, ord("\r"), 0, len(raw)) < len(raw):
         raw = raw.replace(b"\r\n" if b"\n" in raw else b"\r", b"\n")
         if b"\r\n" in raw:
-            raw = _replaced(re.compile(_STRAY_RETURNS), b"\n", raw)
+            raw = _without_stray_returns(raw)
     preamble = _PREAMBLE.match(raw)
     data, start, end = raw, preamble.end() if preamble else 0, len(raw)
-    if find_from(raw, ord(">"), start) >= 0:
-        return _replaced(_ESCAPED_FROM, b"\nFrom ", raw[start:]).rstrip()
     while end > start and data[end - 1] in b" \t\n\r\v\f":
         end -= 1
-    return raw[start:end]
+    return _unescaped(raw, start, end)
 
 
-def _replaced(pattern: re.Pattern[bytes], new: bytes, raw: bytes) -> bytes:
-    """Do as `pattern.sub`, which holds some hundred bytes for each match until it is done."""
+def _unescaped(raw: bytes, start: int, end: int) -> bytes:
+    """Return a slice, without the `>` signs between a line break and `From `."""
+    data, changed, kept = raw, bytearray(), start
+    last = start - 1
+    while (last := find_from(raw, ord(">"), last + 1)) >= 0:
+        before = last
+        while before > start and data[before] == ord(">"):
+            before -= 1
+        if data[before] == ord("\n"):
+            changed += raw[kept : before + 1]
+            kept = last + 1
+    return bytes(changed) + raw[kept:end] if changed else raw[start:end]
+
+
+def _without_stray_returns(raw: bytes) -> bytes:
+    """`re.sub` would hold some hundred bytes for each match until it was done."""
     changed, kept = bytearray(), 0
-    for found in pattern.finditer(raw):
-        changed += raw[kept : found.start()] + new
+    for found in re.finditer(_STRAY_RETURNS, raw):
+        changed += raw[kept : found.start()] + b"\n"
         kept = found.end()
     changed += raw[kept:]
     return bytes(changed)

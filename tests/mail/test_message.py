@@ -4,9 +4,10 @@ import re
 
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from spamfilter.features.extract import extract
-from spamfilter.mail.identity import identity
+from spamfilter.mail.identity import canonical, identity
 from spamfilter.mail.index import read_index
 from spamfilter.mail.limits import MAX_DEPTH, MAX_HEADER_BYTES, MAX_PARTS, MAX_TEXT_BYTES
 from spamfilter.mail.message import Message
@@ -45,6 +46,13 @@ def test_a_stored_copy_is_the_same_message(resave):
     raw = mail("ham", 1) + b"From here on\n"
     assert identity(resave(raw)) == identity(raw)
     assert extract(resave(raw)).vector == extract(raw).vector
+
+
+@given(st.lists(st.sampled_from([b"\n", b">", b"\n>", b"From ", b">From ", b"From", b" "])).map(b"".join))
+@settings(max_examples=300)
+def test_only_escapes_at_the_start_of_a_line_are_dropped(body):
+    raw = b"Subject: a\n" + body
+    assert canonical(raw) == re.sub(rb"\n>+From ", b"\nFrom ", raw).rstrip()
 
 
 def test_no_header_is_trusted_as_an_identity():
