@@ -44,8 +44,9 @@ class BuildAllOrNothing(build_ext):
 
 
 def extension_for(types):
-    # Debugging information slows the build, and is most of a module's size. Whoever sets CFLAGS decides.
-    flags = [] if "CFLAGS" in os.environ else ["-g0"]
+    # Debugging information slows the build, and is most of a module's size. Some Pythons pass on -O2, with which
+    # learning is about 4% slower. Whoever sets CFLAGS decides.
+    flags = [] if "CFLAGS" in os.environ else ["-g0", "-O3"]
     return Extension(".".join(types.with_suffix("").parts), [str(types.with_suffix(".py"))], extra_compile_args=flags)
 
 
