@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from itertools import chain
 
 from spamfilter.errors import StoreError
 from spamfilter.features.vector import Words, zeros
@@ -13,6 +14,9 @@ from spamfilter.store.sqlite_file import LOT, SqliteFile, placeholders
 from spamfilter.store.write_behind import writing_behind
 
 _MANY_RECORDS = 4000  # those of about a thousand messages
+_ROWS_AT_ONCE = 50
+# It passes over keys that are there: to replace several rows, SQLite would keep a second journal, in TMPDIR.
+_ADD_ROWS = "INSERT OR IGNORE INTO records VALUES " + ",".join(["(?, ?, ?)"] * _ROWS_AT_ONCE)
 _NEEDS_ROOM = "TMPDIR must name a folder with room for it"
 
 
@@ -168,14 +172,16 @@ def scratch_store(original: Store) -> Iterator[SqliteStore]:
 
 
 def _put_records(db: sqlite3.Connection, shelf: Shelf, records: Mapping[str, bytes | None]) -> None:
-    gone = []
-
-    def kept() -> Iterator[tuple[int, str, bytearray]]:
-        for key in records:
+    """Write in the order of the index, and new records many to a statement. The rest go one by one."""
+    keys = sorted(records)
+    for first in range(0, len(keys), _ROWS_AT_ONCE):
+        kept, gone = [], []
+        for key in keys[first : first + _ROWS_AT_ONCE]:
             if (value := records[key]) is None:
                 gone.append((shelf.id, key))
             else:
-                yield shelf.id, key, bytearray(value)  # for bytes, sqlite3 first makes a slow search for an adapter
-
-    db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", kept())
-    db.executemany("DELETE FROM records WHERE shelf = ? AND key = ?", gone)
+                kept.append((shelf.id, key, bytearray(value)))  # for bytes, sqlite3 makes a slow search for an adapter
+        if len(kept) < _ROWS_AT_ONCE or db.execute(_ADD_ROWS, tuple(chain.from_iterable(kept))).rowcount < len(kept):
+            db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", kept)
+        if gone:
+            db.executemany("DELETE FROM records WHERE shelf = ? AND key = ?", gone)

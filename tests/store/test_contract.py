@@ -42,6 +42,15 @@ def test_records_and_counts_are_set_replaced_and_deleted(store):
     assert store.keys("", 10) == ["a", "发票"]
 
 
+@pytest.mark.parametrize("earlier", [[], [0], [70, 229], range(0, 230, 2), range(230)])
+def test_many_records_at_once_replace_those_that_are_there(store, earlier):
+    put(store, {f"{number:03}": b"old" for number in earlier})
+    records = {f"{number:03}": None if number == 120 else b"%d" % number for number in reversed(range(230))}
+    put(store, records)
+    assert store.get(list(records)) == list(records.values())
+    assert len(store.keys("", 1000)) == 229
+
+
 def test_a_count_is_never_taken_for_an_id(store):
     put(store, {"a": b""}, {1: 3, 2: 4, 3: 77})
     assert store.fetch(words([3, 4, 1 << 8]), [])[0] == words([77, 0, 0])

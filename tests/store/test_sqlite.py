@@ -169,7 +169,7 @@ teach(engine, "spam", mails("spam", 60))
 """
 
 
-@pytest.mark.parametrize("writes", [30, 100, 165])
+@pytest.mark.parametrize("writes", [30, 75, 110])
 def test_a_writer_killed_within_a_commit_leaves_the_store_as_it_was(db, writes):
     with closing(train(db)) as engine:
         before, held = content(engine.site), db.read_bytes()
