@@ -58,11 +58,8 @@ cdef class Bag:
     @cython.locals(end=index, at=index, token=word)
     cdef index _add_unspaced(self, int field, index start, bint paired) except -1
 
-    @cython.locals(end=index, digits=index, dots=index, kinds=bits, cell=bits, folded=word)
+    @cython.locals(end=index, digits=index, dots=index, kinds=bits, cell=bits, folded=word, bare=word)
     cdef index _add_term(self, int field, index start) except -1
-
-    @cython.locals(at=index, bare=word)
-    cdef bint _is_calendar(self, index start, index end) noexcept
 
     @cython.locals(between=bits)
     cdef int _bridge(self, int field, index at) except -1

@@ -220,9 +220,10 @@ class Bag:
             self._cells[at + 1] = between
 
     def _add_term(self, field: int, start: int) -> int:
-        end, kinds, digits, dots, folded, cell = start, 0, 0, 0, self._seed, self._cells[start]
+        end, kinds, digits, dots, cell = start, 0, 0, 0, self._cells[start]
+        folded, bare = self._seed, _BASIS  # the hash with the prefix, and without
         while cell & _WORDLIKE or (cell & _JOINER and self._cells[end + 1] & _WORDLIKE):
-            folded = _step(folded, cell & _CODE)
+            folded, bare = _step(folded, cell & _CODE), _step(bare, cell & _CODE)
             kinds |= cell
             digits += cell & _DIGIT != 0
             dots += cell == _DOT
@@ -241,17 +242,9 @@ class Bag:
             self._emit(field, start, end, _OUTLINE)
         elif end - start > _LONGEST:
             self._emit(field, start, end, _FOLDED)
-        elif not self._is_calendar(start, end):
+        elif not _CALENDAR.has(bare) or end - start > len("september"):
             self._keep(field, folded, start, end, _FOLDED)
         return end
-
-    def _is_calendar(self, start: int, end: int) -> bool:
-        if end - start > len("september"):
-            return False
-        bare = _BASIS
-        for at in range(start, end):
-            bare = _step(bare, self._cells[at] & _CODE)
-        return _CALENDAR.has(bare)
 
     def _add_networks(self, field: int, start: int, end: int) -> None:
         for _ in range(3):
