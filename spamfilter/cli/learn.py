@@ -61,6 +61,7 @@ def command(sources: tuple[str, ...], corpus: str | None, attached: bool, **flag
 
 
 def _learn(engine: Engine, description: str, lessons: Iterator[Lesson]) -> Outcome:
+    _reuse_freed_memory()
     learning = engine.learning(description)
     try:
         with learning:
@@ -70,6 +71,11 @@ def _learn(engine: Engine, description: str, lessons: Iterator[Lesson]) -> Outco
         learned = plural(learning.outcome.new + learning.outcome.relabelled, "message")
         raise SourceError(f"{error}; learned {learned} before that") from error
     return learning.outcome
+
+
+def _reuse_freed_memory() -> None:
+    """glibc gives each large array fresh pages, which are slow, until it has seen a still larger one freed."""
+    bytes(16 << 20)
 
 
 def _corpus(index: str) -> Iterator[Lesson]:
