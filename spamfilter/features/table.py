@@ -152,6 +152,6 @@ def _home(key: int, shift: int) -> int:
 def _find(slots: "array[int]", ids: Words, shift: int, key: int) -> int:
     """Find the slot that holds the key, or the empty one that would."""
     slot = _home(key, shift)
-    while (slots[slot] != 0) & (ids[slots[slot]] != key):
+    while min(slots[slot], ids[slots[slot]] ^ key):  # with `and`, or even `&`, C would branch on whether it is new
         slot = (slot + 1) & (len(slots) - 1)
     return slot
