@@ -1,17 +1,10 @@
 """Primitives that compiled code takes straight from C, through native.pxd. This module itself is never compiled."""
 
-from array import array
-
 
 def find_byte(data: bytes, byte: int, start: int, end: int) -> int:
     """Return where the byte first is from `start` on, or `end`, which must not be past the data. It is `memchr`."""
     found = data.find(byte, start, end)
     return end if found < 0 else found
-
-
-def wipe(numbers: "array[int]") -> None:
-    """Set every element to 0. It is `memset`."""
-    numbers[:] = array(numbers.typecode, [0]) * len(numbers)
 
 
 def prefetch(element: int) -> None:

@@ -3,21 +3,20 @@ from spamfilter cimport native
 from spamfilter.features.words cimport index, same_length, word, words
 
 ctypedef unsigned char* octets
-ctypedef unsigned int[::1] row_numbers
+ctypedef unsigned int[::1] places
 
-cdef word _MASK, _SPREAD
-cdef index _AHEAD, _STRETCH, _FITS_CACHE, _ANY
+cdef word _MASK, _SPREAD, _SALT
+cdef index _AHEAD, _ANY
 cdef words _ONE
 
 @cython.final
 cdef class Table:
     cdef readonly index size
-    cdef object _id_array, _sum_array
-    cdef words _ids, _sums
-    cdef row_numbers _slots
-    cdef index _room
-    cdef int _shift
+    cdef words _slots
+    cdef places _order
+    cdef int _bits, _first_bits
 
+    @cython.locals(at=index, slots=words, order=places)
     cpdef clear(self)
 
     cpdef add_each(self, const word[::1] keys, word amount)
@@ -26,17 +25,18 @@ cdef class Table:
 
     cpdef put(self, const word[::1] keys, const word[::1] values)
 
-    @cython.locals(at=index, found=object, view=words, slots=row_numbers, ids=words, sums=words, shift=int)
-    @cython.locals(start=index, end=index)
+    @cython.locals(at=index, found=object, view=words, slots=words, bits=int)
     cpdef get(self, const word[::1] keys)
 
     cpdef bint has(self, word key) noexcept
+
+    @cython.locals(at=index, ids=object, view=words, slots=words, order=places)
     cpdef ids(self)
 
-    @cython.locals(row=index, kept=index, ids=object, view=words)
+    @cython.locals(slot=index, kept=index, ids=object, view=words, slots=words)
     cpdef nonzero_ids(self)
 
-    @cython.locals(row=index, size=index, sums=words, small=bytearray, view=octets)
+    @cython.locals(at=index, slots=words, order=places, small=bytearray, view=octets)
     cpdef bytes small_sums(self, word ceiling)
 
     @cython.locals(done=index, end=index)
@@ -44,20 +44,15 @@ cdef class Table:
         self, const word[::1] keys, const word[::1] amounts, index step, index length, index most, word kept
     ) except -1
 
-    @cython.locals(slots=row_numbers, ids=words, sums=words, shift=int, size=index)
-    @cython.locals(at=index, key=word, slot=index, row=index, total=word, new=bint)
+    @cython.locals(slots=words, order=places, bits=int, size=index, at=index, tag=word, slot=index)
     cdef _add_stretch(self, const word[::1] keys, const word[::1] amounts, index step, index start, index end, word kept)
 
-    @cython.locals(slots=row_numbers, ids=words, sums=words, shift=int, at=index, row=index)
-    cdef void _prefetch(self, const word[::1] keys, index start, index end) noexcept
+    cdef _allocate(self, bits)
 
-    cdef _allocate(self)
+    @cython.locals(old=words, old_order=places, size=index, slots=words, order=places, bits=int, at=index, slot=index)
     cdef _grow(self)
 
-    @cython.locals(row=index, slot=index, slots=row_numbers, ids=words, shift=int)
-    cdef _lay_out(self)
-
-cdef index _home(word key, int shift) noexcept
+cdef index _home(word tag, int bits) noexcept
 
 @cython.locals(slot=index)
-cdef index _find(row_numbers slots, words ids, int shift, word key) noexcept
+cdef index _find(words slots, int bits, word tag) noexcept

@@ -1,8 +1,8 @@
 # cython: boundscheck=False, wraparound=False
 """A flat hash table from 64-bit ids to 64-bit sums. Compiled; the C types are in table.pxd.
 
-Ids and sums lie in rows, numbered from 1 in order of first sight. A slot holds a row's number, or 0 if it is empty, and
-row 0 has a sum of 0. So the loops need not branch on whether a key is new, which the processor could not predict.
+A slot is two words, a tag and a sum, so that a key costs one read from memory. An empty slot is two zeros. The loops
+need not branch on whether a key is new, which the processor could not predict.
 """
 
 import os
@@ -13,27 +13,33 @@ from spamfilter.features.vector import Words, zeros
 from spamfilter.features.words import same_length
 
 _MASK = 0xFFFFFFFFFFFFFFFF
-_SPREAD = int.from_bytes(os.urandom(8)) | 1  # secret, or a sender could choose words that all want one slot
-_AHEAD = 16  # keys between asking for memory and needing it
-_STRETCH = 128  # keys whose memory is asked for together
-_FITS_CACHE = 10_000  # a table of no more ids needs no prefetching, and can afford sparse slots
-_ANY = 1 << 31  # more ids than any table holds
-_NONE, _ONE = zeros(0), array("Q", [1])
+# Both are secret, or a sender could choose words that all want one slot, or one whose tag is 0.
+_SPREAD = int.from_bytes(os.urandom(8)) | 1
+_SALT = int.from_bytes(os.urandom(8))  # a tag is its key with these bits flipped
+_AHEAD = 48  # keys between asking for memory and needing it
+_ANY = 1 << 40  # more ids than any table holds
+_ONE = array("Q", [1])
 
 
 class Table:
     """Sums wrap at 2**64, so adding a two's complement subtracts."""
 
     def __init__(self, room: int = 256) -> None:
-        self._room = max(room, 8)
-        self._allocate()
+        self._first_bits = (2 * max(room, 8) - 1).bit_length()
+        self._allocate(self._first_bits)
+
+    def _allocate(self, bits: int) -> None:
+        order = array("I", [0]) * ((5 << bits) // 8)  # the slots in use, as they were taken
+        self.size, self._bits, self._slots, self._order = 0, bits, zeros(2 << bits), order
 
     def clear(self) -> None:
         """A table that has grown goes back to its first size, or each later clearing would be slow."""
-        if len(self._ids) > self._room:
-            self._allocate()
+        if self._bits > self._first_bits:
+            self._allocate(self._first_bits)
+        slots, order = self._slots, self._order
+        for at in range(self.size):
+            slots[order[at]] = slots[order[at] + 1] = 0
         self.size = 0
-        native.wipe(self._slots)
 
     def add_each(self, keys: Words, amount: int) -> None:
         """Add one amount under each key."""
@@ -53,105 +59,91 @@ class Table:
     def get(self, keys: Words) -> Words:
         """Return each key's sum, 0 where it has none."""
         found = view = zeros(len(keys))
-        slots, ids, sums, shift = self._slots, self._ids, self._sums, self._shift
-        for start in range(0, len(keys), _STRETCH):
-            end = min(start + _STRETCH, len(keys))
-            self._prefetch(keys, start, end)
-            for at in range(start, end):
-                view[at] = sums[slots[_find(slots, ids, shift, keys[at])]]
+        slots, bits = self._slots, self._bits
+        for at in range(-_AHEAD, len(keys)):
+            if at + _AHEAD < len(keys):
+                native.prefetch(slots[_home(keys[at + _AHEAD] ^ _SALT, bits)])
+            if at >= 0:
+                view[at] = slots[_find(slots, bits, keys[at] ^ _SALT) + 1]
         return found
 
     def has(self, key: int) -> bool:
-        return self._slots[_find(self._slots, self._ids, self._shift, key)] != 0
+        return self._slots[_find(self._slots, self._bits, key ^ _SALT)] != 0
 
     def ids(self) -> Words:
-        return self._id_array[1 : self.size + 1]
+        """Return the keys in order of first sight."""
+        ids = view = zeros(self.size)
+        slots, order = self._slots, self._order
+        for at in range(self.size):
+            view[at] = slots[order[at]] ^ _SALT
+        return ids
 
     def nonzero_ids(self) -> Words:
-        ids = view = self.ids()
-        kept = 0
-        for row in range(1, self.size + 1):
-            view[kept] = self._ids[row]
-            kept += self._sums[row] != 0
-        return ids if kept == self.size else ids[:kept]
+        """Return the keys whose sum is not 0, in no order."""
+        ids = view = zeros(self.size + 1)
+        slots, kept = self._slots, 0
+        for slot in range(0, len(slots), 2):
+            view[kept] = slots[slot] ^ _SALT
+            kept += slots[slot + 1] != 0
+        return ids[:kept]
 
     def sums(self) -> Words:
-        return self._sum_array[1 : self.size + 1]
+        return self.get(self.ids())
 
     def small_sums(self, ceiling: int) -> bytes:
         """Return the sums, a byte each, none above the ceiling."""
         small = view = bytearray(self.size)
-        sums, size = self._sums, self.size
-        for row in range(size):
-            view[row] = min(sums[row + 1], ceiling)
+        slots, order = self._slots, self._order
+        for at in range(self.size):
+            view[at] = min(slots[order[at] + 1], ceiling)
         return bytes(small)
 
     def _add(self, keys: Words, amounts: Words, step: int, length: int, most: int, kept: int) -> int:
         """Go by stretches of keys that fit even if all are new. `kept` masks the old sum: all of it, or none."""
         done = 0
         while done < length and self.size < most:
-            if 8 * self.size >= 7 * len(self._ids):
+            if 8 * self.size >= 7 * len(self._order):
                 self._grow()
-            end = min(length, done + _STRETCH, done + min(len(self._ids) - 1, most) - self.size)
+            end = min(length, done + min(len(self._order), most) - self.size)
             self._add_stretch(keys, amounts, step, done, end, kept)
             done = end
         return done
 
     def _add_stretch(self, keys: Words, amounts: Words, step: int, start: int, end: int, kept: int) -> None:
-        slots, ids, sums, shift, size = self._slots, self._ids, self._sums, self._shift, self.size
-        self._prefetch(keys, start, end)
-        for at in range(start, end):
-            key = keys[at]
-            slot = _find(slots, ids, shift, key)
-            row = slots[slot]
-            total, new = ((sums[row] & kept) + amounts[at * step]) & _MASK, row == 0
-            size += new
-            row += size * new
-            slots[slot], ids[row], sums[row] = row, key, total
-        self.size = size
-
-    def _prefetch(self, keys: Words, start: int, end: int) -> None:
-        """Ask for the slots that the keys want, and then for the rows that those name."""
-        if self.size <= _FITS_CACHE:
-            return
-        slots, ids, sums, shift = self._slots, self._ids, self._sums, self._shift
-        for at in range(start, end):
-            native.prefetch(slots[_home(keys[at], shift)])
-        for at in range(start, end):
-            row = slots[_home(keys[at], shift)]
-            native.prefetch(ids[row])
-            native.prefetch(sums[row])
-
-    def _allocate(self) -> None:
-        self.size, self._id_array, self._sum_array = 0, zeros(self._room), zeros(self._room)
-        self._lay_out()
+        slots, order, bits, size = self._slots, self._order, self._bits, self.size
+        try:
+            for at in range(start - _AHEAD, end):
+                if at + _AHEAD < end:
+                    native.prefetch(slots[_home(keys[at + _AHEAD] ^ _SALT, bits)])
+                if at >= start:
+                    tag = keys[at] ^ _SALT
+                    slot = order[size] = _find(slots, bits, tag)
+                    size += slots[slot] == 0
+                    slots[slot] = tag
+                    slots[slot + 1] = ((slots[slot + 1] & kept) + amounts[at * step]) & _MASK
+        finally:  # or after Ctrl-C, in interpreted code, `clear` would leave keys behind
+            self.size = size
 
     def _grow(self) -> None:
-        self._ids = self._sums = _NONE  # an array cannot be resized while it is viewed
-        self._id_array *= 2  # in place, since fresh memory is slow; what the spare rows hold does not matter
-        self._sum_array *= 2
-        self._lay_out()
-
-    def _lay_out(self) -> None:
-        self._ids, self._sums = self._id_array, self._sum_array
-        bits = (2 * len(self._id_array) - 1).bit_length() + (len(self._id_array) < _FITS_CACHE)
-        self._slots, self._shift = array("I", [0]) * (1 << bits), 64 - bits
-        slots, ids, shift = self._slots, self._ids, self._shift
-        for row in range(1, self.size + 1):
-            native.prefetch(slots[_home(ids[min(row + _AHEAD, self.size)], shift)])
-            slot = _home(ids[row], shift)
-            while slots[slot]:
-                slot = (slot + 1) & (len(slots) - 1)
-            slots[slot] = row
+        old, old_order, size = self._slots, self._order, self.size
+        self._allocate(self._bits + 1)
+        slots, order, bits, self.size = self._slots, self._order, self._bits, size
+        # In the order of the slots, each array is gone through once. Moving an empty slot changes nothing.
+        for at in range(0, len(old), 2):
+            slot = _find(slots, bits, old[at])
+            slots[slot], slots[slot + 1] = old[at], old[at + 1]
+            old[at] = slot  # where it has gone
+        for at in range(size):
+            order[at] = old[old_order[at]]
 
 
-def _home(key: int, shift: int) -> int:
-    return ((key * _SPREAD) & _MASK) >> shift
+def _home(tag: int, bits: int) -> int:
+    return 2 * (((tag * _SPREAD) & _MASK) >> (64 - bits))
 
 
-def _find(slots: "array[int]", ids: Words, shift: int, key: int) -> int:
-    """Find the slot that holds the key, or the empty one that would."""
-    slot = _home(key, shift)
-    while min(slots[slot], ids[slots[slot]] ^ key):  # with `and`, or even `&`, C would branch on whether it is new
-        slot = (slot + 1) & (len(slots) - 1)
+def _find(slots: Words, bits: int, tag: int) -> int:
+    """Find the slot that holds the tag, or the empty one that would."""
+    slot = _home(tag, bits)
+    while min(slots[slot], slots[slot] ^ tag):  # with `and`, or even `&`, C would branch on whether it is new
+        slot = (slot + 2) & (len(slots) - 1)
     return slot

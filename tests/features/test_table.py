@@ -24,7 +24,8 @@ def test_a_table_is_a_dict_of_sums(lots):
         for key, amount in pairs:
             expected[key] = amount if replacing else (expected.get(key, 0) + amount) % 2**64
     assert list(zip(table.ids(), table.get(table.ids()), strict=True)) == list(expected.items())
-    assert list(table.nonzero_ids()) == [key for key, total in expected.items() if total]
+    assert sorted(table.nonzero_ids()) == sorted(key for key, total in expected.items() if total)
+    assert table.small_sums(9) == bytes(min(total, 9) for total in expected.values())
     assert list(table.get(words([21]))) == [expected.get(21, 0)]
 
 
@@ -35,6 +36,7 @@ def test_a_table_large_enough_to_look_ahead():
         table.add_each(lot, 1)
     expected = Counter(keys + keys[:1] + keys[:20])
     assert list(table.get(keys)) == [expected[key] for key in keys]
+    assert list(table.ids()) == list(expected)
 
 
 @given(st.lists(word))
