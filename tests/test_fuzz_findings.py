@@ -55,6 +55,6 @@ def test_ids_chosen_to_collide_in_one_process_are_spread_in_the_next():
     studied, attacked = runpy.run_path(source), runpy.run_path(source)["Table"](1024)
     chance = random.Random(0)
     while attacked.size < 500:
-        if studied["_home"](key := chance.getrandbits(64), attacked._shift) < 64:
+        if studied["_home"]((key := chance.getrandbits(64)) ^ studied["_SALT"], attacked._bits) < 64:
             attacked.add_each(array("Q", [key]), 1)
-    assert max(len(list(run)) for taken, run in itertools.groupby(attacked._slots, bool) if taken) < 100
+    assert max(len(list(run)) for taken, run in itertools.groupby(attacked._slots[::2], bool) if taken) < 100

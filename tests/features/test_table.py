@@ -1,10 +1,13 @@
 import random
+import runpy
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import spamfilter
 from spamfilter.features.table import Table
 from spamfilter.features.words import sort
 from tests.store.helpers import words
@@ -60,3 +63,18 @@ def test_a_cleared_table_is_empty_whether_or_not_it_had_grown(size):
     table.clear()
     table.add_each(words([3, 999]), 2)
     assert (list(table.ids()), list(table.get(words([2, 3])))) == ([3, 999], [0, 2])
+
+
+def test_clearing_after_an_interruption_leaves_nothing_behind():
+    class Interrupting(list):
+        def __getitem__(self, at):
+            if at == 70:
+                raise KeyboardInterrupt
+            return super().__getitem__(at)
+
+    table = runpy.run_path(str(Path(spamfilter.__file__).parent / "features/table.py"))["Table"]()  # interpreted
+    with pytest.raises(KeyboardInterrupt):
+        table.add_each(Interrupting(range(100)), 1)
+    assert table.has(0)
+    table.clear()
+    assert not any(table.get(words(range(100))))
