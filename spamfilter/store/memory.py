@@ -5,7 +5,6 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import compress
 
 from spamfilter.features.table import Table
 from spamfilter.features.vector import Words
@@ -50,7 +49,7 @@ class MemoryStore(Store):
 
     def all_counts(self) -> Iterator[tuple[Words, Words]]:
         counts = self._shelves[self.user].counts
-        ids = array("Q", sorted(compress(counts.ids(), counts.sums())))
+        ids = array("Q", sorted(counts.nonzero_ids()))
         for first in range(0, len(ids), _LOT):
             yield (lot := ids[first : first + _LOT]), counts.get(lot)
 
