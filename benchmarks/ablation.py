@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.common import Benchmark, grid, heading, table
 from benchmarks.corpora import SHUFFLED, Corpora, corpora_argument
 from benchmarks.trials import error, geometric_mean, ham_lost, loss, ratio, spam_caught, thinly_trained
+from spamfilter.counts import Fit
 from spamfilter.evaluation.examples import Example
 from spamfilter.evaluation.replay import Trial, replay
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector, Words, zeros
@@ -34,14 +35,14 @@ def _without_term(term: str) -> Iterator[None]:
             terms[TERMS.index(term)] = 0.0
             return terms
 
-    with patch("spamfilter.models.fieldwise.Weigher", Blinkered), patch("spamfilter.models.fitting.Weigher", Blinkered):
+    with patch("spamfilter.models.fieldwise.Weigher", Blinkered), patch("spamfilter.models.excerpt.Weigher", Blinkered):
         yield
 
 
 SWITCHES: dict[str, Callable[[], AbstractContextManager[object]]] = {
     NOTHING: nullcontext,
     **{term: partial(_without_term, term) for term in TERMS if term not in FIELD_NAMES},
-    "fitted weights": lambda: patch("spamfilter.learning.refit.fit_weights", lambda _: ()),
+    "fitted weights": lambda: patch("spamfilter.models.fitting.fit", lambda *_: Fit()),
     "caution": lambda: patch("spamfilter.models.fieldwise.caution", lambda *_: 0.0),
 }
 PARTS = (NOTHING, *FIELD_NAMES, *list(SWITCHES)[1:])

@@ -1,7 +1,6 @@
 """The default model's accuracy, beside bogofilter's."""
 
 import math
-import random
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import mean
@@ -33,8 +32,13 @@ from spamfilter.settings import Settings
 COST_RATIOS = (1, 9, 99)
 WARM_UP = 500
 PADDING = 200
-THIN: dict[str, Sizes] = {"25 + 25": (25, 25), "all + 30": (None, 30), "30 + all": (30, None)}
-WRONG_SHARE = 0.01
+THIN: dict[str, Sizes] = {
+    "25 + 25": (25, 25),
+    "300 + 25": (300, 25),
+    "200 + 200": (200, 200),
+    "all + 30": (None, 30),
+    "30 + all": (30, None),
+}
 BOUNDS = (250, 500, 1000, 2000, Settings().keep)
 
 _VERDICT_COLUMNS = ("Ham as spam", "Ham unsure", "Spam as ham", "Spam unsure", "Spam caught", "(1-ROCA)%")
@@ -110,7 +114,8 @@ class Study:
     def thin(self) -> None:
         heading(
             "Thin training",
-            f"So many ham + spam are drawn from one half, and the other half is scored; {len(self._seeds)} draws.",
+            f"Learned gives the numbers of ham and spam drawn from one half. The other half is scored; "
+            f"{len(self._seeds)} draws.",
         )
 
         def rows(name: str) -> Iterator[list[str]]:
@@ -129,33 +134,6 @@ class Study:
 
         columns = ["Corpus", "Learned", "Ham lost", "At worst", "Spam caught", "At worst"]
         table(columns, [*rows(SHUFFLED), *rows("enron1")], labels=2)
-
-    def corrections(self) -> None:
-        heading("Corrections only", "Online, learning a message only if its verdict was unsure or wrong.")
-        trials = on_every_core(
-            lambda examples: replay(examples, feedback="mistakes"), self._corpora.examples().values()
-        )
-        rows = (
-            [
-                name,
-                t.learned,
-                called(t, False, "spam"),
-                f"{ham_lost(t):.2%}",
-                f"{spam_caught(t):.1%}",
-                f"{error(t):.3f}",
-            ]
-            for name, t in zip(self._corpora, trials, strict=True)
-        )
-        table(["Corpus", "Learned", "Ham lost", "Share of ham", "Spam caught", "(1-ROCA)%"], rows)
-
-    def noise(self) -> None:
-        heading(
-            "Wrong labels",
-            f"The split, with {WRONG_SHARE:.0%} of the learned labels reversed; means of {len(self._seeds)} draws.",
-        )
-        training, test = split(self._corpora[SHUFFLED].messages)
-        drawn = on_every_core(lambda seed: _both(mislabelled(training, seed), test), self._seeds)
-        table(["Filter", *_VERDICT_COLUMNS], map(_verdict_cells, zip(*drawn, strict=True)))
 
     def unlabelled(self) -> None:
         heading(
@@ -235,16 +213,11 @@ def excess_cost(trial: Trial, cost_ratio: float) -> float:
     return ratio(float(costs[0]), float(costs.min()))
 
 
-def mislabelled(messages: Sequence[Labelled], seed: int) -> list[Labelled]:
-    wrong = set(random.Random(seed).sample(range(len(messages)), round(WRONG_SHARE * len(messages))))
-    return [message._replace(is_spam=message.is_spam != (at in wrong)) for at, message in enumerate(messages)]
-
-
 SECTIONS = {
     section.__name__: section
     for section in (
         *(Study.online, Study.calibration, Study.verdicts, Study.padding, Study.thin),
-        *(Study.corrections, Study.noise, Study.unlabelled, Study.bound),
+        *(Study.unlabelled, Study.bound),
     )
 }
 

@@ -31,6 +31,9 @@ class Bogofilter:
         for label, mbox in mboxes.items():
             self(_REGISTER[label], "-M", "-I", mbox)
 
+    def verdicts(self, mbox: Path) -> list[Verdict]:
+        return [_BY_LETTER[line[:1]] for line in self("-M", "-T", "-I", mbox).stdout.splitlines()]
+
 
 def online(messages: Sequence[Labelled]) -> Trial:
     """Score each message, then learn it."""
@@ -49,8 +52,7 @@ def held_out(training: Sequence[Labelled], test: Sequence[Labelled]) -> Trial:
         bogofilter, mbox = Bogofilter(Path(folder)), write_mbox(Path(folder, "test"), test)
         bogofilter.learn(write_classes(Path(folder, "training"), training))
         # One format has the verdict, the other all the digits.
-        terse, exact = (bogofilter("-M", style, "-I", mbox).stdout.splitlines() for style in ("-T", "-TT"))
-    return _trial(test, exact, [_BY_LETTER[line[:1]] for line in terse])
+        return _trial(test, bogofilter("-M", "-TT", "-I", mbox).stdout.splitlines(), bogofilter.verdicts(mbox))
 
 
 def _trial(messages: Sequence[Labelled], spamicities: Sequence[bytes], verdicts: list[Verdict]) -> Trial:

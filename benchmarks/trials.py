@@ -12,6 +12,7 @@ from spamfilter.engine import Engine
 from spamfilter.evaluation.examples import Example
 from spamfilter.evaluation.metrics import log_loss, roc_error
 from spamfilter.evaluation.replay import Pupil, Trial
+from spamfilter.learning.lessons import apply_lessons
 from spamfilter.learning.refit import refit
 from spamfilter.models.base import Assessment
 from spamfilter.models.decision import Verdict
@@ -28,7 +29,7 @@ def held_out(training: Sequence[Example], test: Sequence[Example], unlabelled: S
     engine = Engine(Settings(db=IN_MEMORY))
     with engine.learning("benchmark") as learning:
         for example in training:
-            learning.teach(Entry(example.digest, example.label, vector=example.vector))
+            learning.teach(example.entry)
         for example in unlabelled:
             learning.teach(Entry(example.digest, UNLABELLED, vector=example.vector))
     return _trial(engine, test, engine.model.assess_all([example.vector for example in test]))
@@ -51,23 +52,22 @@ def bounded(examples: Sequence[Example], keep: int) -> Trial:
     kept: dict[str, deque[str]] = {HAM: deque(), SPAM: deque()}
     for example in examples:
         assessments.append(pupil.engine.model.assess(example.vector))
-        if old := pupil.entries.get(example.digest):
+        if old := pupil.engine.ledger.labels([example.digest]).get(example.digest):
             if old.label == example.label:
                 continue
             kept[old.label].remove(example.digest)
-        pupil.learn(example)
+        pupil.learn(example.entry)
         kept[example.label].append(example.digest)
         if len(kept[example.label]) > keep:
             _retire(pupil, kept[example.label].popleft())
             retired += 1
             if retired % keep == 0:
                 refit(pupil.engine.ledger)
-    return _trial(pupil.engine, examples, assessments)._replace(learned=len(pupil.entries))
+    return _trial(pupil.engine, examples, assessments)._replace(learned=pupil.learned)
 
 
 def _retire(pupil: Pupil, digest: str) -> None:
-    entry = pupil.entries.pop(digest)
-    transact(pupil.engine.ledger, lambda transaction: transaction.move(entry, None))
+    transact(pupil.engine.ledger, lambda transaction: apply_lessons(transaction, [(digest, None)]))
 
 
 def _trial(engine: Engine, examples: Sequence[Example], assessments: Sequence[Assessment]) -> Trial:

@@ -4,7 +4,7 @@ A count is one 64-bit word: ham in the low half, spam in the high half. A featur
 bits of its id.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Final, Literal, NamedTuple, Protocol
 
 from spamfilter.features.vector import Vector, Words
@@ -15,9 +15,18 @@ SPAM: Final = "spam"
 UNLABELLED: Final = "unlabelled"
 LABELS: tuple[Label, ...] = (HAM, SPAM, UNLABELLED)
 
+# How a message came by its label. Only a deliberate one is never doubted.
+Basis = Literal["inferred", "bulk", "deliberate"]
+INFERRED: Final = "inferred"  # from the folder that it lay in
+BULK: Final = "bulk"  # given to a whole mailbox
+DELIBERATE: Final = "deliberate"  # given to this message by someone who looked at it
+BASES: tuple[Basis, ...] = (INFERRED, BULK, DELIBERATE)  # the weakest first
+FEW = 50  # labels given in one run; more than this are bulk
+
 HOLDERS = 0b00_0000  # the labelled messages that hold the feature
 REPEATS = 0b01_0000  # its occurrences in them after the first
 GUESSED = 0b10_0000  # shares of the unlabelled messages that hold it
+TRUSTED = 0b11_0000  # HOLDERS without the doubted spam; worked out on reading, and never stored
 PLANE_MASK = 0b11_0000
 
 SHARES = 255  # an unlabelled message is split between the classes in whole shares, so that removing it is exact
@@ -43,12 +52,39 @@ class Totals(NamedTuple):
         return self.ham > 0 and self.spam > 0
 
 
+class Fit(NamedTuple):
+    """What the default model derives from the ledger. It can always be made again."""
+
+    weights: Mapping[str, float] = {}  # empty until the first fit
+    doubted_ham: tuple[str, ...] = ()  # digests of messages whose label is more likely wrong than right
+    doubted_spam: tuple[str, ...] = ()
+
+    @property
+    def doubted(self) -> tuple[str, ...]:
+        return self.doubted_ham + self.doubted_spam
+
+    def trusting(self, digest: str) -> "Fit":
+        """Return the fit without any doubt of one message."""
+        ham, spam = (tuple(each for each in doubted if each != digest) for doubted in self[1:])
+        return Fit(self.weights, ham, spam)
+
+
+class Sampled(NamedTuple):
+    """A learned message, as a model sees it."""
+
+    digest: str
+    deliberate: bool
+    vector: Vector
+
+
 class State(NamedTuple):
     totals: Totals = Totals()
-    weights: tuple[float, ...] = ()  # of the default model; empty until it is first fitted
+    fit: Fit = Fit()
     fitted: bool = True  # false from a change of the counts until the refit after it
     revision: int = 0  # the clock at the last change of labels
     clock: int = 0  # the last time given out, in microseconds; it only rises
+    fit_damaged: bool = False  # the stored weights failed their checks, and were left out of `fit`
+    upgraded: bool = True  # false in a shelf of format 1 that has not been written to since
 
 
 class Knowledge(Protocol):
@@ -62,5 +98,5 @@ class Knowledge(Protocol):
     def histogram(self) -> tuple[State, dict[int, int]]:
         """Map each number of holders to how many features have it: a count, with a half for each class."""
 
-    def sample(self, label: Label, limit: int) -> list[Vector]:
+    def sample(self, label: Label, limit: int) -> list[Sampled]:
         """Return a class's first messages by digest: a sample that does not depend on the order of learning."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from spamfilter.counts import Knowledge, Label, halves
+from spamfilter.counts import BULK, Basis, Knowledge, Label, halves
 from spamfilter.errors import SettingsError
 from spamfilter.features.extract import Features, extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
@@ -98,12 +98,12 @@ class Engine:
         ]
         return Explanation(score=self._score(features, assessment), shares=assessment.shares, clues=clues)
 
-    def entry(self, content: Content, label: Label, implied: bool = False) -> Entry:
+    def entry(self, content: Content, label: Label, basis: Basis = BULK) -> Entry:
         """Make a message's ledger entry, for `Learning.teach`."""
         message = Message(content, self.settings.default_charset)
         features = Features(message)
         sender, subject = features.sender[:_RECOGNISABLE], features.subject[:_RECOGNISABLE]
-        return Entry(message.identity(), label, implied, sender, subject, vector=features.vector)
+        return Entry(message.identity(), label, basis, sender, subject, vector=features.vector)
 
     def learning(self, description: str, refit_after: bool = True) -> "Learning":
         """Begin a run of learning, which `log` shows under the description."""

@@ -86,13 +86,15 @@ class Filter:
         undo(self._engine.ledger)
 
     def status(self) -> Status:
-        totals = self._engine.ledger.state().totals
+        state = self._engine.ledger.state()
+        totals = state.totals
         return Status(
             location=self._engine.site.location,
             ham=totals.ham,
             spam=totals.spam,
             unlabelled=totals.unlabelled,
             features=totals.features,
+            doubted=len(state.fit.doubted),
             advice=self._engine.advice(),
         )
 

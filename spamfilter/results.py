@@ -54,4 +54,5 @@ class Status(_Record):
     spam: int
     unlabelled: int
     features: int
+    doubted: int  # labels that the model takes to be wrong
     advice: str  # what is lacking; empty if nothing is

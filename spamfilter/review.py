@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from spamfilter.counts import UNLABELLED, Label
+from spamfilter.counts import DELIBERATE, UNLABELLED, Label
 from spamfilter.engine import Engine, digest
 from spamfilter.features.vector import Vector
 from spamfilter.learning.refit import refit
@@ -55,7 +55,7 @@ class Review:
         before = self._engine.ledger.entries([question.digest]).get(question.digest)
         self._answers.append(_Answer(question, label, before))
         if label:
-            self._learning.teach(self._engine.entry(raw, label))
+            self._learning.teach(self._engine.entry(raw, label, DELIBERATE))
             self._commit()
 
     def undo(self) -> bool:

@@ -9,7 +9,7 @@ from email.message import EmailMessage
 import numpy as np
 import pytest
 
-from benchmarks import ablation, accuracy, rewriting, speed, trials
+from benchmarks import ablation, accuracy, habits, rewriting, speed, trials
 from spamfilter import tokens
 from spamfilter.evaluation.examples import Labelled, prepare
 from spamfilter.evaluation.replay import Trial, replay
@@ -56,6 +56,13 @@ def test_accuracy_prints_every_section_and_draws(corpora, tmp_path):
     assert len(found) == len(accuracy.SECTIONS)
     assert all(float(ours) < 20 and float(theirs) < 20 for _, ours, theirs, _ in found[0][:-1])
     assert (tmp_path / "roc.png").read_bytes().startswith(b"\x89PNG")
+
+
+@needs("bogofilter")
+def test_every_habit_is_measured_for_both_filters(corpora):
+    (rows,) = tables(benchmark("habits", corpora, "--draws", 1))
+    assert [row[0] for row in rows] == list(habits.LIVES)
+    assert all(row[3] == "0.00%" for row in rows)
 
 
 def test_ablation_has_a_row_for_every_part(corpora):

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from spamfilter import Filter, matrix, read_mail
+from tests.redis_servers import RedisServer
+from tests.store.helpers import engine_on
 from tests.support import json_lines, run
 
 TESTS = Path(__file__).parent
@@ -18,11 +20,29 @@ def expected(release):
     return json.loads((release / "expected.json").read_text())
 
 
-@pytest.mark.parametrize("kept_as", ["store.db", "backup"])
+@pytest.fixture
+def redis_from(tmp_path, monkeypatch):
+    server = None
+
+    def start(dump):
+        nonlocal server
+        server = RedisServer(tmp_path / "redis", "--appendonly", "no")
+        shutil.copy(dump, server.folder)
+        server.start()
+        monkeypatch.setenv("SPAMFILTER_DB", server.url)
+
+    yield start
+    if server:
+        server.stop()
+
+
+@pytest.mark.parametrize("kept_as", ["store.db", "backup", "dump.rdb"])
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
-def test_it_opens_whole(release, kept_as, db):
+def test_it_opens_whole(release, kept_as, db, redis_from):
     if kept_as == "backup":
         run("restore", release / kept_as)
+    elif kept_as == "dump.rdb":
+        redis_from(release / kept_as)
     else:
         shutil.copy(release / kept_as, db)
     run("check")
@@ -33,9 +53,20 @@ def test_it_opens_whole(release, kept_as, db):
         scores = [row["log_odds"] for row in json_lines("score", release / "probe.mbox", "--model", model)]
         assert scores == pytest.approx(expected(release)[model], abs=1e-5)
     assert Filter(user="reader").status().ham == 1
-    assert Filter().learn(read_mail(release / "learned-spam.mbox"), "spam").known == status.spam
+    assert status.doubted == expected(release).get("doubted", 0)
     run("undo")
     assert (Filter().status().spam, Filter().check()) == (status.spam + 1, [])
+    assert Filter().learn(read_mail(release / "learned-spam.mbox"), "spam").known == status.spam
+
+
+def test_the_first_lesson_refits_format_1_and_its_corrections_stay_beyond_doubt(db):
+    shutil.copy(TESTS / "fixtures/format-1/store.db", db)
+    ledger = engine_on(db).ledger
+    before = ledger.state().fit
+    Filter().learn(next(read_mail(TESTS / "fixtures/format-1/learned-spam.mbox")), "spam")
+    assert ledger.state().fit != before
+    assert {entry.basis for entry in ledger.all_entries("ham")} == {"deliberate"}
+    assert Filter().check() == []
 
 
 def test_the_feature_scheme_has_not_changed():

@@ -38,11 +38,13 @@ def command(list_suspects: bool, **flags: Any) -> None:
 
 def _list_suspects(ledger: Ledger) -> None:
     found = suspects(ledger)
+    doubted = sum(suspect.doubted for suspect in found)
     click.echo(f"The rest of the model contradicts the label of {plural(len(found), 'message')}.")
-    if found:
-        click.echo(f"label  log-odds  {'learned':10}  {'from':26}  subject")
-    for log_odds, entry in found:
-        when = common.local_time(entry.time).date()
-        click.echo(
-            f"{entry.label:5}  {log_odds:+8.2f}  {when}  {fit(entry.sender, 26)}  {fit(entry.subject, 60)}".rstrip()
-        )
+    if not found:
+        return
+    click.echo(f"It doubts {doubted:,} of them. To settle one, teach it by itself, with whichever label is right.")
+    click.echo(f"label  log-odds  {'learned':10}  {'basis':10}  doubted  {'from':26}  subject")
+    for entry, log_odds, is_doubted in found:
+        facts = f"{common.local_time(entry.time).date()}  {entry.basis:10}  {'yes' if is_doubted else 'no':7}"
+        line = f"{entry.label:5}  {log_odds:+8.2f}  {facts}  {fit(entry.sender, 26)}  {fit(entry.subject, 60)}"
+        click.echo(line.rstrip())

@@ -11,13 +11,14 @@ from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
 from spamfilter.display import plural
 from spamfilter.errors import SourceError, SpamfilterError
+from spamfilter.evaluation.habits import LEFT_IN_INBOX, Feedback, Habit
 from spamfilter.mail.sources import STDIN
 from spamfilter.models import MODEL_NAMES
 from spamfilter.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from spamfilter.evaluation.examples import Example
-    from spamfilter.evaluation.replay import Feedback, Trial, Watcher
+    from spamfilter.evaluation.replay import Trial, Watcher
 
 
 _EARLIER_OUTPUT = rb"(?i)\Z|(?:ham|spam) [-+.e\d]+\n|\s*<!doctype html|\x89PNG|<\?xml|<svg"
@@ -30,15 +31,23 @@ _file = click.Path(dir_okay=False)
 class Method(NamedTuple):
     """How labels reach the filter."""
 
-    feedback: "Feedback"
-    delay: int
+    habit: Habit
     folds: int | None
 
     def describe(self) -> str:
         if self.folds:
             return f"In {self.folds} folds, each scored after learning the others."
-        when = {"delayed": f" {plural(self.delay, 'message')} later", "mistakes": " if its verdict was wrong or unsure"}
-        return f"Each was scored, then learned{when.get(self.feedback, '')}."
+        feedback, delay, wrong = self.habit
+        if feedback == "folders":
+            left = f"{100 * wrong:g}% of missed spam was left in the inbox"
+            return f"Each was scored, then learned from its folder unless it was spam and had been filed; {left}."
+        when = {"delayed": f" {plural(delay, 'message')} later", "mistakes": " if its verdict was wrong or unsure"}
+        slips = f", {100 * wrong:g}% of them with the wrong label" if wrong else ""
+        return f"Each was scored, then learned{when.get(feedback, '')}{slips}."
+
+
+def _percent(text: str) -> float:
+    return float(text.removesuffix("%"))
 
 
 @click.command()
@@ -52,11 +61,17 @@ class Method(NamedTuple):
 )
 @click.option(
     "--feedback",
-    type=click.Choice(["immediate", "delayed", "mistakes"], case_sensitive=False),
-    help="When the filter learns a label.  [default: immediate]",
+    type=click.Choice(["immediate", "delayed", "mistakes", "folders"], case_sensitive=False),
+    help="When the filter learns a label; `folders` is as with `sync --move`.  [default: immediate]",
 )
 @click.option(
     "--delay", type=click.IntRange(0), metavar="N", help=f"Feedback comes N messages late.  [default: {_DELAY}]"
+)
+@click.option(
+    "--wrong-labels",
+    type=_percent,
+    metavar="PERCENT",
+    help="Teach this share wrongly. With folders, leave this share of missed spam in the inbox.  [default: 0; 5]",
 )
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="Cross-validate instead of replaying in order.")
 @click.option(
@@ -70,7 +85,7 @@ class Method(NamedTuple):
 @click.option("--against", multiple=True, type=_file, help="Compare with another filter's `ham|spam SCORE` lines.")
 @click.option(
     "--budget",
-    type=lambda text: float(text.removesuffix("%")),
+    type=_percent,
     default="0.1",
     metavar="PERCENT",
     help="Recommend a cost ratio that loses no more ham than this.  [default: 0.1]",
@@ -88,8 +103,9 @@ def command(
     ham: tuple[str, ...],
     spam: tuple[str, ...],
     order: str | None,
-    feedback: "Feedback | None",
+    feedback: Feedback | None,
     delay: int | None,
+    wrong_labels: float | None,
     folds: int | None,
     models: tuple[str, ...],
     against: tuple[str, ...],
@@ -107,6 +123,7 @@ def command(
     \b
       spamfilter eval --ham ~/Maildir --spam ~/Maildir/.Junk --report report.html
       spamfilter eval corpus/index --model fieldwise --model tan --against bogofilter.scores
+      spamfilter eval corpus/index --feedback folders --wrong-labels 10
       spamfilter eval corpus/index --feedback mistakes --budget 0.5
     """
     from spamfilter.evaluation import score_files, summary
@@ -114,7 +131,7 @@ def command(
 
     settings = load_settings(**flags)
     models = tuple(dict.fromkeys(models)) or (settings.model,)
-    method = _method(feedback, delay, folds)
+    method = _method(feedback, delay, wrong_labels, folds)
     _check_sources(index, ham, spam)
     if not 1e-6 <= budget < 100:
         raise click.UsageError("--budget is a percentage of the ham, from 0.000001 to under 100")
@@ -166,14 +183,18 @@ def command(
         click.echo("\n\n".join([heading, *("\n".join(summary.lines(table)) for table in tables)]))
 
 
-def _method(feedback: "Feedback | None", delay: int | None, folds: int | None) -> Method:
-    if folds and (feedback or delay is not None):
-        raise click.UsageError("--folds has no feedback: leave out --feedback and --delay")
-    if delay is None:
-        return Method(feedback or "immediate", _DELAY, folds)
-    if feedback not in (None, "delayed"):
+def _method(feedback: Feedback | None, delay: int | None, wrong_labels: float | None, folds: int | None) -> Method:
+    if folds and (feedback or delay is not None or wrong_labels is not None):
+        raise click.UsageError("--folds has no feedback: leave out --feedback, --delay and --wrong-labels")
+    if delay is not None and feedback not in (None, "delayed"):
         raise click.UsageError("--delay goes with --feedback delayed")
-    return Method("delayed", delay, folds)
+    if not 0 <= (wrong_labels or 0) <= 100:
+        raise click.UsageError("--wrong-labels is a percentage, from 0 to 100")
+    usual = LEFT_IN_INBOX if feedback == "folders" else 0.0
+    wrong = usual if wrong_labels is None else wrong_labels / 100
+    if delay is not None or feedback == "delayed":
+        return Method(Habit("delayed", _DELAY if delay is None else delay, wrong), folds)
+    return Method(Habit(feedback or "immediate", 0, wrong), folds)
 
 
 def _check_sources(index: str | None, ham: Sequence[str], spam: Sequence[str]) -> None:
@@ -239,4 +260,4 @@ def _trial(examples: "Sequence[Example]", settings: Settings, method: Method, wa
 
         if method.folds:
             return cross_validate(examples, settings, method.folds, watch)
-        return replay(examples, settings, method.feedback, method.delay, watch)
+        return replay(examples, settings, method.habit, watch)

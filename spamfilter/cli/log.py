@@ -38,7 +38,7 @@ def command(runs: int, messages: int, output_format: str, **flags: Any) -> None:
 
 def describe(run: Run) -> str:
     counts = [f"{n} {name}" for name in ("new", "relabelled", "forgotten", "retired") if (n := getattr(run, name))]
-    done = ", ".join(counts) or "confirmed what a folder implied"
+    done = ", ".join(counts) or "confirmed labels"
     return f"{common.local_time(run.time):%Y-%m-%d %H:%M}  {printable(run.description)}: {done}"
 
 

@@ -47,6 +47,7 @@ def _facts(engine: Engine) -> dict[str, Any]:
         "spam": state.totals.spam,
         "unlabelled": state.totals.unlabelled,
         "features": state.totals.features,
+        "doubted": len(state.fit.doubted),
         "keep": engine.settings.keep,
         "last_learned": common.local_time(state.revision).isoformat() if state.revision else None,
         "lately": {
@@ -66,6 +67,9 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
         yield f"Working, but {facts['advice']}." if facts["advice"] else "Ready."
     unlabelled = f", {facts['unlabelled']:,} unlabelled" if facts["unlabelled"] else ""
     yield f"Learned:   {facts['ham']:,} ham, {facts['spam']:,} spam{unlabelled}; {plural(facts['features'], 'feature')}"
+    if facts["ready"]:
+        listed = "; `spamfilter check --suspects` lists them" if facts["doubted"] else ""
+        yield f"Doubted:   {plural(facts['doubted'], 'label')}{listed}"
     if facts["last_learned"]:
         yield f"Last time: {facts['last_learned'][:16].replace('T', ' ')}"
     if (lately := facts["lately"])["since"]:

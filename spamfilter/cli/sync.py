@@ -102,7 +102,7 @@ def _open_account(location: str, login: dict[str, Any]) -> "Account":
 
 def _show(event: "Event", dry_run: bool) -> None:
     """List moves, the user's and ours. What folders merely imply is too much to list unless asked."""
-    if dry_run or not event.implied:
+    if dry_run or not event.inferred:
         line = f"{event.action:4}  {fit(event.folder, 12)}  {fit(event.sender, 24)}  {fit(event.subject, 34)}"
         click.echo(line.rstrip())
 

@@ -12,6 +12,7 @@ from spamfilter.mail.headers import Header
 from spamfilter.mail.index import Listed
 from spamfilter.mail.message import Message
 from spamfilter.mail.sources import read_single
+from spamfilter.store.records import Entry
 
 
 class Labelled(NamedTuple):
@@ -30,6 +31,11 @@ class Example(NamedTuple):
     @property
     def label(self) -> Label:
         return SPAM if self.is_spam else HAM
+
+    @property
+    def entry(self) -> Entry:
+        """Its true label, as given in bulk."""
+        return Entry(self.digest, self.label, vector=self.vector)
 
 
 def read_listed(listed: Iterable[Listed]) -> Iterator[Labelled]:

@@ -1,15 +1,18 @@
 """Score labelled mail with the product's own code, on a fresh store in memory. No message sees its own label."""
 
+import random
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.counts import Totals
+from spamfilter.counts import SPAM, Totals
 from spamfilter.engine import Engine
 from spamfilter.evaluation.examples import Example
+from spamfilter.evaluation.habits import Habit
+from spamfilter.learning.lessons import apply_lessons
 from spamfilter.learning.refit import refit
 from spamfilter.models import DEFAULT_MODEL
 from spamfilter.models.base import Assessment
@@ -18,13 +21,13 @@ from spamfilter.models.schedule import GROWTH, outgrown
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
 from spamfilter.store.records import Entry
-from spamfilter.store.transaction import Transaction, transact
+from spamfilter.store.transaction import transact
 
-Feedback = Literal["immediate", "delayed", "mistakes"]
 # Called as each message is scored, with its place and the engine as it then stands.
 Watcher = Callable[[int, Assessment, Engine], object]
 
-_DEFAULTS = Settings()
+_DEFAULTS, _DILIGENT = Settings(), Habit()
+_MOST_GROWTH = 0.5
 
 
 class Trial(NamedTuple):
@@ -38,60 +41,52 @@ class Trial(NamedTuple):
 
 
 class Pupil:
-    """A filter that starts out knowing nothing."""
+    """A filter that starts out knowing nothing, and keeps no history."""
 
     def __init__(self, settings: Settings) -> None:
         self.engine = Engine(settings._replace(db=IN_MEMORY))
-        self.entries: dict[str, Entry] = {}
         self._fitted = Totals()
 
-    def learn(self, example: Example) -> None:
+    @property
+    def learned(self) -> int:
+        totals = self.engine.ledger.state().totals
+        return totals.ham + totals.spam
+
+    def learn(self, entry: Entry) -> None:
         """Learn one message of a stream. Weights are refitted as the store grows, not after every message."""
-        if self.learn_all([example]):
-            self.engine.model.observe(example.vector, example.is_spam)
+        if self.learn_all([entry]):
+            self.engine.model.observe(entry.vector, entry.label == SPAM)
 
-    def learn_all(self, examples: Iterable[Example]) -> int:
-        """Learn messages in one lot, as `spamfilter learn` does. Return how many changed the store."""
-
-        def teach(transaction: Transaction) -> int:
-            changed = 0
-            for example in examples:
-                old, label = self.entries.get(example.digest), example.label
-                if not old or old.label != label:
-                    new = Entry(example.digest, label, time=transaction.tick(), vector=example.vector)
-                    transaction.move(old, new)
-                    self.entries[example.digest] = new
-                    changed += 1
-            return changed
-
-        changed = transact(self.engine.ledger, teach)
+    def learn_all(self, entries: Iterable[Entry]) -> int:
+        """Learn messages in one lot, as `spamfilter learn` does. Return how many changed the counts."""
+        lessons = [(entry.digest, entry) for entry in entries]
+        counts = transact(self.engine.ledger, lambda transaction: apply_lessons(transaction, lessons))
         totals = self.engine.ledger.state().totals
         # The weights settle as the store grows, while each fit gets dearer.
-        growth = min(GROWTH + len(self.entries) / 1000, 1)
+        growth = min(GROWTH + self.learned / 2000, _MOST_GROWTH)
         if self.engine.settings.model == DEFAULT_MODEL and totals.ready and outgrown(self._fitted, totals, growth):
             refit(self.engine.ledger)
             self._fitted = totals
-        return changed
+        return counts["new"] + counts["relabelled"]
 
 
 def replay(
     examples: Sequence[Example],
     settings: Settings = _DEFAULTS,
-    feedback: Feedback = "immediate",
-    delay: int = 0,
+    habit: Habit = _DILIGENT,
     watch: Watcher = lambda *_: None,
 ) -> Trial:
-    """Score each message, then learn it: at once, `delay` messages later, or only if its verdict was not its label."""
-    pupil, scored = Pupil(settings), []
-    waiting: deque[Example] = deque()
+    """Score each message, then teach what a user of that habit would."""
+    pupil, scored, chance = Pupil(settings), [], random.Random(0)
+    waiting: deque[Entry] = deque()
     for place, example in enumerate(examples):
         log_odds, verdict = _score(pupil.engine, place, example, watch)
         scored.append((log_odds, verdict))
-        if feedback != "mistakes" or verdict != example.label:
-            waiting.append(example)
-        if len(waiting) > (delay if feedback == "delayed" else 0):
+        if lesson := habit.lesson(example.is_spam, verdict, chance.random()):
+            waiting.append(Entry(example.digest, *lesson, vector=example.vector))
+        if len(waiting) > habit.delay:
             pupil.learn(waiting.popleft())
-    return _trial(settings.model, examples, scored)._replace(learned=len(pupil.entries))
+    return _trial(settings.model, examples, scored)._replace(learned=pupil.learned)
 
 
 def cross_validate(
@@ -103,7 +98,7 @@ def cross_validate(
     scored = {}
     for fold in range(min(folds, len(dealt))):
         pupil = Pupil(settings)
-        pupil.learn_all([example for example in examples if fold_of[example.digest] != fold])
+        pupil.learn_all(example.entry for example in examples if fold_of[example.digest] != fold)
         for place, example in enumerate(examples):
             if fold_of[example.digest] == fold:
                 scored[place] = _score(pupil.engine, place, example, watch)

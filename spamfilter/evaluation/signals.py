@@ -43,7 +43,7 @@ class Network(NamedTuple):
 def project(examples: Sequence[Example]) -> Projection | None:
     """Project evidence that leaves each message out. Return None if the distinct messages are all of one class."""
     pupil = Pupil(Settings())
-    pupil.learn_all(examples)
+    pupil.learn_all(example.entry for example in examples)
     if not pupil.engine.ledger.state().totals.ready:
         return None
     sample = held_out_sample(pupil.engine.ledger)

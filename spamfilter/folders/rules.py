@@ -13,7 +13,7 @@ A decision depends on the record and the present alone, so after an interruption
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from spamfilter.counts import HAM, SPAM, Label
+from spamfilter.counts import DELIBERATE, HAM, INFERRED, SPAM, Basis, Label
 from spamfilter.folders.roles import Role
 
 DAY = 86_400
@@ -44,14 +44,14 @@ class Record(NamedTuple):
     filing: Place | None = None  # the copy that we set out to move, until it is seen to be gone
 
 
-class Lesson(NamedTuple):
+class Teaching(NamedTuple):
     label: Label
-    implied: bool
+    basis: Basis
 
 
 class Decision(NamedTuple):
     record: Record
-    lesson: Lesson | None = None
+    teaching: Teaching | None = None
 
 
 def first_record(flagged: bool, arrived: int, now: int) -> Record:
@@ -72,7 +72,7 @@ def decide(record: Record, sightings: Sequence[Sighting], now: int, grace: float
         return _decide_in_junk(record, sightings, now, grace)
     kept = _kept(sightings)
     if record.side == "junk" and kept > record.leftovers:
-        return Decision(Record("kept", taught=True), Lesson(HAM, implied=False))
+        return Decision(Record("kept", taught=True), Teaching(HAM, DELIBERATE))
     if record.side == "junk" or not kept:
         return Decision(record._replace(fresh=False, read_since=0, leftovers=kept))
     return _decide_kept(record, sightings, now, grace)
@@ -86,7 +86,7 @@ def filing(sightings: Sequence[Sighting], source: Place) -> Record:
 def _decide_in_junk(record: Record, sightings: Sequence[Sighting], now: int, grace: float) -> Decision:
     kept = _kept(sightings)
     if record.side == "kept":
-        return Decision(Record("junk", taught=True, leftovers=kept), Lesson(SPAM, implied=False))
+        return Decision(Record("junk", taught=True, leftovers=kept), Teaching(SPAM, DELIBERATE))
     if record.side:
         record = record._replace(leftovers=min(record.leftovers, kept))
     elif kept > sum(sighting.role == Role.ALL for sighting in sightings):
@@ -96,7 +96,7 @@ def _decide_in_junk(record: Record, sightings: Sequence[Sighting], now: int, gra
     if record.taught:
         return Decision(record)
     if not record.filed:
-        return Decision(record._replace(taught=True), Lesson(SPAM, implied=True))
+        return Decision(record._replace(taught=True), Teaching(SPAM, INFERRED))
     read = any(sighting.read for sighting in sightings if sighting.role == Role.JUNK)
     record = record._replace(unread=record.unread or not read)
     return _after_grace(record, SPAM, read and record.unread and kept <= record.leftovers, now, grace)
@@ -116,7 +116,7 @@ def _decide_kept(record: Record, sightings: Sequence[Sighting], now: int, grace:
 def _after_grace(record: Record, label: Label, read: bool, now: int, grace: float) -> Decision:
     since = (record.read_since or now) if read else 0
     if read and now - since >= grace:
-        return Decision(record._replace(taught=True, read_since=0), Lesson(label, implied=True))
+        return Decision(record._replace(taught=True, read_since=0), Teaching(label, INFERRED))
     return Decision(record._replace(read_since=since))
 
 

@@ -11,16 +11,16 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spamfilter.counts import HAM, UNLABELLED
+from spamfilter.counts import HAM, INFERRED, UNLABELLED
 from spamfilter.engine import Engine, digest
 from spamfilter.folders import rules
 from spamfilter.folders.account import Account, Fetched, Folder
 from spamfilter.folders.marks import is_flagged
 from spamfilter.folders.memory import KnownFolder, Memory, Trace, sole_sync
 from spamfilter.folders.roles import Choices, Role
-from spamfilter.folders.rules import DAY, Lesson, Place, Record, Sighting
+from spamfilter.folders.rules import DAY, Place, Record, Sighting, Teaching
 from spamfilter.folders.survey import Survey, check_folders, survey
-from spamfilter.store.records import Entry
+from spamfilter.learning.lessons import effect
 
 MISSING_FOR = DAY  # until then, a folder that has vanished is taken to hold what it did
 GONE_FOR = 90 * DAY  # until then, a message that has vanished may come back from Trash
@@ -30,7 +30,7 @@ _LOT_BYTES = 64 << 20
 
 class Event(NamedTuple):
     action: str  # ham, spam or file
-    implied: bool  # by where the message lies, as against a move
+    inferred: bool  # from where the message lies, as against a move
     folder: str
     sender: str
     subject: str
@@ -161,7 +161,7 @@ class _Pass:
         return sightings
 
     def _decide(self, traces: Mapping[str, Trace]) -> None:
-        lessons: dict[str, tuple[Record, Lesson]] = {}
+        lessons: dict[str, tuple[Record, Teaching]] = {}
         for name, trace in traces.items():
             if trace.places and not self._source(name):
                 continue  # its folder is missing
@@ -172,18 +172,19 @@ class _Pass:
                 self._memory.update(name, record=record)
         self._teach(lessons)
 
-    def _teach(self, lessons: dict[str, tuple[Record, Lesson]]) -> None:
+    def _teach(self, lessons: dict[str, tuple[Record, Teaching]]) -> None:
         """A record changes only with its lesson, so one that cannot be given now comes up again."""
         learned = self._engine.ledger.labels(list(lessons))
         for name, (record, lesson) in list(lessons.items()):
-            if _adds_nothing(lesson, learned.get(name)):
+            if effect(learned.get(name), *lesson) == "known":
                 self._memory.update(name, record=record)
                 del lessons[name]
         for name, place, raw in self._messages(lessons):
             record, lesson = lessons[name]
             if raw.strip():
-                entry = self._engine.entry(raw, lesson.label, lesson.implied)
-                self._tell(Event(lesson.label, lesson.implied, self._folder(place).title, entry.sender, entry.subject))
+                entry = self._engine.entry(raw, *lesson)
+                inferred = lesson.basis == INFERRED
+                self._tell(Event(lesson.label, inferred, self._folder(place).title, entry.sender, entry.subject))
                 if not self._job.dry_run:
                     self._learning.teach(entry)
             self._memory.update(name, record=record)
@@ -198,7 +199,7 @@ class _Pass:
         waiting = {name: trace.record for name, trace in memory.traces.items() if trace.record.read_since}
         # What the user labels meanwhile needs no lesson, and must not get one after a later `forget`.
         for name, entry in self._engine.ledger.labels(list(waiting)).items():
-            if entry.label != UNLABELLED and not entry.implied:
+            if entry.label != UNLABELLED and entry.basis != INFERRED:
                 memory.update(name, record=waiting.pop(name)._replace(taught=True, read_since=0))
         self._report.waiting = len(waiting)
         self._report.due = min((record.read_since + self._grace for record in waiting.values()), default=math.inf)
@@ -267,11 +268,3 @@ class _Pass:
         if not self._job.dry_run:
             self._learning.flush()
             self._memory.save()
-
-
-def _adds_nothing(lesson: Lesson, entry: Entry | None) -> bool:
-    if not entry or entry.label == UNLABELLED:
-        return False
-    if entry.implied:
-        return lesson.implied and lesson.label == entry.label
-    return lesson.implied or lesson.label == entry.label

@@ -2,8 +2,8 @@
 
 from itertools import islice
 
-from spamfilter.counts import UNLABELLED
-from spamfilter.models.fitting import fit_weights
+from spamfilter.counts import DELIBERATE, HAM, SPAM, UNLABELLED, Fit
+from spamfilter.models.fieldwise import Fieldwise
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.transaction import Transaction, transact
 
@@ -13,18 +13,28 @@ POOL = 5000  # unlabelled messages in use, chosen by digest; each refit goes ove
 def refit(ledger: Ledger) -> None:
     """Refit if labels have changed. Others may score and learn meanwhile."""
     before = ledger.state()
-    if before.fitted:
+    if before.fitted and not Fieldwise.outdates(before.fit):
         return
     if before.totals.unlabelled:
         _guess_again(ledger, before.totals.ready)
-    weights = fit_weights(ledger)
+    fit = Fieldwise(ledger).fit()
 
     def keep(transaction: Transaction) -> None:
         now = transaction.state
-        if not now.fitted:  # else a later refit has finished first
-            transaction.state = now._replace(weights=weights, fitted=now.revision == before.revision)
+        if now.revision == before.revision:
+            transaction.state = now._replace(fit=fit, fitted=True)
+        elif not now.fitted:  # else a later refit has finished first
+            transaction.state = now._replace(fit=_still_doubted(ledger, fit))
 
     transact(ledger, keep)
+
+
+def _still_doubted(ledger: Ledger, fit: Fit) -> Fit:
+    """Drop the doubts about messages that were corrected or forgotten during the fit."""
+    labels = {digest: entry.label for digest, entry in ledger.labels(fit.doubted).items() if entry.basis != DELIBERATE}
+    ham = tuple(digest for digest in fit.doubted_ham if labels.get(digest) == HAM)
+    spam = tuple(digest for digest in fit.doubted_spam if labels.get(digest) == SPAM)
+    return Fit(fit.weights, ham, spam)
 
 
 def _guess_again(ledger: Ledger, ready: bool) -> None:

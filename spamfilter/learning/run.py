@@ -5,11 +5,12 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
-from spamfilter.counts import HAM, LABELS, SPAM, UNLABELLED, Label
+from spamfilter.counts import BULK, DELIBERATE, FEW, LABELS, SPAM, UNLABELLED, Label
 from spamfilter.display import printable
 from spamfilter.errors import SourceError
 from spamfilter.features.vector import Vector
 from spamfilter.learning.history import trim_history
+from spamfilter.learning.lessons import Lesson, apply_lessons
 from spamfilter.learning.refit import refit
 from spamfilter.results import Outcome
 from spamfilter.store.ledger import Ledger
@@ -37,8 +38,8 @@ class Learning:
         ready = ledger.state().totals.ready  # which also refuses a bad store before any mail is read
         self._calls_spam = calls_spam if ready else None
         self._run = Run(0, printable(description)[:200])
-        self._lot: list[tuple[str, Entry | None]] = []
-        self._lot_features = 0
+        self._lot: list[Lesson] = []
+        self._lot_features = self._taught = 0
         self._counts: Counter[str] = Counter()
 
     def __enter__(self) -> Self:
@@ -46,6 +47,8 @@ class Learning:
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         if error is None or isinstance(error, SourceError):  # what was read before a broken source still counts
+            if self._taught <= FEW:
+                self._lot = [(digest, entry and _deliberate(entry)) for digest, entry in self._lot]
             self.flush()
             if self._run.time:
                 self._stay_bounded()
@@ -58,6 +61,8 @@ class Learning:
         return Outcome(**{name: self._counts[name] for name in Outcome.__annotations__})
 
     def teach(self, entry: Entry) -> None:
+        """A bulk label becomes deliberate if the run ends after only a few."""
+        self._taught += 1
         self._lot_features += len(entry.vector.ids)
         self._queue(entry.digest, entry)
 
@@ -71,7 +76,7 @@ class Learning:
             self._counts["unknown"] += len(lot)
             return
         wrong = self._mistakes([entry for _, entry in lot if entry and entry.label != UNLABELLED])
-        self._commit(lambda transaction, run: _apply(transaction, run, lot, wrong))
+        self._commit(lambda transaction, run: apply_lessons(transaction, lot, run, wrong))
 
     def _queue(self, digest: str, entry: Entry | None) -> None:
         self._lot.append((digest, entry))
@@ -116,29 +121,5 @@ class Learning:
             pass
 
 
-def _apply(transaction: Transaction, run: Run, lot: list[tuple[str, Entry | None]], wrong: set[str]) -> Counter[str]:
-    current = transaction.ledger.entries([digest for digest, _ in lot])
-    counts: Counter[str] = Counter()
-    for digest, new in lot:
-        old = current.get(digest)
-        if new is None:
-            counts["forgotten" if old else "unknown"] += 1
-            if old:
-                transaction.move(current.pop(digest), None, run)
-        elif old and (old.label == new.label or _rank(old) > _rank(new)):
-            counts["known"] += 1
-            if _rank(new) > _rank(old):
-                current[digest] = old._replace(implied=new.implied)
-                counts["confirmed"] += 1
-                transaction.move(old, current[digest], run)
-        else:
-            counts["relabelled" if old else "new"] += 1
-            counts["false_alarms" if new.label == HAM else "misses"] += digest in wrong
-            current[digest] = new._replace(time=transaction.tick())
-            transaction.move(old, current[digest], run)
-    return counts
-
-
-def _rank(entry: Entry) -> int:
-    """A label that the user gave outranks one that a folder implies, which outranks none."""
-    return 0 if entry.label == UNLABELLED else 1 if entry.implied else 2
+def _deliberate(entry: Entry) -> Entry:
+    return entry._replace(basis=DELIBERATE) if entry.basis == BULK and entry.label != UNLABELLED else entry

@@ -2,10 +2,11 @@
 
 import math
 from itertools import islice
+from typing import NamedTuple
 
 from spamfilter.counts import HAM, SPAM
+from spamfilter.models.excerpt import Excerpt
 from spamfilter.models.fieldwise import Fieldwise, combine
-from spamfilter.models.fitting import Excerpt
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import NO_VECTOR, Entry
 
@@ -13,16 +14,23 @@ _CONTRADICTION = math.log(9)  # nine to one against the label
 _LOT = 2000
 
 
-def suspects(ledger: Ledger) -> list[tuple[float, Entry]]:
-    """Score each message as if it had not been learned. Return the worst first, with their log-odds."""
+class Suspect(NamedTuple):
+    entry: Entry
+    log_odds: float  # as if it had not been learned
+    doubted: bool  # by the model's fit
+
+
+def suspects(ledger: Ledger) -> list[Suspect]:
+    """List the labels that the fit doubts, then any others with odds against them, each the worst first."""
     state, found = ledger.state(), []
+    doubted = set(state.fit.doubted)
     for label in (HAM, SPAM) if state.totals.ready else ():
         entries = ledger.all_entries(label)
         while lot := list(islice(entries, _LOT)):
-            vectors = [entry.vector for entry in lot]
-            rows = Excerpt(ledger, vectors).held_out_evidence(vectors, label == SPAM, Fieldwise.default_alpha)
-            for entry, evidence in zip(lot, rows, strict=True):
+            excerpt = Excerpt(ledger, [entry.vector for entry in lot])
+            excerpt.set_aside(ledger.entries(state.fit.doubted_spam).values())
+            for entry, evidence in zip(lot, excerpt.held_out(lot, label, Fieldwise.default_alpha), strict=True):
                 log_odds = sum(combine(evidence, state).values())
-                if (-log_odds if label == SPAM else log_odds) > _CONTRADICTION:
-                    found.append((log_odds, entry._replace(vector=NO_VECTOR)))
-    return sorted(found, key=lambda suspect: -abs(suspect[0]))
+                if entry.digest in doubted or (-log_odds if label == SPAM else log_odds) > _CONTRADICTION:
+                    found.append(Suspect(entry._replace(vector=NO_VECTOR), log_odds, entry.digest in doubted))
+    return sorted(found, key=lambda suspect: (not suspect.doubted, -abs(suspect.log_odds)))

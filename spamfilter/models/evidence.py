@@ -1,14 +1,24 @@
 # cython: boundscheck=False, wraparound=False
-"""From a message's counts to the terms of the default model. Compiled; the C types are in evidence.pxd."""
+"""From a message's counts to the terms of the default model. Compiled; the C types are in evidence.pxd.
+
+A new term needs a line in PRIORS and its value in `Weigher.evidence`. Stores take it up at their next lesson.
+"""
 
 import math
 from array import array
 
 from spamfilter.counts import SHARES, Totals
-from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Field, Words
+from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Field, Words, zeros
 from spamfilter.features.words import same_length
 
-TERMS = (*FIELD_NAMES, "overall", "rarities", "length")
+# The mean and precision of the Gaussian prior of each term's weight. The means work from the first few messages.
+PRIORS = dict.fromkeys(FIELD_NAMES, (0.2, 10.0)) | {
+    "overall": (0.35, 15.0),
+    "rarities": (5.0, 0.3),
+    "length": (0.0, 10.0),
+}
+TERMS = tuple(PRIORS)
+NO_GUESSES = zeros(0)
 GUESS_WEIGHT = 0.05  # an unlabelled message counts as this much of a labelled one
 
 _SHRINKAGE = 10.0  # keeps a field with two or three tokens from deciding alone

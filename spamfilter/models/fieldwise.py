@@ -2,23 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from operator import mul
 
-from spamfilter.counts import GUESSED, HOLDERS, Knowledge, State, Totals
-from spamfilter.features.vector import FIELD_NAMES, Vector, Words, zeros
+from spamfilter.counts import GUESSED, TRUSTED, Fit, Knowledge, State, Totals
+from spamfilter.features.vector import Vector, Words, zeros
 from spamfilter.models.base import Assessment, Model
-from spamfilter.models.evidence import TERMS, Weigher
+from spamfilter.models.evidence import NO_GUESSES, PRIORS, TERMS, Weigher
 
-# The mean and precision of each weight's Gaussian prior. The means work from the first few messages.
-PRIORS = dict.fromkeys(FIELD_NAMES, (0.2, 10.0)) | {
-    "overall": (0.35, 15.0),
-    "rarities": (5.0, 0.3),
-    "length": (0.0, 10.0),
-}
-NO_GUESSES = zeros(0)
-
-# A store keeps a weight for each term, then the prior log-odds, then the log-odds of clear spam.
-_UNFITTED = (*(PRIORS[term][0] for term in TERMS), 0.0, 15.0)
+# A fit has a weight for each term, the prior log-odds, and the log-odds of clear spam.
+_UNFITTED = {term: mean for term, (mean, _) in PRIORS.items()} | {"prior": 0.0, "clear_spam": 15.0}
 _CAUTION_OFFSET = 70
 _MOST_BY_SIZE = 2.5
 _LOT_IDS = 15_000
@@ -52,6 +43,16 @@ class Fieldwise(Model):
                 start = end
         return assessments
 
+    def fit(self) -> Fit:
+        from spamfilter.models.fitting import fit
+
+        return fit(self.knowledge, self.alpha)
+
+    @staticmethod
+    def outdates(fit: Fit) -> bool:
+        """Tell whether a fit was made by a release with other terms."""
+        return bool(fit.weights) and fit.weights.keys() != _UNFITTED.keys()
+
     def evidence(self, vector: Vector) -> tuple[State, list[float]]:
         state, holders, guesses = self._look(vector.ids)
         return state, self._weigher.evidence(vector.ids, holders, guesses)
@@ -63,7 +64,7 @@ class Fieldwise(Model):
 
     def _look(self, ids: Words) -> tuple[State, Words, Words]:
         asked_for_guesses = self._totals.unlabelled > 0
-        state, counts = self.knowledge.look(ids, (HOLDERS, GUESSED) if asked_for_guesses else (HOLDERS,))
+        state, counts = self.knowledge.look(ids, (TRUSTED, GUESSED) if asked_for_guesses else (TRUSTED,))
         if state.totals != self._totals:
             self._totals, self._weigher = state.totals, Weigher(state.totals, self.alpha)
             if state.totals.unlabelled and not asked_for_guesses:
@@ -89,9 +90,13 @@ def combine(evidence: Sequence[float], state: State) -> dict[str, float]:
     if not totals.ready:  # with nothing to compare, only the sizes of the classes speak
         odds = math.log((totals.spam + 1) / (totals.ham + 1))
         return dict.fromkeys(TERMS, 0.0) | {"prior": max(-_MOST_BY_SIZE, min(odds, _MOST_BY_SIZE))}
-    *weights, prior, clear_spam = state.weights or _UNFITTED
-    shares = dict(zip(TERMS, map(mul, evidence, weights), strict=True), prior=prior)
-    shares["caution"] = caution(sum(shares.values()), totals.ham, clear_spam)
+    # An older fit is sound without the terms that it lacks. One with terms unknown here is not.
+    weights = state.fit.weights
+    if not (_UNFITTED.keys() >= weights.keys() >= {"prior", "clear_spam"}):
+        weights = _UNFITTED
+    shares = {term: value * weights.get(term, 0.0) for term, value in zip(TERMS, evidence, strict=True)}
+    shares["prior"] = weights["prior"]
+    shares["caution"] = caution(sum(shares.values()), totals.ham, weights["clear_spam"])
     return shares
 
 

@@ -1,74 +1,90 @@
-"""Fit the default model's weights, on evidence that leaves each message out of its own counts."""
+"""Fit the default model on labels of which some are wrong. docs/model.md has the reasons.
+
+1. A logistic regression that believes every label finds weights that rank well, but are too flat.
+2. Expecting to steepen them, `calibrate` finds the labels that are more likely wrong than right.
+3. The regression runs again without those, and `calibrate` sets the final scale, this time held close to its prior.
+"""
 
 from collections.abc import Sequence
+from itertools import compress
 from operator import mul
+from statistics import median
 
-from spamfilter.counts import GUESSED, HAM, HOLDERS, SPAM, Knowledge, Totals
-from spamfilter.features.table import Table
-from spamfilter.features.vector import Vector, Words
-from spamfilter.features.words import sort
-from spamfilter.models.evidence import TERMS, Weigher
-from spamfilter.models.fieldwise import NO_GUESSES, PRIORS, Fieldwise
+from spamfilter.counts import HAM, SPAM, Fit, Knowledge, Totals
+from spamfilter.models.calibration import Labels, Prior, calibrate
+from spamfilter.models.evidence import PRIORS
+from spamfilter.models.excerpt import Rows, sample_with_counts
 from spamfilter.models.newton import Posterior
 
-SAMPLE = 1000  # messages of each class
 _CLEAR_SPAM_QUANTILE = 0.6
 _INTERCEPT_PRIOR = 0.0, 0.2
-_MOST_HAM_PER_SPAM = 3
+_HAM_PER_SPAM = 3
+_SURPLUS_HAM_POWER = 0.35  # ham beyond that ratio counts, but for much less
 _MOST_SURPLUS_SPAM = 200
-
-Rows = list[list[float]]  # a row a message, a column a term
-
-
-class Excerpt:
-    """The counts of the features of many messages, read in one pass over the store."""
-
-    def __init__(self, knowledge: Knowledge, vectors: Sequence[Vector]) -> None:
-        self._holders, self._guesses = Table(), Table()
-        for vector in vectors:
-            self._holders.add_each(vector.ids, 0)
-        ids = self._holders.ids()
-        sort(ids)
-        planes = (HOLDERS, GUESSED) if knowledge.state().totals.unlabelled else (HOLDERS,)
-        state, counts = knowledge.look(ids, planes)
-        self.totals: Totals = state.totals
-        for table, plane in zip((self._holders, self._guesses), counts, strict=False):
-            table.put(ids, plane)
-
-    def counts(self, ids: Words) -> tuple[Words, Words]:
-        return self._holders.get(ids), self._guesses.get(ids) if self._guesses.size else NO_GUESSES
-
-    def held_out_evidence(self, vectors: Sequence[Vector], spam: bool, alpha: float) -> Rows:
-        """Weigh learned messages of one class, each as if it alone had not been learned."""
-        weigher = Weigher(self.totals, alpha, own_ham=not spam, own_spam=spam)
-        return [weigher.evidence(vector.ids, *self.counts(vector.ids)) for vector in vectors]
+_USUAL_GAP = 24  # in log-odds, between the median ham and the median spam when labels are right
+# The priors of the weights keep them too flat. But a free slope would run away in a small store, which is separable.
+_FINAL_PRIOR = Prior(slope=1.27, slope_precision=100.0, shift_precision=1.0)
 
 
-def held_out_rows(knowledge: Knowledge, alpha: float = Fieldwise.default_alpha) -> tuple[Rows, Rows]:
-    """Return the evidence about a bounded sample of ham and of spam, chosen by digest."""
-    ham, spam = knowledge.sample(HAM, SAMPLE), knowledge.sample(SPAM, SAMPLE)
-    excerpt = Excerpt(knowledge, ham + spam)
-    return excerpt.held_out_evidence(ham, False, alpha), excerpt.held_out_evidence(spam, True, alpha)
-
-
-def fit_weights(knowledge: Knowledge) -> tuple[float, ...]:
-    """Return what `State.weights` keeps."""
+def fit(knowledge: Knowledge, alpha: float) -> Fit:
     totals = knowledge.state().totals
     if not totals.ready:
-        return ()
-    ham, spam = ([[*row, 1.0] for row in rows] for rows in held_out_rows(knowledge))
+        return Fit()
+    ham, spam, excerpt = sample_with_counts(knowledge)
     if not ham or not spam:  # another process has just emptied a class
-        return ()
-    means, precisions = zip(*(PRIORS[term] for term in TERMS), _INTERCEPT_PRIOR, strict=True)
-    signed = [[-value for value in row] for row in ham] + spam
-    weights = Posterior(signed, _row_weights(len(ham), len(spam), totals), means, precisions).mode()
-    spam_scores = sorted(sum(map(mul, row, weights)) for row in spam)
-    return (*weights, spam_scores[int(_CLEAR_SPAM_QUANTILE * (len(spam) - 1))])
+        return Fit()
+    labels = Labels(
+        is_spam=[False] * len(ham) + [True] * len(spam),
+        sure=[message.deliberate for message in ham + spam],
+        weights=_row_weights(len(ham), len(spam), totals),
+    )
+
+    def evidence() -> Rows:
+        return [[*row, 1.0] for row in excerpt.held_out(ham, HAM, alpha) + excerpt.held_out(spam, SPAM, alpha)]
+
+    rows = evidence()
+    weights = _regress(rows, labels.is_spam, labels.weights)
+    scores = _scores(rows, weights)
+    steep = _steep_prior(median(scores[len(ham) :]) - median(scores[: len(ham)]))
+    doubted = [chance > 0.5 for chance in calibrate(scores, labels, steep).wrong]
+    doubted_ham, doubted_spam = list(compress(ham, doubted)), list(compress(spam, doubted[len(ham) :]))
+    if doubted_spam:
+        excerpt.set_aside(doubted_spam)
+        rows = evidence()
+    if any(doubted):
+        believed = [weight * (not doubt) for weight, doubt in zip(labels.weights, doubted, strict=True)]
+        weights = _regress(rows, labels.is_spam, believed)
+
+    slope, shift, _ = calibrate(_scores(rows, weights), labels, _FINAL_PRIOR)
+    weights = [slope * weight for weight in weights]
+    weights[-1] += shift
+    spam_scores = sorted(_scores(rows[len(ham) :], weights))
+    clear_spam = spam_scores[int(_CLEAR_SPAM_QUANTILE * (len(spam) - 1))]
+    return Fit(
+        dict(zip([*PRIORS, "prior"], weights, strict=True), clear_spam=clear_spam),
+        tuple(message.digest for message in doubted_ham),
+        tuple(message.digest for message in doubted_spam),
+    )
+
+
+def _steep_prior(gap: float) -> Prior:
+    """Where the classes lie far apart, flat scores fit wrong labels as well as an error rate does. Prefer the rate."""
+    return Prior(slope=min(max(_USUAL_GAP / max(gap, 1), 1.3), 5), slope_precision=4.0, shift_precision=0.2)
+
+
+def _regress(rows: Rows, is_spam: Sequence[bool], row_weights: Sequence[float]) -> list[float]:
+    means, precisions = zip(*PRIORS.values(), _INTERCEPT_PRIOR, strict=True)
+    return Posterior(rows, row_weights, means, precisions).mode(is_spam)
+
+
+def _scores(rows: Rows, weights: Sequence[float]) -> list[float]:
+    return [sum(map(mul, row, weights)) for row in rows]
 
 
 def _row_weights(ham_rows: int, spam_rows: int, totals: Totals) -> list[float]:
     """Weigh the classes as they were learned, within bounds: what people collect is not the mix that they receive."""
-    ham = min(totals.ham, _MOST_HAM_PER_SPAM * totals.spam)
+    usual_ham = _HAM_PER_SPAM * totals.spam
+    ham = min(totals.ham, usual_ham * (totals.ham / usual_ham) ** _SURPLUS_HAM_POWER)
     spam = min(totals.spam, totals.ham + _MOST_SURPLUS_SPAM)
     scale = (ham_rows + spam_rows) / (ham + spam)  # so that the weights average 1
     return [scale * ham / ham_rows] * ham_rows + [scale * spam / spam_rows] * spam_rows

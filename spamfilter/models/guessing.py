@@ -4,33 +4,34 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 from spamfilter.bayes.em import run_em
-from spamfilter.counts import HOLDERS, SHARES, Knowledge, Label, State
+from spamfilter.counts import HOLDERS, SHARES, Knowledge, Label, Sampled, State
 from spamfilter.features.table import Table
 from spamfilter.features.vector import Vector, Words
-from spamfilter.models.decision import probability
 from spamfilter.models.evidence import GUESS_WEIGHT, Weigher
+from spamfilter.models.excerpt import Excerpt
 from spamfilter.models.fieldwise import Fieldwise, combine
-from spamfilter.models.fitting import Excerpt, fit_weights
 
 ROUNDS = 3  # more let the guesses drift from the labels
-# A guess is half spam only at these log-odds, and firms up slowly. Ham of a kind that the labels lack leans to spam,
-# and counting it as spam would drag all its like along.
-_DOUBT = 2.0
-_SOFTENING = 0.5
+# The guesses add up to less spam than the pool seems to hold. Ham of a kind that the labels lack leans to spam, and
+# counting it as spam would drag all its like along.
+_SPAM_DISCOUNT = 0.85
+_SOFTENING = 0.5  # so few labels give log-odds that are too sure
 
 
 def guess_spam_shares(knowledge: Knowledge, pool: Sequence[Vector]) -> list[int]:
     """Split each message between the classes. Earlier guesses are ignored, so the result depends on the set alone."""
     labelled = _LabelledOnly(knowledge)
-    state = labelled.state()._replace(weights=fit_weights(labelled))
+    state = labelled.state()._replace(fit=Fieldwise(labelled).fit())
     excerpt = Excerpt(labelled, pool)
     holders = [excerpt.counts(vector.ids)[0] for vector in pool]
 
     first = np.array(_log_odds(state, pool, holders, None))
     # Later rounds only reorder the first round's guesses. Left free, one class swallows the other.
-    levels = np.array([round(SHARES * probability((odds - _DOUBT) * _SOFTENING)) for odds in np.sort(first)])
+    levels = _levels(first)
 
     def in_order_of(log_odds: NDArray[np.float64]) -> NDArray[np.int64]:
         return np.asarray(levels[np.argsort(np.argsort(log_odds, kind="stable"))])
@@ -45,6 +46,17 @@ def guess_spam_shares(knowledge: Knowledge, pool: Sequence[Vector]) -> list[int]
         [in_order_of(first)], expect, lambda same: same, max_rounds=ROUNDS - 1
     ).parameters.tolist()
     return shares
+
+
+def _levels(log_odds: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Return the shares of spam to hand out, ascending. Their mean follows the pool's own mix, found by EM."""
+    share = 0.5
+    for _ in range(200):
+        share = np.clip(expit(log_odds + logit(share)).mean(), 0.01, 0.99)
+    softened, wanted = np.sort(log_odds) * _SOFTENING, _SPAM_DISCOUNT * share
+    reach = np.abs(softened).max() + 10
+    shift = brentq(lambda shift: expit(softened + shift).mean() - wanted, -reach, reach)
+    return np.asarray(np.round(SHARES * expit(softened + shift)), np.int64)
 
 
 def _log_odds(state: State, pool: Sequence[Vector], holders: Sequence[Words], guesses: list[int] | None) -> list[float]:
@@ -78,7 +90,7 @@ class _LabelledOnly:
     def histogram(self) -> tuple[State, dict[int, int]]:
         return self._knowledge.histogram()
 
-    def sample(self, label: Label, limit: int) -> list[Vector]:
+    def sample(self, label: Label, limit: int) -> list[Sampled]:
         return self._knowledge.sample(label, limit)
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from spamfilter.counts import HOLDERS, Knowledge, Label, State, Totals
+from spamfilter.counts import HOLDERS, Knowledge, Label, Sampled, State, Totals
 from spamfilter.errors import SettingsError
-from spamfilter.features.vector import Vector, Words
+from spamfilter.features.vector import Words
 from spamfilter.features.words import weighted_sum
 
 # A user's own message counts as this many of the site's, so that one correction outweighs the site's label for it.
@@ -31,7 +31,7 @@ class Layered:
     def histogram(self) -> tuple[State, dict[int, int]]:
         raise SettingsError("learning by user works with the default model only")
 
-    def sample(self, label: Label, limit: int) -> list[Vector]:
+    def sample(self, label: Label, limit: int) -> list[Sampled]:
         raise SettingsError("learning by user works with the default model only")
 
 
@@ -40,4 +40,4 @@ def _merge(site: State, user: State) -> tuple[State, int]:
     user_leads = min(user.totals.ham, user.totals.spam) > min(site.totals.ham, site.totals.spam)
     weight = 1 if user_leads else USER_WEIGHT
     totals = Totals(*(shared + weight * own for shared, own in zip(site.totals, user.totals, strict=True)))
-    return State(totals, (user if user_leads else site).weights, revision=max(site.revision, user.revision)), weight
+    return State(totals, (user if user_leads else site).fit, revision=max(site.revision, user.revision)), weight

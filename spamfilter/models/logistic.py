@@ -29,7 +29,7 @@ class Logistic(Refitted):
 
     def _fit(self, totals: Totals) -> None:
         ham, spam = self.knowledge.sample(HAM, SAMPLE), self.knowledge.sample(SPAM, SAMPLE)
-        vectors = ham + spam
+        vectors = [message.vector for message in ham + spam]
         self._regression = LogisticRegression(prior_precision=self.alpha, learning_rate=LEARNING_RATE)
         for lot in np.array_split(np.random.default_rng(0).permutation(len(vectors)), 1 + len(vectors) // 500):
             self._regression.partial_fit(_rows([vectors[at] for at in lot]), lot >= len(ham), classes=[False, True])

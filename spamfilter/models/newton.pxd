@@ -6,16 +6,16 @@ ctypedef double[::1] doubles
 
 @cython.final
 cdef class Posterior:
-    cdef doubles _rows, _weights, _means, _precisions
+    cdef doubles _rows, _targets, _weights, _means, _precisions
     cdef index _size
 
     @cython.locals(margin=double, column=index)
     cdef double _margin(self, index row, doubles point) except? -1
 
-    @cython.locals(loss=double, row=index, column=index)
+    @cython.locals(loss=double, margin=double, row=index, column=index)
     cdef double _loss(self, doubles point) except? -1
 
-    @cython.locals(size=index, row=index, i=index, j=index, wrong=double, pull=double, downhill=doubles, hessian=doubles)
+    @cython.locals(size=index, row=index, i=index, j=index, chance=double, pull=double, downhill=doubles, hessian=doubles)
     cdef tuple _newton_step(self, doubles point)
 
 cdef double _softplus(double value) noexcept

@@ -17,14 +17,18 @@ Numbers = Sequence[float]
 
 class Posterior:
     def __init__(self, rows: Sequence[Numbers], weights: Numbers, means: Numbers, precisions: Numbers) -> None:
-        """Rows of the first class come negated, so that every margin should be positive. Precisions are above 0."""
+        """`weights` are those of the rows. Precisions are above 0."""
         self._rows, self._weights = array("d", list(chain.from_iterable(rows))), array("d", weights)
         self._means, self._precisions = array("d", means), array("d", precisions)
         self._size = len(means)
 
-    def mode(self) -> list[float]:
-        """Take Newton steps, each halved until it lowers the loss: full ones diverge where the classes separate."""
-        point = list(self._means)
+    def mode(self, targets: Numbers, start: Numbers = ()) -> list[float]:
+        """Fit to each row's probability of the second class.
+
+        Each Newton step is halved until it lowers the loss: full ones diverge where the classes separate.
+        """
+        self._targets = array("d", targets)
+        point = list(start or self._means)
         loss = self._loss(array("d", point))
         for _ in range(_STEPS):
             step, slope = self._newton_step(array("d", point))
@@ -49,7 +53,8 @@ class Posterior:
     def _loss(self, point: Numbers) -> float:
         loss = 0.0
         for row in range(len(self._weights)):
-            loss += self._weights[row] * _softplus(-self._margin(row, point))
+            margin = self._margin(row, point)
+            loss += self._weights[row] * (_softplus(margin) - self._targets[row] * margin)
         for column in range(self._size):
             loss += 0.5 * self._precisions[column] * (point[column] - self._means[column]) ** 2
         return loss
@@ -62,12 +67,12 @@ class Posterior:
             downhill[i] = self._precisions[i] * (self._means[i] - point[i])
             hessian[i * size + i] = self._precisions[i]
         for row in range(len(self._weights)):
-            wrong = math.exp(-_softplus(self._margin(row, point)))
+            chance = math.exp(-_softplus(-self._margin(row, point)))
             for i in range(size):
-                pull = self._weights[row] * wrong * self._rows[row * size + i]
-                downhill[i] += pull
+                pull = self._weights[row] * self._rows[row * size + i]
+                downhill[i] += pull * (self._targets[row] - chance)
                 for j in range(i, size):
-                    hessian[i * size + j] += pull * (1 - wrong) * self._rows[row * size + j]
+                    hessian[i * size + j] += pull * chance * (1 - chance) * self._rows[row * size + j]
         gradient = list(downhill)
         step = _solve(hessian, downhill)
         return step, sum([first * second for first, second in zip(gradient, step, strict=True)])

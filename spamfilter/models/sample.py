@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.counts import Knowledge
+from spamfilter.counts import HAM, SPAM, Knowledge
+from spamfilter.models.excerpt import sample_with_counts
 from spamfilter.models.fieldwise import Fieldwise
-from spamfilter.models.fitting import held_out_rows
 
 
 class Sample(NamedTuple):
@@ -16,5 +16,6 @@ class Sample(NamedTuple):
 
 
 def held_out_sample(knowledge: Knowledge, alpha: float = Fieldwise.default_alpha) -> Sample:
-    ham, spam = held_out_rows(knowledge, alpha)
-    return Sample(np.array(ham + spam), np.arange(len(ham) + len(spam)) >= len(ham))
+    ham, spam, excerpt = sample_with_counts(knowledge)
+    rows = excerpt.held_out(ham, HAM, alpha) + excerpt.held_out(spam, SPAM, alpha)
+    return Sample(np.array(rows), np.arange(len(rows)) >= len(ham))

@@ -1,7 +1,5 @@
 """Prove a shelf whole: its counts, totals and indexes must equal what its ledger sums to."""
 
-import math
-
 from spamfilter.counts import LABELS, Totals
 from spamfilter.display import plural
 from spamfilter.features.vector import zeros
@@ -36,8 +34,8 @@ def audit(ledger: Ledger) -> list[str]:
         problems.append("the totals differ from the sum of the ledger")
     if (histogram or b"") != expected.histogram:
         problems.append("the histogram of counts differs from the sum of the ledger")
-    if not all(map(math.isfinite, state.weights)):
-        problems.append("a weight of the model is not a number")
+    if state.fit_damaged:
+        problems.append("the weights of the model have been altered")
     with records.decoding(store.location):
         for run in ledger.runs():
             for page in store.scan(records.step_key(run.time)):

@@ -4,14 +4,16 @@ import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from spamfilter.counts import HOLDERS, Label, State
+from spamfilter.counts import DELIBERATE, HOLDERS, SPAM, TRUSTED, Fit, Label, Sampled, State
+from spamfilter.features.table import Table
 from spamfilter.features.vector import Vector, Words, unpack, zeros
-from spamfilter.features.words import with_bits
+from spamfilter.features.words import weighted_sum, with_bits
 from spamfilter.store import records
 from spamfilter.store.base import Store
 from spamfilter.store.records import Entry, Run, Step, decoding
 
 _SAMPLE_LOT = 200
+_ONE_SPAM_LESS = (1 << 64) - (1 << 32)
 
 
 class Ledger:
@@ -20,19 +22,24 @@ class Ledger:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._decoded: tuple[bytes | None, State] = None, State()
+        self._doubts = Fit(), Table()  # a fit, and what its doubted spam take off the counts
 
     def state(self) -> State:
         return self._state(self.store.get([records.STATE])[0])
 
     def look(self, ids: Words, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Words]]:
-        if tuple(planes) == (HOLDERS,):  # the usual case needs no copies
-            counts, (state,) = self.store.fetch(ids, [records.STATE])
-            return self._state(state), [counts]
         wanted = zeros(0)
         for plane in planes:
-            wanted += with_bits(ids, plane)
-        counts, (state,) = self.store.fetch(wanted, [records.STATE])
-        return self._state(state), [counts[at * len(ids) : (at + 1) * len(ids)] for at in range(len(planes))]
+            wanted += ids if plane in (HOLDERS, TRUSTED) else with_bits(ids, plane)
+        found, (data,) = self.store.fetch(wanted, [records.STATE])
+        state, counts = self._state(data), [found[at * len(ids) : (at + 1) * len(ids)] for at in range(len(planes))]
+        if TRUSTED in planes and state.fit.doubted_spam:
+            if state.fit != self._doubts[0]:
+                self._doubts = state.fit, self._negative_counts(state.fit.doubted_spam)
+                return self.look(ids, planes)  # which shows whether the fit still stood when its vectors were read
+            at = planes.index(TRUSTED)
+            counts[at] = weighted_sum(counts[at], self._doubts[1].get(ids), 1)
+        return state, counts
 
     def histogram(self) -> tuple[State, dict[int, int]]:
         state, histogram = self.store.get([records.STATE, records.HISTOGRAM])
@@ -40,13 +47,14 @@ class Ledger:
             pairs = unpack(histogram or b"")
             return self._state(state), dict(zip(pairs[::2], pairs[1::2], strict=True))
 
-    def sample(self, label: Label, limit: int) -> list[Vector]:
-        keys, vectors = self.store.keys(records.vector_key(label), limit), []
-        with self.store.reading(), decoding(self.store.location):
-            for first in range(0, len(keys), _SAMPLE_LOT):  # so that the sample is not in memory twice
-                found = self.store.get(keys[first : first + _SAMPLE_LOT])
-                vectors += [Vector.from_bytes(data) for data in found if data is not None]
-        return vectors
+    def sample(self, label: Label, limit: int) -> list[Sampled]:
+        prefix, sample = records.vector_key(label), []
+        with self.store.reading():
+            digests = [key.removeprefix(prefix) for key in self.store.keys(prefix, limit)]
+            for first in range(0, len(digests), _SAMPLE_LOT):  # so that the sample is not in memory twice
+                entries = self.entries(digests[first : first + _SAMPLE_LOT]).values()
+                sample += [Sampled(e.digest, e.basis == DELIBERATE, e.vector) for e in entries if e.label == label]
+        return sample
 
     def labels(self, digests: Sequence[str]) -> dict[str, Entry]:
         """Return the entries of those messages that have been learned, without their vectors."""
@@ -97,6 +105,13 @@ class Ledger:
         pages = self.store.scan(records.note_key(prefix))
         with decoding(self.store.location):
             return {records.note_name(key): note for page in pages for key, note in page.items()}
+
+    def _negative_counts(self, spam: Sequence[str]) -> Table:
+        table = Table()
+        for entry in self.entries(spam).values():
+            if entry.label == SPAM:
+                table.add_each(entry.vector.ids, _ONE_SPAM_LESS)
+        return table
 
     def _state(self, data: bytes | None) -> State:
         if data != self._decoded[0]:

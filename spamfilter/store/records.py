@@ -1,22 +1,25 @@
 """The records that a shelf holds, and their keys. This is the store's format: docs/store.md describes it."""
 
 import json
+import math
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from json.encoder import encode_basestring_ascii as _quoted
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from spamfilter.counts import Label, State, Totals
+from spamfilter.counts import BASES, BULK, INFERRED, LABELS, Basis, Fit, Label, State, Totals
 from spamfilter.errors import StoreError
 from spamfilter.features.vector import SCHEME, Vector, zeros
 from spamfilter.store.base import DamageError
 
-FORMAT = 1
+FORMAT = 2
 
 STATE = "state"
 HISTOGRAM = "histogram"
 _COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 NO_VECTOR = Vector(zeros(0), b"")
+_FORMAT_1_WEIGHTS = """subject body pairs style sender route header shape url markup parts signs overall rarities length
+    prior clear_spam""".split()
 
 
 class Entry(NamedTuple):
@@ -24,7 +27,7 @@ class Entry(NamedTuple):
 
     digest: str
     label: Label
-    implied: bool = False  # by the folder it lay in, so any label that the user gives outranks it
+    basis: Basis = BULK
     sender: str = ""
     subject: str = ""
     time: int = 0  # when it got this label, in microseconds; no two in a shelf are equal
@@ -112,34 +115,77 @@ def _dump(value: object) -> bytes:
 
 
 def dump_state(state: State) -> bytes:
-    return _dump({"format": FORMAT, "scheme": SCHEME, **state._asdict(), "totals": state.totals._asdict()})
+    return _dump(
+        {
+            "format": FORMAT,
+            "scheme": SCHEME,
+            "totals": state.totals._asdict(),
+            **state.fit._asdict(),
+            "checksum": _checksum(state.fit.weights),
+            "fitted": state.fitted,
+            "revision": state.revision,
+            "clock": state.clock,
+        }
+    )
 
 
 def load_state(data: bytes | None, location: str) -> State:
     if data is None:
         return State()
     with decoding(location):
-        state = json.loads(data)
-        if state["format"] > FORMAT or state["scheme"] != SCHEME:
-            named = f"format {state['format']}, features {state['scheme']!r}"
+        stored = json.loads(data)
+        if stored["format"] > FORMAT or stored["scheme"] != SCHEME:
+            named = f"format {stored['format']}, features {stored['scheme']!r}"
             raise StoreError(f"{location} was written by a newer spamfilter ({named}); upgrade to use it")
-        totals, weights = Totals(**state["totals"]), tuple(state["weights"])
-        _require(int, *totals, state["revision"], state["clock"])
-        _require(float, *weights)
-        return State(totals, weights, state["fitted"], state["revision"], state["clock"])
+        totals, fit = Totals(**stored["totals"]), _fit(stored)
+        _require(int, *totals, stored["revision"], stored["clock"])
+        return State(
+            totals,
+            fit or Fit(),
+            fitted=stored["fitted"] and fit is not None,
+            revision=stored["revision"],
+            clock=stored["clock"],
+            fit_damaged=fit is None,
+            upgraded=stored["format"] > 1,
+        )
+
+
+def _fit(stored: dict[str, Any]) -> Fit | None:
+    """Return None if it is damaged. That need not stop the filter, since a fit can be made again."""
+    try:
+        weights = stored["weights"]
+        if stored["format"] == 1:
+            fit = Fit(dict(zip(_FORMAT_1_WEIGHTS, weights, strict=True)) if weights else {})
+        elif stored["checksum"] == _checksum(weights):
+            fit = Fit(weights, tuple(stored["doubted_ham"]), tuple(stored["doubted_spam"]))
+        else:
+            return None
+        _require(str, *fit.doubted)
+        return fit if all(map(math.isfinite, fit.weights.values())) else None
+    except (ValueError, TypeError, LookupError, AttributeError):
+        return None
+
+
+def _checksum(weights: object) -> int:
+    return zlib.crc32(_dump(weights))
 
 
 def dump_entry(entry: Entry) -> bytes:
-    """Spelled out, because the encoder takes several times as long over a list."""
-    digest, label, implied, sender, subject, time, shares, _ = entry
-    texts, numbers = f"{_quoted(sender)},{_quoted(subject)}", f"{time},{'null' if shares is None else shares}"
-    return f'[{_quoted(digest)},"{label}",{"true" if implied else "false"},{texts},{numbers}]'.encode()
+    return _dump(entry[:-1])
 
 
 def load_entry(data: bytes) -> Entry:
-    entry = Entry(*json.loads(data))
-    _require(str, entry.digest, entry.label, entry.sender, entry.subject)
+    return _entry(json.loads(data))
+
+
+def _entry(fields: list[Any]) -> Entry:
+    if isinstance(fields[2], bool):  # format 1 says only whether a folder implied the label
+        fields[2] = INFERRED if fields[2] else BULK
+    entry = Entry(*fields)
+    _require(str, entry.digest, entry.sender, entry.subject)
     _require(int, entry.time, entry.spam_shares or 0)
+    if entry.label not in LABELS or entry.basis not in BASES:
+        raise ValueError("a label is of no known kind")
     return entry
 
 
@@ -163,4 +209,4 @@ def dump_step(before: Entry | None, dumped_after: bytes | None, lost: Vector | N
 def load_step(data: bytes) -> Step:
     text, _, vector = data.partition(b"\n")
     before, after = json.loads(text)
-    return Step(before and Entry(*before)._replace(vector=Vector.from_bytes(vector)), after and Entry(*after))
+    return Step(before and _entry(before)._replace(vector=Vector.from_bytes(vector)), after and _entry(after))

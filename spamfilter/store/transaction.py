@@ -10,6 +10,7 @@ from spamfilter.store.base import Change
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Entry, Run
 from spamfilter.store.tally import Tally
+from spamfilter.store.upgrade import upgrade
 
 T = TypeVar("T")
 
@@ -22,6 +23,7 @@ class Transaction:
         self.state = self._state_before = ledger.state()
         self.records: dict[str, bytes | Vector | None] = {}
         self._tally: Tally | None = None
+        self._doubted = set(self.state.fit.doubted)
         self._clock, self._relabels = self.state.clock, False
 
     def tick(self) -> int:
@@ -36,6 +38,8 @@ class Transaction:
         dumped = records.dump_entry(new) if new else None
         if old:
             self._tally.add(old, -1)
+            if old.digest in self._doubted:
+                self.state = self.state._replace(fit=self.state.fit.trusting(old.digest))
             self.records[records.entry_key(old.digest)] = self.records[records.age_key(old.label, old.time)] = None
             if not same_class:
                 self.records[records.vector_key(old.label, old.digest)] = None
@@ -45,7 +49,7 @@ class Transaction:
             self.records[records.age_key(new.label, new.time)] = new.digest.encode()
             if not same_class:
                 self.records[records.vector_key(new.label, new.digest)] = new.vector
-        self._relabels |= not same_class
+        self._relabels |= not (old and new and same_class and old.basis == new.basis)
         if run:
             lost = old.vector if old and (not new or new.vector != old.vector) else None
             self.records[records.step_key(run.time, self.tick())] = records.dump_step(old, dumped, lost)
@@ -98,6 +102,8 @@ def transact(ledger: Ledger, work: Callable[[Transaction], T]) -> T:
         results.append(work(transaction))
         return transaction.change()
 
+    if not ledger.state().upgraded:
+        ledger.store.write(lambda: upgrade(ledger))
     ledger.store.write(plan)
     return results[-1]
 

@@ -2,6 +2,7 @@ import pytest
 
 from spamfilter import Filter
 from spamfilter.evaluation.examples import Labelled, arrival, by_digest, prepare
+from spamfilter.evaluation.habits import Habit
 from spamfilter.evaluation.mistakes import KEPT, Mistakes
 from spamfilter.evaluation.replay import cross_validate, replay
 from spamfilter.mail.message import Message
@@ -23,7 +24,8 @@ def learned_when_scored(run, *args, **options):
 
 
 @pytest.mark.parametrize("model", ["fieldwise", "multinomial"])
-def test_the_scores_are_those_of_the_product(model):
+def test_the_scores_are_those_of_the_product(model, monkeypatch):
+    monkeypatch.setattr("spamfilter.learning.run.FEW", 0)  # a replay of every label gives them in bulk
     stream, spamfilter, expected = examples(8), Filter(":memory:", model=model), []
     for example in stream:
         expected.append(spamfilter.score(example.reread()))
@@ -40,15 +42,37 @@ def test_a_repeat_is_scored_again_but_learned_once_and_the_last_label_stands():
 
 
 def test_delayed_labels_arrive_late():
-    known = learned_when_scored(replay, examples(4), feedback="delayed", delay=3)
+    known = learned_when_scored(replay, examples(4), habit=Habit("delayed", 3))
     assert list(map(sum, known)) == [0, 0, 0, 0, 1, 2, 3, 4]
 
 
 def test_feedback_on_mistakes_learns_what_was_wrong_or_unsure():
     stream = examples(30)
-    trial = replay(stream, MULTINOMIAL, "mistakes")
+    trial = replay(stream, MULTINOMIAL, Habit("mistakes"))
     wrong = sum(verdict != example.label for verdict, example in zip(trial.verdicts, stream, strict=True))
     assert 2 <= trial.learned == wrong < 30
+
+
+def test_wrong_labels_are_taught_but_the_true_ones_are_measured():
+    stream = examples(30)
+    trial = replay(stream, MULTINOMIAL, Habit(wrong=1))
+    assert list(trial.is_spam) == [example.is_spam for example in stream]
+    assert (trial.log_odds[30:] < 0).tolist() == trial.is_spam[30:].tolist()
+
+
+@pytest.mark.parametrize(
+    ("is_spam", "verdict", "draw", "lesson"),
+    [
+        (False, "ham", 0.0, ("ham", "inferred")),
+        (False, "unsure", 0.9, ("ham", "inferred")),
+        (False, "spam", 0.0, ("ham", "deliberate")),
+        (True, "spam", 0.0, None),
+        (True, "unsure", 0.9, ("spam", "deliberate")),
+        (True, "ham", 0.01, ("ham", "inferred")),
+    ],
+)
+def test_what_folders_teach(is_spam, verdict, draw, lesson):
+    assert Habit("folders", wrong=0.05).lesson(is_spam, verdict, draw) == lesson
 
 
 def test_folds_are_even_and_keep_copies_together():

@@ -23,7 +23,7 @@ def test_whatever_happens_to_a_message(flagged, history):
         if lesson:
             assert (lesson.label == "spam") == (Role.JUNK in roles)
         if lesson and lesson.label == "ham":
-            assert any(read for _, read in present) if lesson.implied else was_in_junk
+            assert any(read for _, read in present) if lesson.basis == "inferred" else was_in_junk
         was_in_junk |= Role.JUNK in roles
         assert not (record.fresh and (was_in_junk or flagged))
 

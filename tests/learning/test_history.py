@@ -105,10 +105,10 @@ def test_mail_text_cannot_steer_the_log(db):
 
 def test_confirming_what_a_folder_implied_is_a_run_of_its_own(db):
     engine, raw = engine_on(db), mail("spam", 0)
-    teach(engine, "spam", [raw], implied=True)
+    teach(engine, "spam", [raw], basis="inferred")
     teach(engine, "spam", [raw])
     assert "confirmed" in cli("undo")
-    assert engine.ledger.labels([digest(raw)])[digest(raw)].implied
+    assert engine.ledger.labels([digest(raw)])[digest(raw)].basis == "inferred"
     undo(engine.ledger)
     assert engine.ledger.labels([digest(raw)]) == {}
     assert audit(engine.ledger) == []

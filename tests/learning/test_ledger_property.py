@@ -57,6 +57,7 @@ def test_any_history_equals_learning_the_final_set(backend, lot, history):
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
         patch.setattr("spamfilter.learning.run._LOT_MESSAGES", lot)
         patch.setattr("spamfilter.learning.history._LOT", lot)
+        patch.setattr("spamfilter.learning.run.FEW", 0)
         with closing(engine_on(":memory:" if backend == "memory" else f"{folder}/store.db")) as engine:
             labels = replay(engine, history)
             learn(fresh := engine_on(":memory:"), sorted(labels.items()))

@@ -16,7 +16,8 @@ def taught_days_ago(db, monkeypatch, days, first):
             teach(engine_on(db), label, mails(label, 2, first))
 
 
-def test_keep_leaves_the_model_of_the_last_learned_in_a_smaller_file(db):
+def test_keep_leaves_the_model_of_the_last_learned_in_a_smaller_file(db, monkeypatch):
+    monkeypatch.setattr("spamfilter.learning.run.FEW", 0)
     store, size = train(db, 100).site, db.stat().st_size
     assert "Retired 90 ham, 90 spam." in cli("prune", "--keep", 10)
     fresh = engine_on(":memory:")

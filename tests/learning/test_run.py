@@ -33,16 +33,16 @@ def test_a_run_that_changes_nothing_writes_nothing(db):
 
 def test_a_given_label_outranks_an_implied_one_which_outranks_none():
     engine, raw = engine_on(":memory:"), mail("ham", 0)
-    for label, implied, treatment, result in [
-        ("unlabelled", False, "new", "unlabelled"),
-        ("ham", True, "relabelled", "ham"),
-        ("unlabelled", False, "known", "ham"),
-        ("spam", True, "relabelled", "spam"),
-        ("spam", False, "known", "spam"),
-        ("ham", True, "known", "spam"),
-        ("ham", False, "relabelled", "ham"),
+    for label, basis, treatment, result in [
+        ("unlabelled", "bulk", "new", "unlabelled"),
+        ("ham", "inferred", "relabelled", "ham"),
+        ("unlabelled", "bulk", "known", "ham"),
+        ("spam", "inferred", "relabelled", "spam"),
+        ("spam", "bulk", "known", "spam"),
+        ("ham", "inferred", "known", "spam"),
+        ("ham", "bulk", "relabelled", "ham"),
     ]:
-        assert said(teach(engine, label, [raw], implied)) == {treatment: 1}
+        assert said(teach(engine, label, [raw], basis)) == {treatment: 1}
         assert held(engine, result) == {digest(raw)}
         assert audit(engine.ledger) == []
 

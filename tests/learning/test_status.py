@@ -48,7 +48,7 @@ def test_suspects_are_the_mislabelled_messages(db):
     assert "label of 0 messages" in cli("check", "--suspects")
     teach(engine, "spam", [mail("ham", 0)])
     teach(engine, "ham", [mail("spam", 0)])
-    found = {entry.digest: log_odds > 0 for log_odds, entry in suspects(engine.ledger)}
+    found = {entry.digest: log_odds > 0 for entry, log_odds, _ in suspects(engine.ledger)}
     assert found == {digest(mail("ham", 0)): False, digest(mail("spam", 0)): True}
     listing = cli("check", "--suspects")
     assert "label of 2 messages" in listing

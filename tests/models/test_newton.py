@@ -12,6 +12,5 @@ def test_it_finds_the_mode_that_the_general_estimator_finds(gap):
     rows = rng.normal(size=(200, 5)) + gap * (labels[:, None] - 0.5)
     weights, means, precisions = rng.uniform(0.1, 3, 200), rng.normal(size=5) - 1, rng.uniform(0.2, 15, 5)
     general = LogisticRegression(means, precisions, fit_intercept=False).fit(rows, labels, weights)
-    signed = rows * (2 * labels[:, None] - 1)
-    mode = Posterior(signed.tolist(), weights.tolist(), means.tolist(), precisions.tolist()).mode()
+    mode = Posterior(rows.tolist(), weights.tolist(), means.tolist(), precisions.tolist()).mode(labels.tolist())
     assert mode == pytest.approx(general.coef_, abs=1e-6)

@@ -40,17 +40,17 @@ def content(store):
 def model(store):
     """Return what scoring depends on, leaving out times and history."""
     state = Ledger(store).state()
-    return state.totals, state.weights, counts_of(store), store.get([records.HISTOGRAM])[0] or b""
+    return state.totals, state.fit, counts_of(store), store.get([records.HISTOGRAM])[0] or b""
 
 
 def engine_on(store, user="", **settings):
     return Engine(Settings(**settings), user, store if hasattr(store, "fetch") else open_store(str(store)))
 
 
-def teach(engine, label, messages, implied=False):
+def teach(engine, label, messages, basis="bulk"):
     with engine.learning(f"learn --{label}") as learning:
         for raw in messages:
-            learning.teach(engine.entry(raw, label, implied))
+            learning.teach(engine.entry(raw, label, basis))
     return learning.outcome
 
 

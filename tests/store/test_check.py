@@ -44,7 +44,7 @@ DAMAGE = {
     "state garbled": (record("state", lambda data: b"\xff"), "cannot be read"),
     "totals altered": (state(totals={"ham": 1}), "the totals differ"),
     "totals mistyped": (state(totals={"ham": "many"}), "cannot be read"),
-    "weight not a number": (state(weights=[float("nan")]), "weight"),
+    "weight not a number": (state(weights={"prior": float("nan")}), "weight"),
     "run garbled": (record("run/", lambda data: b"[]"), "cannot be read"),
     "step garbled": (record("step/", lambda data: b"{"), "cannot be read"),
 }

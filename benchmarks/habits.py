@@ -1,0 +1,151 @@
+"""Months of use by people of several habits, with spamfilter and with bogofilter. The figure is what they see."""
+
+import random
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import mean
+from typing import NamedTuple, Protocol
+
+import click
+
+from benchmarks.bogofilter import Bogofilter
+from benchmarks.common import Benchmark, grid, heading, table
+from benchmarks.corpora import ARRIVAL, Corpora, Corpus, corpora_argument, write_classes, write_mbox
+from spamfilter.counts import BULK, SPAM, Basis, Label
+from spamfilter.engine import Engine
+from spamfilter.evaluation.examples import Labelled
+from spamfilter.evaluation.habits import LEFT_IN_INBOX, Habit
+from spamfilter.models.decision import Verdict
+from spamfilter.settings import Settings
+from spamfilter.store import IN_MEMORY
+
+SAVED_SPAM = 50  # what a Junk folder still holds on the first day
+DAYS = 20
+Taught = tuple[bytes, Label, Basis]
+Seen = Counter[tuple[bool, bool]]  # by whether it is spam, and whether it was called spam
+
+
+class Life(NamedTuple):
+    habit: Habit
+    one_ham_in: int = 1  # the rest of the ham is left out
+
+
+LIVES = {
+    "Folders": Life(Habit("folders", wrong=LEFT_IN_INBOX)),
+    "Folders, mostly spam": Life(Habit("folders", wrong=LEFT_IN_INBOX), one_ham_in=5),
+    "Corrections only": Life(Habit("mistakes")),
+    "Every label": Life(Habit()),
+    "Every label, 1% wrong": Life(Habit(wrong=0.01)),
+    "Every label, 3% wrong": Life(Habit(wrong=0.03)),
+}
+
+
+class Student(Protocol):
+    def __init__(self, folder: Path) -> None: ...
+
+    def learn(self, lessons: Sequence[Taught]) -> None: ...
+
+    def judge(self, messages: Sequence[Labelled]) -> list[Verdict]: ...
+
+
+class Ours:
+    def __init__(self, folder: Path) -> None:
+        self._engine = Engine(Settings(db=IN_MEMORY))
+
+    def learn(self, lessons: Sequence[Taught]) -> None:
+        with self._engine.learning("a day") as learning:
+            for lesson in lessons:
+                learning.teach(self._engine.entry(*lesson))
+
+    def judge(self, messages: Sequence[Labelled]) -> list[Verdict]:
+        return [score.verdict for score in self._engine.score_batch(message.raw for message in messages)]
+
+
+class Theirs:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._bogofilter = folder, Bogofilter(folder)
+
+    def learn(self, lessons: Sequence[Taught]) -> None:
+        messages = [Labelled(label == SPAM, raw) for raw, label, _ in lessons]
+        mboxes = write_classes(self._folder / "lessons", messages)
+        self._bogofilter.learn({label: mbox for label, mbox in mboxes.items() if mbox.stat().st_size})
+
+    def judge(self, messages: Sequence[Labelled]) -> list[Verdict]:
+        return self._bogofilter.verdicts(write_mbox(self._folder / "day", messages))
+
+
+def live(student: type[Student], life: Life, corpus: Corpus, seed: int) -> Seen:
+    """The first fifth of the mail is what the user has saved. The rest comes day by day."""
+    mail, chance = list(_delivered(corpus, life)), random.Random(seed)
+    start = len(mail) // 5
+    day = -(-(len(mail) - start) // DAYS)
+    ham, spam = ([message for message in mail[:start] if message.is_spam == label] for label in (False, True))
+    first = Habit(wrong=life.habit.wrong if life.habit.feedback == "immediate" else 0)
+    seen: Seen = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        spamfilter = student(Path(folder))
+        saved = ham + spam[-SAVED_SPAM:]
+        spamfilter.learn([(raw, label, BULK) for raw, label, _ in _lessons(first, saved, ["ham"] * len(saved), chance)])
+        for today in (mail[at : at + day] for at in range(start, len(mail), day)):
+            verdicts = spamfilter.judge(today)
+            seen.update((message.is_spam, verdict == "spam") for message, verdict in zip(today, verdicts, strict=True))
+            spamfilter.learn(list(_lessons(life.habit, today, verdicts, chance)))
+    return seen
+
+
+def _delivered(corpus: Corpus, life: Life) -> Iterator[Labelled]:
+    """Stamp each message, since no two deliveries have the same bytes, even of one spam."""
+    for number, (is_spam, raw, _) in enumerate(corpus.messages):
+        if is_spam or number % life.one_ham_in == 0:
+            yield Labelled(is_spam, b"Received: by mx.example.org id %d\n" % number + raw)
+
+
+def _lessons(
+    habit: Habit, messages: Sequence[Labelled], verdicts: Sequence[Verdict], chance: random.Random
+) -> Iterator[Taught]:
+    for message, verdict in zip(messages, verdicts, strict=True):
+        if lesson := habit.lesson(message.is_spam, verdict, chance.random()):
+            yield message.raw, *lesson
+
+
+def _cells(lives: Sequence[Seen]) -> list[str]:
+    caught = [seen[True, True] / (seen[True, True] + seen[True, False]) for seen in lives]
+    everything = sum(lives, Counter())
+    lost = everything[False, True] / (everything[False, True] + everything[False, False])
+    return [f"{mean(caught):.1%}", f"{min(caught):.1%}", f"{lost:.2%}"]
+
+
+@click.command(cls=Benchmark)
+@corpora_argument
+@click.option("--draws", type=click.IntRange(1), default=3, show_default=True, help="Of which labels are wrong.")
+def main(corpora: Corpora, draws: int) -> None:
+    """Measure the spam caught and the ham lost under each habit, beside bogofilter.
+
+    \b
+      python -m benchmarks.habits corpora
+    """
+    names = [name for name in corpora if name not in (ARRIVAL, "sms")]
+    heading(
+        "Habits",
+        f"{', '.join(names)}. Of the first fifth of each, the ham and the last {SAVED_SPAM} spam are learned. The rest "
+        f"arrives over {DAYS} days: each day's mail is scored, and then taught as the habit has it. Spam caught is "
+        f"the mean of the corpora and {draws} draws, and ham lost is of all their ham.",
+    )
+    for name in names:
+        _ = corpora[name].messages  # read before the work is shared out
+
+    def row(title: str) -> list[str]:
+        life = LIVES[title]
+        runs = [(corpora[name], seed) for name in names for seed in range(draws if life.habit.wrong else 1)]
+        students: list[type[Student]] = [Ours, Theirs]
+        ours, theirs = grid(lambda student, run: live(student, life, *run), students, runs)
+        return [title, *_cells(ours), *_cells(theirs)]
+
+    columns = ["Spam caught", "At worst", "Ham lost"]
+    table(["Habit", *columns, "bogofilter: caught", "At worst", "Ham lost"], map(row, LIVES))
+
+
+if __name__ == "__main__":
+    main()
