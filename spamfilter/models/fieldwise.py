@@ -8,8 +8,8 @@ from spamfilter.features.vector import Vector, Words, zeros
 from spamfilter.models.base import Assessment, Model
 from spamfilter.models.evidence import NO_GUESSES, PRIORS, TERMS, Weigher
 
-# A fit has a weight for each term, the prior log-odds, and the log-odds of clear spam.
-_UNFITTED = {term: mean for term, (mean, _) in PRIORS.items()} | {"prior": 0.0, "clear_spam": 15.0}
+# A fit has a weight for each term, the prior log-odds, and two settings of the caution.
+_UNFITTED = {term: mean for term, (mean, _) in PRIORS.items()} | {"prior": 0.0, "clear_spam": 15.0, "knee_depth": 1.0}
 _CAUTION_OFFSET = 70
 _MOST_BY_SIZE = 2.5
 _LOT_IDS = 15_000
@@ -96,7 +96,8 @@ def combine(evidence: Sequence[float], state: State) -> dict[str, float]:
         weights = _UNFITTED
     shares = {term: value * weights.get(term, 0.0) for term, value in zip(TERMS, evidence, strict=True)}
     shares["prior"] = weights["prior"]
-    shares["caution"] = caution(sum(shares.values()), totals.ham, weights["clear_spam"])
+    depth = weights.get("knee_depth", _UNFITTED["knee_depth"])
+    shares["caution"] = caution(sum(shares.values()), totals.ham, weights["clear_spam"], depth)
     return shares
 
 
@@ -105,14 +106,14 @@ def ham_needed(cost_ratio: float) -> int:
     return math.ceil(cost_ratio) - _CAUTION_OFFSET
 
 
-def caution(log_odds: float, ham: int, clear_spam: float) -> float:
+def caution(log_odds: float, ham: int, clear_spam: float, knee_depth: float) -> float:
     """Return what to take off high log-odds because only so much ham has been seen.
 
     After n ham, about one in n is of a kind never seen, and may look like spam; no fit on the n can show that. So
     above a knee the log-odds rise more slowly, and clear spam gets odds of at most n + 70. The order is kept.
     """
-    knee = math.log(ham + _CAUTION_OFFSET) - 1
+    knee = math.log(ham + _CAUTION_OFFSET) - knee_depth
     if log_odds <= knee:
         return 0.0
-    slope = min(ham / (ham + 3), 1 / max(clear_spam - knee, 1))
+    slope = min(ham / (ham + 3), knee_depth / max(clear_spam - knee, knee_depth))
     return (slope - 1) * (log_odds - knee)

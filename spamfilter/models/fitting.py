@@ -17,13 +17,12 @@ from spamfilter.models.excerpt import Rows, sample_with_counts
 from spamfilter.models.newton import Posterior
 
 _CLEAR_SPAM_QUANTILE = 0.6
+_KNEE_DEPTH = 1.3  # see `fieldwise.caution`; the steeper the weights, the earlier it must begin
 _INTERCEPT_PRIOR = 0.0, 0.2
 _HAM_PER_SPAM = 3
 _SURPLUS_HAM_POWER = 0.35  # ham beyond that ratio counts, but for much less
 _MOST_SURPLUS_SPAM = 200
 _USUAL_GAP = 24  # in log-odds, between the median ham and the median spam when labels are right
-# The priors of the weights keep them too flat. But a free slope would run away in a small store, which is separable.
-_FINAL_PRIOR = Prior(slope=1.27, slope_precision=100.0, shift_precision=1.0)
 
 
 def fit(knowledge: Knowledge, alpha: float) -> Fit:
@@ -55,13 +54,13 @@ def fit(knowledge: Knowledge, alpha: float) -> Fit:
         believed = [weight * (not doubt) for weight, doubt in zip(labels.weights, doubted, strict=True)]
         weights = _regress(rows, labels.is_spam, believed)
 
-    slope, shift, _ = calibrate(_scores(rows, weights), labels, _FINAL_PRIOR)
+    slope, shift, _ = calibrate(_scores(rows, weights), labels, _final_prior(totals.ham))
     weights = [slope * weight for weight in weights]
     weights[-1] += shift
     spam_scores = sorted(_scores(rows[len(ham) :], weights))
     clear_spam = spam_scores[int(_CLEAR_SPAM_QUANTILE * (len(spam) - 1))]
     return Fit(
-        dict(zip([*PRIORS, "prior"], weights, strict=True), clear_spam=clear_spam),
+        dict(zip([*PRIORS, "prior"], weights, strict=True), clear_spam=clear_spam, knee_depth=_KNEE_DEPTH),
         tuple(message.digest for message in doubted_ham),
         tuple(message.digest for message in doubted_spam),
     )
@@ -70,6 +69,11 @@ def fit(knowledge: Knowledge, alpha: float) -> Fit:
 def _steep_prior(gap: float) -> Prior:
     """Where the classes lie far apart, flat scores fit wrong labels as well as an error rate does. Prefer the rate."""
     return Prior(slope=min(max(_USUAL_GAP / max(gap, 1), 1.3), 5), slope_precision=4.0, shift_precision=0.2)
+
+
+def _final_prior(ham: int) -> Prior:
+    """The priors of the weights keep them too flat. But a free slope would run away where the sample is separable."""
+    return Prior(slope=1 + 0.28 * ham / (ham + 25), slope_precision=100.0, shift_precision=1.0)
 
 
 def _regress(rows: Rows, is_spam: Sequence[bool], row_weights: Sequence[float]) -> list[float]:

@@ -58,7 +58,7 @@ def test_less_ham_means_less_certainty():
 
 @given(st.floats(-50, 50), st.floats(0.01, 50), st.integers(1, 10**6), st.floats(-50, 50))
 def test_caution_only_lowers_and_keeps_the_order(log_odds, more, ham, clear_spam):
-    lower, higher = (odds + caution(odds, ham, clear_spam) for odds in (log_odds, log_odds + more))
+    lower, higher = (odds + caution(odds, ham, clear_spam, 1.5) for odds in (log_odds, log_odds + more))
     assert lower <= log_odds
     assert lower < higher
 
