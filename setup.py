@@ -14,7 +14,7 @@ DIRECTIVES = {
     "initializedcheck": False,
     "cdivision": True,
 }
-NATIVE = {Path("spamfilter/native.pxd")}  # it stands in for its module, which is not compiled
+NATIVE = {Path("spamfilter/_primitives/native.pxd")}  # it stands in for its module, which is not compiled
 
 
 class BuildAllOrNothing(build_ext):

@@ -13,10 +13,11 @@ import numpy as np
 from benchmarks.common import Benchmark, grid, heading, table
 from benchmarks.corpora import SHUFFLED, Corpora, corpora_argument
 from benchmarks.trials import error, geometric_mean, ham_lost, loss, ratio, spam_caught, thinly_trained
+from spamfilter._primitives.ints import Ints, zeros
 from spamfilter.counts import Fit
 from spamfilter.evaluation.examples import Example
 from spamfilter.evaluation.replay import Trial, replay
-from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector, Words, zeros
+from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
 from spamfilter.models.evidence import TERMS, Weigher
 
 NOTHING = "nothing"
@@ -30,7 +31,7 @@ def _without_term(term: str) -> Iterator[None]:
         def __init__(self, *args: Any, **options: Any) -> None:
             self._whole = Weigher(*args, **options)
 
-        def evidence(self, ids: Words, holders: Words, guesses: Words) -> list[float]:
+        def evidence(self, ids: Ints, holders: Ints, guesses: Ints) -> list[float]:
             terms = self._whole.evidence(ids, holders, guesses)
             terms[TERMS.index(term)] = 0.0
             return terms

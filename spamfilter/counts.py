@@ -7,7 +7,8 @@ bits of its id.
 from collections.abc import Mapping, Sequence
 from typing import Final, Literal, NamedTuple, Protocol
 
-from spamfilter.features.vector import Vector, Words
+from spamfilter._primitives.ints import Ints
+from spamfilter.features.vector import Vector
 
 Label = Literal["ham", "spam", "unlabelled"]
 HAM: Final = "ham"
@@ -92,7 +93,7 @@ class Knowledge(Protocol):
 
     def state(self) -> State: ...
 
-    def look(self, ids: Words, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Words]]:
+    def look(self, ids: Ints, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
         """Return the state and each plane's counts for the ids, all from one moment."""
 
     def histogram(self) -> tuple[State, dict[int, int]]:

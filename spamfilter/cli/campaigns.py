@@ -35,16 +35,16 @@ def command(sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
       spamfilter campaigns ~/Maildir/.Junk
       spamfilter campaigns junk.mbox --format json
     """
-    from spamfilter.campaigns import content, group
-    from spamfilter.spool import Spool
+    from spamfilter.mail.stash import Stash
+    from spamfilter.triage.campaigns import content, group
 
     charset = load_settings(**flags).default_charset
-    spool, junk, contents = Spool(), [], []
+    stash, junk, contents = Stash(), [], []
     with common.reading(sources, "reading") as reader:
         for mail in reader.messages(sources):
             features = extract(mail.raw, charset)
             texts = {"from": features.sender[:_SHOWN], "subject": features.subject[:_SHOWN]}
-            junk.append(Junk({"source": mail.source, "index": mail.index, **texts}, spool.keep(mail.raw)))
+            junk.append(Junk({"source": mail.source, "index": mail.index, **texts}, stash.keep(mail.raw)))
             contents.append(content(features.vector))
     if not junk:
         raise SourceError(f"no mail in {', '.join(sources) or 'standard input'}")

@@ -13,8 +13,8 @@ from spamfilter.display import plural
 from spamfilter.evaluation.examples import Example, Labelled, by_arrival, by_digest, prepare, read_listed
 from spamfilter.folders.roles import holds_other_mail
 from spamfilter.mail.index import read_index
+from spamfilter.mail.stash import Stash
 from spamfilter.settings import Settings
-from spamfilter.spool import Spool
 
 T = TypeVar("T")
 _BATCH = 100  # messages
@@ -44,16 +44,16 @@ def _listed(index: str, prepare: Prepare) -> Iterator[Example]:
 
 
 def _sorted(ham: Sequence[str], spam: Sequence[str], prepare: Prepare, rereadable: bool) -> Iterator[Example]:
-    spool = Spool() if rereadable else None
-    batches = chain(_batches(HAM, ham, spool), _batches(SPAM, spam, spool))
-    # A spool cannot be sent to another process.
-    return chain.from_iterable(map(prepare, batches) if spool else _on_every_core(prepare, batches))
+    stash = Stash() if rereadable else None
+    batches = chain(_batches(HAM, ham, stash), _batches(SPAM, spam, stash))
+    # A stash cannot be sent to another process.
+    return chain.from_iterable(map(prepare, batches) if stash else _on_every_core(prepare, batches))
 
 
-def _batches(label: Label, sources: Sequence[str], spool: Spool | None) -> Iterator[list[Labelled]]:
+def _batches(label: Label, sources: Sequence[str], stash: Stash | None) -> Iterator[list[Labelled]]:
     with common.reading(sources, f"reading {label}", avoid=partial(holds_other_mail, label)) as reader:
         for batch in reader.batches(sources):
-            yield [Labelled(label == SPAM, mail.raw, spool.keep(mail.raw) if spool else None) for mail in batch]
+            yield [Labelled(label == SPAM, mail.raw, stash.keep(mail.raw) if stash else None) for mail in batch]
 
 
 def _on_every_core(work: Callable[[T], list[Example]], batches: Iterator[T]) -> Iterator[list[Example]]:

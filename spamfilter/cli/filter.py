@@ -9,7 +9,7 @@ from spamfilter.cli import common
 from spamfilter.errors import SourceError, describe
 from spamfilter.mail.headers import Header
 from spamfilter.mail.passthrough import Passthrough
-from spamfilter.mail.verdict import is_empty, stamp_for
+from spamfilter.mail.stamp import is_empty, stamp_for
 
 
 class _KeepsMail(click.Command):

@@ -17,7 +17,7 @@ from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import Mail, read_single
 from spamfilter.results import Outcome, Score
 
-Lesson = tuple[Label, bytes]
+LabelledMail = tuple[Label, bytes]
 
 _INDEX_START = re.compile(rb"(?:(?:ham|spam) \S+\r?\n){2}")
 
@@ -60,7 +60,7 @@ def command(sources: tuple[str, ...], corpus: str | None, attached: bool, **flag
     common.hint(engine)
 
 
-def _learn(engine: Engine, description: str, lessons: Iterator[Lesson]) -> Outcome:
+def _learn(engine: Engine, description: str, lessons: Iterator[LabelledMail]) -> Outcome:
     _reuse_freed_memory()
     learning = engine.learning(description)
     try:
@@ -78,7 +78,7 @@ def _reuse_freed_memory() -> None:
     bytes(16 << 20)
 
 
-def _corpus(index: str) -> Iterator[Lesson]:
+def _corpus(index: str) -> Iterator[LabelledMail]:
     listed = read_index(index)
     with common.progress("learning", len(listed)) as advance:
         for is_spam, path in listed:
@@ -86,7 +86,7 @@ def _corpus(index: str) -> Iterator[Lesson]:
             advance(1)
 
 
-def _sources(sources: tuple[str, ...], label: Label, attached: bool) -> Iterator[Lesson]:
+def _sources(sources: tuple[str, ...], label: Label, attached: bool) -> Iterator[LabelledMail]:
     with common.reading(sources, "learning", avoid=partial(holds_other_mail, label)) as reader:
         for mail in reader.messages(sources):
             if _INDEX_START.match(mail.raw):

@@ -17,7 +17,7 @@ from spamfilter.mail.message import Message
 from spamfilter.results import Clue
 
 if TYPE_CHECKING:
-    from spamfilter.review import Review
+    from spamfilter.triage.review import Review
 
 _ANSWERS: dict[str, Label | None] = {"h": HAM, "s": SPAM, " ": None}
 _KEYS = "[h] ham  [s] spam  [space] skip  [u] undo  [q] quit"
@@ -37,7 +37,7 @@ def command(sources: tuple[str, ...], **flags: Any) -> None:
 
     Messages that have a label are left out. Each answer is learned at once.
     """
-    from spamfilter.review import Review
+    from spamfilter.triage.review import Review
 
     _require_terminal()
     engine = common.open_engine(**flags)

@@ -20,7 +20,7 @@ from spamfilter.errors import SettingsError, describe
 from spamfilter.mail.headers import Header
 from spamfilter.mail.passthrough import Passthrough
 from spamfilter.mail.sources import STDIN, Reader, read_single
-from spamfilter.mail.verdict import is_empty
+from spamfilter.mail.stamp import is_empty
 from spamfilter.results import Score
 from spamfilter.settings import load_settings
 

@@ -1,6 +1,6 @@
 cimport cython
-from spamfilter.features.table cimport Table
-from spamfilter.features.words cimport index, word
+from spamfilter._primitives.table cimport Table
+from spamfilter._primitives.loops cimport index, word
 
 ctypedef unsigned int bits
 

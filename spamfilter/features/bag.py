@@ -10,8 +10,9 @@ above. Empty cells follow the text, so that no loop need watch for the end.
 
 from array import array
 
-from spamfilter.features.table import Table
-from spamfilter.features.vector import MAX_FEATURES, MAX_REPEATS, Field, Vector, zeros
+from spamfilter._primitives.ints import zeros
+from spamfilter._primitives.table import Table
+from spamfilter.features.vector import MAX_FEATURES, MAX_REPEATS, Field, Vector
 
 _MASK = 0xFFFFFFFFFFFFFFFF
 _HASH_BITS = 0xFFFFFFFFFFFFFFC0

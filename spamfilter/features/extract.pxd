@@ -6,7 +6,7 @@ from spamfilter.mail.headers cimport unfold
 from spamfilter.mail.html cimport Page
 from spamfilter.mail.message cimport Message
 from spamfilter.mail.mime cimport Part
-from spamfilter.memo cimport Memo
+from spamfilter._primitives.memo cimport Memo
 
 cdef int SUBJECT, BODY, SENDER, ROUTE, HEADER, SHAPE, URL, MARKUP, PARTS, SIGNS
 cdef index _LONGEST_HEADER, _LONGEST_URL

@@ -3,13 +3,13 @@
 import re
 import threading
 
+from spamfilter._primitives.memo import Memo
 from spamfilter.features.bag import Bag
 from spamfilter.features.normalise import normalise
 from spamfilter.features.signs import address, signs
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Field, Vector
 from spamfilter.mail.headers import Header, unfold
 from spamfilter.mail.message import Message
-from spamfilter.memo import Memo
 
 SUBJECT, BODY, _, _, SENDER, ROUTE, HEADER, SHAPE, URL, MARKUP, PARTS, SIGNS = map(int, Field)
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from spamfilter.features.table import Table
-from spamfilter.features.vector import Vector, zeros
+from spamfilter._primitives.ints import zeros
+from spamfilter._primitives.table import Table
+from spamfilter.features.vector import Vector
 
 
 def to_matrix(vectors: Sequence[Vector], columns: Iterable[int] | None = None) -> tuple[csr_array, list[int]]:

@@ -1,5 +1,5 @@
 cimport cython
-from spamfilter.memo cimport Memo
+from spamfilter._primitives.memo cimport Memo
 
 ctypedef Py_ssize_t index
 

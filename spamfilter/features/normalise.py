@@ -4,7 +4,7 @@
 import re
 import unicodedata
 
-from spamfilter.memo import Memo
+from spamfilter._primitives.memo import Memo
 
 _INVISIBLE = (
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"

@@ -3,10 +3,10 @@
 An id is 58 bits of hash, then 2 bits that a store uses to keep several kinds of count apart, then 4 bits of field.
 """
 
-import sys
-from array import array
 from enum import IntEnum
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
+
+from spamfilter._primitives.ints import Ints, pack, unpack
 
 # Stores hold ids, not tokens. Any change to what a message yields is a new scheme, and this one must stay.
 SCHEME = "words-1"
@@ -14,12 +14,6 @@ SCHEME = "words-1"
 FIELD_MASK = 0b1111
 MAX_REPEATS = 255
 MAX_FEATURES = 50_000
-_ZERO = array("Q", [0])
-
-if TYPE_CHECKING:
-    Words: TypeAlias = array[int]  # unsigned, of 64 bits
-else:
-    Words = array
 
 
 class Field(IntEnum):
@@ -41,11 +35,11 @@ FIELD_NAMES = tuple(field.name.lower() for field in Field)
 
 
 class Vector(NamedTuple):
-    ids: Words  # distinct
+    ids: Ints  # distinct
     repeats: bytes  # how often each occurs
 
     def to_bytes(self) -> bytes:
-        return b"".join((_little_endian(self.ids), self.repeats))
+        return pack(self.ids) + self.repeats
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -53,25 +47,3 @@ class Vector(NamedTuple):
         if rest:
             raise ValueError("a vector is cut short")
         return cls(unpack(memoryview(data)[: 8 * size]), data[8 * size :])
-
-
-def zeros(size: int) -> Words:
-    return _ZERO * size
-
-
-def pack(words: Words) -> bytes:
-    """Write words little-endian, so that a store moves between machines."""
-    return _little_endian(words).tobytes()
-
-
-def unpack(data: bytes | memoryview) -> Words:
-    words = array("Q")
-    words.frombytes(data)
-    return _little_endian(words)
-
-
-def _little_endian(words: Words) -> Words:
-    if sys.byteorder == "big":
-        words = words[:]
-        words.byteswap()
-    return words

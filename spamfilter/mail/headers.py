@@ -8,8 +8,8 @@ Values are Latin-1 text, so that each character stands for one byte. Rules for b
 - A block that opens with such a line and has no everyday header is all body.
 """
 
-from spamfilter import native
-from spamfilter.memo import Memo
+from spamfilter._primitives import native
+from spamfilter._primitives.memo import Memo
 
 Header = tuple[str, str]
 

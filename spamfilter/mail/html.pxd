@@ -1,6 +1,6 @@
 cimport cython
-from spamfilter cimport native
-from spamfilter.memo cimport Memo
+from spamfilter._primitives cimport native
+from spamfilter._primitives.memo cimport Memo
 
 ctypedef Py_ssize_t index
 ctypedef unsigned long long word

@@ -4,8 +4,8 @@
 import re
 from array import array
 
-from spamfilter import native
-from spamfilter.memo import Memo
+from spamfilter._primitives import native
+from spamfilter._primitives.memo import Memo
 
 _BLOCK, _VOID, _CLOSED_BY_SIBLING, _UNSHOWN = 1, 2, 4, 8
 _ELEMENTS = {

@@ -1,8 +1,8 @@
 cimport cython
-from spamfilter cimport native
+from spamfilter._primitives cimport native
 from spamfilter.mail.headers cimport index, octets, read_head
 from spamfilter.mail.mbox cimport find_from
-from spamfilter.memo cimport Memo
+from spamfilter._primitives.memo cimport Memo
 
 cdef Memo _IS_ADDED
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from spamfilter import native
+from spamfilter._primitives import native
+from spamfilter._primitives.memo import Memo
 from spamfilter.mail.headers import Header, read_head
 from spamfilter.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
 from spamfilter.mail.mbox import find_from
-from spamfilter.memo import Memo
 
 # Filters and mail stores add these. They tell the label or the reader's habits, and differ between copies.
 _ADDED_NAMES = frozenset(

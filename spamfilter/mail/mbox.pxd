@@ -1,5 +1,5 @@
 cimport cython
-from spamfilter cimport native
+from spamfilter._primitives cimport native
 
 @cython.locals(at=Py_ssize_t, end=Py_ssize_t)
 cpdef Py_ssize_t find_from(bytes data, int before, Py_ssize_t start) except -2

@@ -6,7 +6,7 @@ counts only between a blank line and a header. Any other `From ` line is body te
 
 import re
 
-from spamfilter import native
+from spamfilter._primitives import native
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 
 _DATED = (

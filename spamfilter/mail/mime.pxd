@@ -2,7 +2,7 @@ cimport cython
 from spamfilter.mail.decoding cimport decode_header, decode_transfer
 from spamfilter.mail.headers cimport index, read_head
 from spamfilter.mail.identity cimport canonical
-from spamfilter.memo cimport Memo
+from spamfilter._primitives.memo cimport Memo
 
 cdef index _MAX_NEAR_DELIMITERS, _LONGEST_LINE, _LEAST_HEADER_ROOM, _WORST_EXPANSION
 cdef Memo _USUAL_TYPES

@@ -5,11 +5,11 @@ Compiled; the C types are in mime.pxd.
 
 import re
 
+from spamfilter._primitives.memo import Memo
 from spamfilter.mail.decoding import decode_header, decode_transfer, parameters
 from spamfilter.mail.headers import Header, read_head
 from spamfilter.mail.identity import canonical
 from spamfilter.mail.limits import MAX_DEPTH, MAX_HEADER_BYTES, MAX_MESSAGE_BYTES, MAX_PARTS, MAX_TEXT_BYTES
-from spamfilter.memo import Memo
 
 ENCLOSED = "message/rfc822"
 _CONTENT_TYPE = re.compile(r"""[\s"']*+([\w.+-]{1,40}/[\w.+-]{1,100})""", re.ASCII)

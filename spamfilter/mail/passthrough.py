@@ -13,7 +13,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.mail.headers import Header
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.mail.mbox import Splitter
-from spamfilter.mail.verdict import X_SPAM, message_start, replace_headers, stamp_head
+from spamfilter.mail.stamp import X_SPAM, message_start, replace_headers, stamp_head
 
 Judge = Callable[[bytes], Sequence[Header]]
 

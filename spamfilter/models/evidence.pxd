@@ -1,6 +1,6 @@
 cimport cython
 from libc cimport math
-from spamfilter.features.words cimport same_length, word
+from spamfilter._primitives.loops cimport same_length, word
 
 ctypedef double[::1] doubles
 

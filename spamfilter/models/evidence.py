@@ -7,9 +7,10 @@ A new term needs a line in PRIORS and its value in `Weigher.evidence`. Stores ta
 import math
 from array import array
 
+from spamfilter._primitives.ints import Ints, zeros
+from spamfilter._primitives.loops import same_length
 from spamfilter.counts import SHARES, Totals
-from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Field, Words, zeros
-from spamfilter.features.words import same_length
+from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Field
 
 # The mean and precision of the Gaussian prior of each term's weight. The means work from the first few messages.
 PRIORS = dict.fromkeys(FIELD_NAMES, (0.2, 10.0)) | {
@@ -54,7 +55,7 @@ class Weigher:
             self._logs[_SMALL + spam] = self._log_spam(held, 0)
         return self._logs[_SMALL + spam] - self._logs[ham]
 
-    def evidence(self, ids: Words, holders: Words, guesses: Words) -> list[float]:
+    def evidence(self, ids: Ints, holders: Ints, guesses: Ints) -> list[float]:
         """Return a value for each of TERMS. `guesses` is empty if no mail is unlabelled."""
         leanings, strengths = self._leanings, self._strengths
         for field in range(_FIELD_MASK + 1):

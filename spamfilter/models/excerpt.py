@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
+from spamfilter._primitives.ints import Ints
+from spamfilter._primitives.loops import sort
+from spamfilter._primitives.table import Table
 from spamfilter.counts import GUESSED, HAM, HOLDERS, SPAM, Knowledge, Label, Sampled, Totals
-from spamfilter.features.table import Table
-from spamfilter.features.vector import Vector, Words
-from spamfilter.features.words import sort
+from spamfilter.features.vector import Vector
 from spamfilter.models.evidence import NO_GUESSES, Weigher
 
 SAMPLE = 1000  # messages of each class
@@ -39,7 +40,7 @@ class Excerpt:
         for table, plane in zip((self._holders, self._guesses), counts, strict=False):
             table.put(ids, plane)
 
-    def counts(self, ids: Words) -> tuple[Words, Words]:
+    def counts(self, ids: Ints) -> tuple[Ints, Ints]:
         return self._holders.get(ids), self._guesses.get(ids) if self._guesses.size else NO_GUESSES
 
     def set_aside(self, spam: Iterable[Learned]) -> None:

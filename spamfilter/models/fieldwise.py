@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from spamfilter._primitives.ints import Ints, zeros
 from spamfilter.counts import GUESSED, TRUSTED, Fit, Knowledge, State, Totals
-from spamfilter.features.vector import Vector, Words, zeros
+from spamfilter.features.vector import Vector
 from spamfilter.models.base import Assessment, Model
 from spamfilter.models.evidence import NO_GUESSES, PRIORS, TERMS, Weigher
 
@@ -57,12 +58,12 @@ class Fieldwise(Model):
         state, holders, guesses = self._look(vector.ids)
         return state, self._weigher.evidence(vector.ids, holders, guesses)
 
-    def ratios(self, ids: Words) -> list[tuple[int, float]]:
+    def ratios(self, ids: Ints) -> list[tuple[int, float]]:
         """Return each feature's count of holders and its log ratio."""
         _, holders, guesses = self._look(ids)
         return [(held, self._weigher.ratio(held, guesses[at] if guesses else 0)) for at, held in enumerate(holders)]
 
-    def _look(self, ids: Words) -> tuple[State, Words, Words]:
+    def _look(self, ids: Ints) -> tuple[State, Ints, Ints]:
         asked_for_guesses = self._totals.unlabelled > 0
         state, counts = self.knowledge.look(ids, (TRUSTED, GUESSED) if asked_for_guesses else (TRUSTED,))
         if state.totals != self._totals:

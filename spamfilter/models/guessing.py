@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
+from spamfilter._primitives.ints import Ints
+from spamfilter._primitives.table import Table
 from spamfilter.bayes.em import run_em
 from spamfilter.counts import HOLDERS, SHARES, Knowledge, Label, Sampled, State
-from spamfilter.features.table import Table
-from spamfilter.features.vector import Vector, Words
+from spamfilter.features.vector import Vector
 from spamfilter.models.evidence import GUESS_WEIGHT, Weigher
 from spamfilter.models.excerpt import Excerpt
 from spamfilter.models.fieldwise import Fieldwise, combine
@@ -59,7 +60,7 @@ def _levels(log_odds: NDArray[np.float64]) -> NDArray[np.int64]:
     return np.asarray(np.round(SHARES * expit(softened + shift)), np.int64)
 
 
-def _log_odds(state: State, pool: Sequence[Vector], holders: Sequence[Words], guesses: list[int] | None) -> list[float]:
+def _log_odds(state: State, pool: Sequence[Vector], holders: Sequence[Ints], guesses: list[int] | None) -> list[float]:
     """Weigh each message without its own guess, which would only confirm itself."""
     splits = [(SHARES - spam, spam) for spam in guesses] if guesses else [(0, 0)] * len(pool)
     guessed = Table()
@@ -83,7 +84,7 @@ class _LabelledOnly:
     def state(self) -> State:
         return _without_guesses(self._knowledge.state())
 
-    def look(self, ids: Words, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Words]]:
+    def look(self, ids: Ints, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
         state, counts = self._knowledge.look(ids, planes)
         return _without_guesses(state), counts
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from spamfilter._primitives.ints import Ints
+from spamfilter._primitives.loops import weighted_sum
 from spamfilter.counts import HOLDERS, Knowledge, Label, Sampled, State, Totals
 from spamfilter.errors import SettingsError
-from spamfilter.features.vector import Words
-from spamfilter.features.words import weighted_sum
 
 # A user's own message counts as this many of the site's, so that one correction outweighs the site's label for it.
 USER_WEIGHT = 4
@@ -20,7 +20,7 @@ class Layered:
     def state(self) -> State:
         return _merge(self._site.state(), self._user.state())[0]
 
-    def look(self, ids: Words, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Words]]:
+    def look(self, ids: Ints, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
         (site_state, site_counts), (user_state, user_counts) = (
             self._site.look(ids, planes),
             self._user.look(ids, planes),

@@ -2,8 +2,9 @@
 
 from math import log
 
+from spamfilter._primitives.ints import Ints
 from spamfilter.counts import HOLDERS, REPEATS, halves
-from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector, Words
+from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
 from spamfilter.models.base import Assessment, Model
 
 
@@ -18,7 +19,7 @@ class Multinomial(Model):
         return Assessment(totals, dict(fields, prior=prior))
 
 
-def by_occurrence(vector: Vector, holders: Words, repeats: Words, alpha: float, scale: float) -> dict[str, float]:
+def by_occurrence(vector: Vector, holders: Ints, repeats: Ints, alpha: float, scale: float) -> dict[str, float]:
     """Sum, by field, the log ratio of smoothed counts plus `scale`, for each occurrence of a known token."""
     fields = [0.0] * len(FIELD_NAMES)
     for key, uses, held, repeated in zip(vector.ids, vector.repeats, holders, repeats, strict=True):

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.features.table import Table
-from spamfilter.features.vector import Vector, zeros
+from spamfilter._primitives.ints import zeros
+from spamfilter._primitives.table import Table
+from spamfilter.features.vector import Vector
 
 
 def most_informative(ham: Sequence[Vector], spam: Sequence[Vector], most: int) -> list[int]:

@@ -12,14 +12,14 @@ from multiprocessing.connection import Connection, Pipe
 
 from spamfilter.engine import Engine, digest
 from spamfilter.errors import StoreError, describe
-from spamfilter.server.service import Lesson, log, quoted
+from spamfilter.server.service import Tell, log, quoted
 from spamfilter.settings import Settings
 
 _QUIET_SECONDS = 2.0  # a refit waits for a pause in the lessons,
 _LATEST_SECONDS = 30.0  # but no longer than this
 
 
-def ask(inbox: socket.socket, lesson: Lesson) -> bool:
+def ask(inbox: socket.socket, lesson: Tell) -> bool:
     """Have the learner commit a lesson, and say whether it changed anything."""
     ours, theirs = Pipe()
     with ours:
@@ -51,7 +51,7 @@ class Learner:
         for user in list(self._stale):
             self._refit(user)
 
-    def teach(self, lesson: Lesson) -> bool:
+    def teach(self, lesson: Tell) -> bool:
         engine = self._site.for_user(lesson.user)
         description = f"learn --{lesson.label}" if lesson.label else "forget"
         with engine.learning(f"{description}, by spamd", refit_after=False) as learning:

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
-from spamfilter.mail.verdict import X_SPAM
+from spamfilter.mail.stamp import X_SPAM
 from spamfilter.server.service import Service, TryLater, log, quoted
 from spamfilter.server.session import ProtocolError, Session, Spool
 

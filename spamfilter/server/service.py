@@ -12,7 +12,7 @@ from typing import NamedTuple
 from spamfilter.counts import Label
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError, StoreError, describe
-from spamfilter.mail.verdict import UNSCANNED, Stamp, is_empty, stamp_for
+from spamfilter.mail.stamp import UNSCANNED, Stamp, is_empty, stamp_for
 from spamfilter.results import Score
 from spamfilter.server.session import Spool
 from spamfilter.settings import Settings
@@ -37,7 +37,7 @@ class _NoMessage(SpamfilterError):
     """Trying again would not help, and a score would be a verdict on nothing."""
 
 
-class Lesson(NamedTuple):
+class Tell(NamedTuple):
     user: str
     label: Label | None  # None to forget
     raw: bytes
@@ -75,7 +75,7 @@ class _Lane:
 
 
 class Service:
-    def __init__(self, settings: Settings, per_user: bool = False, teach: Callable[[Lesson], bool] | None = None):
+    def __init__(self, settings: Settings, per_user: bool = False, teach: Callable[[Tell], bool] | None = None):
         """`teach` says whether a lesson changed anything. Without it, learning is refused."""
         self._settings, self._per_user, self._teach = settings, per_user, teach
         # Everyday mail does not queue behind a large message.
@@ -112,7 +112,7 @@ class Service:
         user, started = user if self._per_user else SITE, time.monotonic()
         try:
             with self._teaching:  # the learner takes one at a time, so the others may as well wait in their spools
-                changed = self._teach(Lesson(user, label, message.scanned_part()))
+                changed = self._teach(Tell(user, label, message.scanned_part()))
         except Exception as error:
             _line(origin, "deferred", message, user, started, error=describe(error))()
             raise TryLater("the message could not be learned") from error

@@ -13,7 +13,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from spamfilter.counts import HAM, SPAM, Label
-from spamfilter.mail.verdict import REQUIRED, Stamp, split_head, stamp_head
+from spamfilter.mail.stamp import REQUIRED, Stamp, split_head, stamp_head
 from spamfilter.server.service import Forbidden, Service, TryLater, log
 from spamfilter.server.session import CHUNK_BYTES, ProtocolError, Session, Spool
 

@@ -9,17 +9,17 @@ IN_MEMORY = ":memory:"
 def open_store(location: str) -> Store:
     """Name a store. Nothing is read, and nothing created, until it is used."""
     if location == IN_MEMORY:
-        from spamfilter.store.memory import MemoryStore
+        from spamfilter.store.memory.store import MemoryStore
 
         return MemoryStore()
     # A mistyped URL must not become the name of a file, password and all.
     if "://" in location or location.lower().startswith(("redis:", "rediss:", "unix:", "redis//", "rediss//")):
         try:
-            from spamfilter.store.redis import open_redis
+            from spamfilter.store.redis.store import open_redis
         except ModuleNotFoundError as error:
             raise StoreError("a store on Redis needs the redis extra: pip install '.[redis]' in the project") from error
         return open_redis(location)
-    from spamfilter.store.sqlite import SqliteStore
-    from spamfilter.store.sqlite_file import SqliteFile
+    from spamfilter.store.sqlite.file import SqliteFile
+    from spamfilter.store.sqlite.store import SqliteStore
 
     return SqliteStore(SqliteFile(location))

@@ -1,8 +1,8 @@
 """Prove a shelf whole: its counts, totals and indexes must equal what its ledger sums to."""
 
+from spamfilter._primitives.ints import zeros
 from spamfilter.counts import LABELS, Totals
 from spamfilter.display import plural
-from spamfilter.features.vector import zeros
 from spamfilter.store import records
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.tally import Tally

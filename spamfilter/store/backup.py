@@ -12,8 +12,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple
 
+from spamfilter._primitives.ints import pack, unpack
 from spamfilter.errors import SpamfilterError
-from spamfilter.features.vector import pack, unpack
 from spamfilter.store import records
 from spamfilter.store.base import SITE, Change, DamageError, Store
 from spamfilter.store.ledger import Ledger

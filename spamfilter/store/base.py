@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
+from spamfilter._primitives.ints import Ints, zeros
 from spamfilter.errors import StoreError
-from spamfilter.features.vector import Words, zeros
 
 SITE = ""
 NO_IDS = zeros(0)
@@ -34,8 +34,8 @@ def occupied(location: str) -> StoreError:
 
 class Change(NamedTuple):
     records: Mapping[str, bytes | None] = {}  # None deletes
-    ids: Words = NO_IDS  # ascending
-    counts: Words = NO_IDS  # the new values; 0 deletes
+    ids: Ints = NO_IDS  # ascending
+    counts: Ints = NO_IDS  # the new values; 0 deletes
 
 
 class Store(ABC):
@@ -43,7 +43,7 @@ class Store(ABC):
     user: str = SITE
 
     @abstractmethod
-    def fetch(self, ids: Words, keys: Sequence[str]) -> tuple[Words, list[bytes | None]]:
+    def fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
         """Return counts (0 where there is none) and records, all from one moment."""
 
     @abstractmethod
@@ -55,7 +55,7 @@ class Store(ABC):
         """Commit what `plan` returns, as if no other writer ran since it was called. It may be called again."""
 
     @abstractmethod
-    def all_counts(self) -> Iterator[tuple[Words, Words]]:
+    def all_counts(self) -> Iterator[tuple[Ints, Ints]]:
         """Yield every id with its count, ascending, in lots of bounded size."""
 
     @abstractmethod

@@ -1,6 +1,6 @@
 cimport cython
-from spamfilter cimport native
-from spamfilter.features.words cimport index, word, words
+from spamfilter._primitives cimport native
+from spamfilter._primitives.loops cimport index, word, words
 
 cdef word _LOW, _HIGHEST
 cdef index _AHEAD, _NEAR

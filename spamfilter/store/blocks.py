@@ -9,8 +9,8 @@ after. Gaps hold the highest id, and one ends every stretch, so a search always 
 from array import array
 from collections.abc import Iterable
 
-from spamfilter import native
-from spamfilter.features.vector import Words, unpack, zeros
+from spamfilter._primitives import native
+from spamfilter._primitives.ints import Ints, unpack, zeros
 
 _LOW = 0xFFFFFFFF
 _HIGHEST = (1 << 64) - 1
@@ -24,7 +24,7 @@ def block_number(key: int, depth: int) -> int:
     return key >> 32 >> (32 - depth)
 
 
-def from_blocks(blocks: Iterable[bytes]) -> Words:
+def from_blocks(blocks: Iterable[bytes]) -> Ints:
     return unpack(b"".join(blocks))
 
 
@@ -39,14 +39,14 @@ class BlockCache:
         """Return the bytes in use."""
         return 16 * self._rows
 
-    def holds(self, ids: Words) -> bool:
+    def holds(self, ids: Ints) -> bool:
         """Say whether every block that the ids need is here."""
         missing = False
         for at in range(len(ids)):
             missing |= self._spans[block_number(ids[at], self._depth)] == 0
         return not missing
 
-    def claim(self, ids: Words) -> list[int]:
+    def claim(self, ids: Ints) -> list[int]:
         """List the blocks that the ids need and that are not here. They count as empty until loaded."""
         numbers = []
         for at in range(len(ids)):
@@ -72,7 +72,7 @@ class BlockCache:
         self._pairs += _GAP * (most - len(self._pairs) // 2)
         self._lay_out(blocks, new)
 
-    def _lay_out(self, blocks: list[tuple[int, bytes]], new: Words) -> None:
+    def _lay_out(self, blocks: list[tuple[int, bytes]], new: Ints) -> None:
         pairs, at = self._pairs, 0
         for number, block in blocks:
             length, row = len(block) // 16, self._rows
@@ -93,7 +93,7 @@ class BlockCache:
         self._rows = size // 16
         del self._pairs[2 * (self._rows + _SPARE_ROWS) :]
 
-    def get(self, ids: Words) -> Words:
+    def get(self, ids: Ints) -> Ints:
         pairs = self._pairs
         counts = view = zeros(len(ids))
         for at in range(len(ids)):

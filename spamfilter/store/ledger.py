@@ -4,10 +4,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from spamfilter._primitives.ints import Ints, unpack, zeros
+from spamfilter._primitives.loops import weighted_sum, with_bits
+from spamfilter._primitives.table import Table
 from spamfilter.counts import DELIBERATE, HOLDERS, SPAM, TRUSTED, Fit, Label, Sampled, State
-from spamfilter.features.table import Table
-from spamfilter.features.vector import Vector, Words, unpack, zeros
-from spamfilter.features.words import weighted_sum, with_bits
+from spamfilter.features.vector import Vector
 from spamfilter.store import records
 from spamfilter.store.base import Store
 from spamfilter.store.records import Entry, Run, Step, decoding
@@ -27,7 +28,7 @@ class Ledger:
     def state(self) -> State:
         return self._state(self.store.get([records.STATE])[0])
 
-    def look(self, ids: Words, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Words]]:
+    def look(self, ids: Ints, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
         wanted = zeros(0)
         for plane in planes:
             wanted += ids if plane in (HOLDERS, TRUSTED) else with_bits(ids, plane)

@@ -1,5 +1,5 @@
 cimport cython
-from spamfilter.features.words cimport index, same_length, word, words
+from spamfilter._primitives.loops cimport index, same_length, word, words
 from spamfilter.store.blocks cimport block_number
 
 @cython.locals(data=bytes, blocks=dict, view=words, start=index, end=index, size=index, number=word)

@@ -7,12 +7,12 @@ bits, which are its number.
 
 from collections.abc import Iterator
 
-from spamfilter.features.vector import Words, pack, zeros
-from spamfilter.features.words import same_length
+from spamfilter._primitives.ints import Ints, pack, zeros
+from spamfilter._primitives.loops import same_length
 from spamfilter.store.blocks import block_number
 
 
-def to_blocks(pairs: Words, depth: int) -> dict[int, bytes]:
+def to_blocks(pairs: Ints, depth: int) -> dict[int, bytes]:
     data, blocks, start = pack(pairs), {}, 0
     view, size = pairs, len(pairs) // 2
     while start < size:
@@ -24,7 +24,7 @@ def to_blocks(pairs: Words, depth: int) -> dict[int, bytes]:
     return blocks
 
 
-def lots(ids: Words, counts: Words, depth: int, size: int) -> Iterator[tuple[list[int], Words, Words]]:
+def lots(ids: Ints, counts: Ints, depth: int, size: int) -> Iterator[tuple[list[int], Ints, Ints]]:
     """Cut ascending ids and their counts into lots of whole blocks, each with its blocks' numbers."""
     start = 0
     while start < len(ids):
@@ -34,7 +34,7 @@ def lots(ids: Words, counts: Words, depth: int, size: int) -> Iterator[tuple[lis
         start = end
 
 
-def overlay(old: Words, ids: Words, counts: Words) -> Words:
+def overlay(old: Ints, ids: Ints, counts: Ints) -> Ints:
     """Return the pairs with new counts in place of old ones, and without those that are 0."""
     olds, news = len(old) // 2, same_length(len(ids), len(counts))
     merged = pairs = zeros(2 * (olds + news))
@@ -52,7 +52,7 @@ def overlay(old: Words, ids: Words, counts: Words) -> Words:
     return merged[: 2 * kept]
 
 
-def _take_blocks(ids: Words, start: int, depth: int, most: int, numbers: list[int]) -> int:
+def _take_blocks(ids: Ints, start: int, depth: int, most: int, numbers: list[int]) -> int:
     """List the numbers of the next blocks, and return where their ids end."""
     for at in range(start, len(ids)):
         if at == start or block_number(ids[at], depth) != block_number(ids[at - 1], depth):

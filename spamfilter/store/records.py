@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from spamfilter._primitives.ints import zeros
 from spamfilter.counts import BASES, BULK, INFERRED, LABELS, Basis, Fit, Label, State, Totals
 from spamfilter.errors import StoreError
-from spamfilter.features.vector import SCHEME, Vector, zeros
+from spamfilter.features.vector import SCHEME, Vector
 from spamfilter.store.base import DamageError
 
 FORMAT = 2

@@ -1,6 +1,6 @@
 cimport cython
-from spamfilter.features.table cimport Table
-from spamfilter.features.words cimport index, same_length, word, words
+from spamfilter._primitives.table cimport Table
+from spamfilter._primitives.loops cimport index, same_length, word, words
 
 cdef word _MASK, _LOW, _SIGNS, _HOLDERS, _REPEATS, _PLANE_MASK
 cdef index _LOT

@@ -8,10 +8,10 @@ from array import array
 from collections import Counter
 from typing import NamedTuple
 
+from spamfilter._primitives.ints import Ints, pack, unpack, zeros
+from spamfilter._primitives.loops import same_length, sort, weighted_sum, with_bits
+from spamfilter._primitives.table import Table
 from spamfilter.counts import GUESSED, HOLDERS, PLANE_MASK, REPEATS, SHARES, SPAM, UNLABELLED, Totals
-from spamfilter.features.table import Table
-from spamfilter.features.vector import Words, pack, unpack, zeros
-from spamfilter.features.words import same_length, sort, weighted_sum, with_bits
 from spamfilter.store.records import Entry
 
 _WRAP = 1 << 64
@@ -22,7 +22,7 @@ _HOLDERS, _REPEATS, _PLANE_MASK = HOLDERS, REPEATS, PLANE_MASK
 
 
 class Settled(NamedTuple):
-    counts: Words
+    counts: Ints
     totals: Totals
     histogram: bytes
 
@@ -47,7 +47,7 @@ class Tally:
             self._table.add_each(with_bits(ids, GUESSED), sign * (spam << 32 | ham) % _WRAP)
             self._totals.update(ham_shares=sign * ham, spam_shares=sign * spam)
 
-    def _add_labelled(self, ids: Words, repeats: bytes, one: int) -> int:
+    def _add_labelled(self, ids: Ints, repeats: bytes, one: int) -> int:
         """Count each feature's holder, and its occurrences after the first. Return the number of all occurrences."""
         if len(self._keys) < 2 * len(ids):
             self._keys, self._amounts = zeros(2 * len(ids)), zeros(2 * len(ids))
@@ -60,13 +60,13 @@ class Tally:
         self._table.add_all(self._keys, self._amounts, length)
         return uses
 
-    def changes(self) -> tuple[Words, Words]:
+    def changes(self) -> tuple[Ints, Ints]:
         """Return the ids whose counts change, ascending, and the differences."""
         ids = self._table.nonzero_ids()
         sort(ids)
         return ids, self._table.get(ids)
 
-    def settle(self, ids: Words, differences: Words, counts: Words, totals: Totals, histogram: bytes) -> Settled:
+    def settle(self, ids: Ints, differences: Ints, counts: Ints, totals: Totals, histogram: bytes) -> Settled:
         """Apply `changes` to what a store holds now. Raise ValueError if a count would fall below zero."""
         new = weighted_sum(counts, differences, 1)
         gained = self._totals.copy()
@@ -75,7 +75,7 @@ class Tally:
         return Settled(new, totals, _recount(histogram, ids, counts, new))
 
 
-def _features_gained(ids: Words, old: Words, new: Words) -> int:
+def _features_gained(ids: Ints, old: Ints, new: Ints) -> int:
     gained = 0
     for at in range(same_length(len(ids), len(new))):
         if new[at] & _SIGNS:
@@ -84,7 +84,7 @@ def _features_gained(ids: Words, old: Words, new: Words) -> int:
     return gained
 
 
-def _recount(histogram: bytes, ids: Words, old: Words, new: Words) -> bytes:
+def _recount(histogram: bytes, ids: Ints, old: Ints, new: Ints) -> bytes:
     """Update the (number of holders, features with that many) pairs that exact Bernoulli scoring needs."""
     pairs, features = unpack(histogram), Table()
     features.put(pairs[::2], pairs[1::2])

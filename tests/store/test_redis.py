@@ -27,7 +27,7 @@ def store(server):
 
 @pytest.fixture
 def short_leases(monkeypatch):
-    monkeypatch.setattr("spamfilter.store.redis.LEASE_SECONDS", (0.01,) * 3)
+    monkeypatch.setattr("spamfilter.store.redis.store.LEASE_SECONDS", (0.01,) * 3)
 
 
 def dumps(server):
@@ -226,7 +226,7 @@ def test_the_lease_of_a_dead_writer_runs_out_and_waiting_is_bounded(store, serve
     server.call("SET", f"{SITE}:lease", "dead", "PX", 100)
     increment(store)
     server.call("SET", f"{SITE}:lease", "stuck")
-    monkeypatch.setattr("spamfilter.store.redis.BUSY_SECONDS", 0.05)
+    monkeypatch.setattr("spamfilter.store.redis.store.BUSY_SECONDS", 0.05)
     with pytest.raises(StoreError, match="locked by another process"):
         increment(store)
     assert store.get(["count"]) == [b"1"]

@@ -183,7 +183,7 @@ def test_a_writer_killed_within_a_commit_leaves_the_store_as_it_was(db, writes):
 
 
 def test_waiting_for_a_lock_is_bounded(db, monkeypatch):
-    monkeypatch.setattr("spamfilter.store.sqlite_file.BUSY_SECONDS", 0.05)
+    monkeypatch.setattr("spamfilter.store.sqlite.file.BUSY_SECONDS", 0.05)
     store = open_store(str(db))
     put(store, {"a": b"1"})
     with closing(sqlite3.connect(db)) as other:
@@ -220,7 +220,7 @@ def test_blocks_split_as_counts_come_and_join_as_they_go(db):
 
 
 def test_the_cache_stays_within_its_bound_and_answers_the_same(db, monkeypatch):
-    monkeypatch.setattr("spamfilter.store.sqlite_counts.CACHE_BYTES", 50_000)
+    monkeypatch.setattr("spamfilter.store.sqlite.counts.CACHE_BYTES", 50_000)
     chance, store = random.Random(1), open_store(str(db))
     held = {chance.getrandbits(64): count for count in range(1, 20_000)}
     put(store, counts=held)
@@ -241,8 +241,8 @@ def test_an_unchanged_file_is_read_without_its_lock_and_a_changed_one_afresh(db,
     put(writer, {"note": b"old"}, {1: 5})
     assert reader._file.mark() is None  # another commit could still get the same time
     later = time.time() + 60
-    monkeypatch.setattr("spamfilter.store.sqlite_file.time", SimpleNamespace(time=lambda: later))
-    monkeypatch.setattr("spamfilter.store.sqlite_file.BUSY_SECONDS", 0)
+    monkeypatch.setattr("spamfilter.store.sqlite.file.time", SimpleNamespace(time=lambda: later))
+    monkeypatch.setattr("spamfilter.store.sqlite.file.BUSY_SECONDS", 0)
     reader.close()
     assert reader.fetch(ids, ["note"]) == (words([5, 0]), [b"old"])
     with closing(sqlite3.connect(db, isolation_level=None)) as holder:
@@ -270,7 +270,7 @@ def test_a_warm_cache_takes_in_the_rest_of_the_shelf(db):
 
 @pytest.mark.parametrize("cache_bytes", [50_000, 5_000_000])
 def test_preloading_takes_the_whole_shelf_if_it_fits(db, monkeypatch, cache_bytes):
-    monkeypatch.setattr("spamfilter.store.sqlite_counts.CACHE_BYTES", cache_bytes)
+    monkeypatch.setattr("spamfilter.store.sqlite.counts.CACHE_BYTES", cache_bytes)
     chance, store = random.Random(1), open_store(str(db))
     store.preload()
     assert not db.exists()
@@ -295,7 +295,7 @@ def test_a_file_that_someone_put_in_wal_mode_is_always_read_under_its_lock(db, m
     put(store := open_store(str(db)), counts={1: 5})
     sql(db, "PRAGMA journal_mode = WAL")
     later = time.time() + 60
-    monkeypatch.setattr("spamfilter.store.sqlite_file.time", SimpleNamespace(time=lambda: later))
+    monkeypatch.setattr("spamfilter.store.sqlite.file.time", SimpleNamespace(time=lambda: later))
     for count in (6, 7):
         put(open_store(str(db)), counts={1: count})
         assert store.fetch(words([1]), [])[0] == words([count])

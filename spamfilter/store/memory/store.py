@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from spamfilter.features.table import Table
-from spamfilter.features.vector import Words
+from spamfilter._primitives.ints import Ints
+from spamfilter._primitives.table import Table
 from spamfilter.store.base import SITE, Change, Store, occupied
 
 _LOT = 100_000
@@ -34,7 +34,7 @@ class MemoryStore(Store):
         self._shelves = defaultdict(_Shelf) if shelves is None else shelves
         self.user = user
 
-    def fetch(self, ids: Words, keys: Sequence[str]) -> tuple[Words, list[bytes | None]]:
+    def fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
         shelf = self._shelves[self.user]
         return shelf.counts.get(ids), [shelf.records.get(key) for key in keys]
 
@@ -47,7 +47,7 @@ class MemoryStore(Store):
     def write(self, plan: Callable[[], Change]) -> None:
         self._shelves[self.user].apply(plan())
 
-    def all_counts(self) -> Iterator[tuple[Words, Words]]:
+    def all_counts(self) -> Iterator[tuple[Ints, Ints]]:
         counts = self._shelves[self.user].counts
         ids = array("Q", sorted(counts.nonzero_ids()))
         for first in range(0, len(ids), _LOT):

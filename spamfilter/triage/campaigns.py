@@ -9,9 +9,10 @@ from scipy.linalg import eigh
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
+from spamfilter._primitives.ints import zeros
 from spamfilter.bayes.mixture import GaussianMixture
 from spamfilter.features.matrix import to_matrix
-from spamfilter.features.vector import FIELD_MASK, Field, Vector, zeros
+from spamfilter.features.vector import FIELD_MASK, Field, Vector
 
 # Headers tell how mail reached this mailbox, which real mail shares with junk. So only content counts.
 _WORDS = (Field.SUBJECT, Field.BODY, Field.URL)

@@ -4,12 +4,12 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from spamfilter.features.vector import Words, zeros
-from spamfilter.features.words import count_nonzero
+from spamfilter._primitives.ints import Ints, zeros
+from spamfilter._primitives.loops import count_nonzero
 from spamfilter.store import packing
 from spamfilter.store.base import DamageError
 from spamfilter.store.blocks import BlockCache, from_blocks
-from spamfilter.store.sqlite_file import LOT, placeholders
+from spamfilter.store.sqlite.file import LOT, placeholders
 
 CACHE_BYTES = 128 << 20
 _MOST_PER_BLOCK = 160  # on average; 16 bytes each, so that a block stays within a page
@@ -52,7 +52,7 @@ class SqliteCounts:
         self.cache = BlockCache(0)
         self.cached: Shelf | None = None  # whose blocks the cache holds
 
-    def get(self, db: sqlite3.Connection, shelf: Shelf, ids: Words) -> Words:
+    def get(self, db: sqlite3.Connection, shelf: Shelf, ids: Ints) -> Ints:
         if 0 < len(ids) <= _BULK:
             return self._through_cache(db, shelf, ids, keep=True)
         counts = zeros(0)
@@ -69,12 +69,12 @@ class SqliteCounts:
                 self.forget()  # or the blocks that were claimed would count as empty
                 raise
 
-    def scan(self, db: sqlite3.Connection, shelf: Shelf) -> Iterator[tuple[Words, Words]]:
+    def scan(self, db: sqlite3.Connection, shelf: Shelf) -> Iterator[tuple[Ints, Ints]]:
         for numbers in _all_numbers(shelf):
             pairs = self._pairs(db, shelf, numbers)
             yield pairs[::2], pairs[1::2]
 
-    def put(self, db: sqlite3.Connection, shelf: Shelf, ids: Words, counts: Words) -> Shelf:
+    def put(self, db: sqlite3.Connection, shelf: Shelf, ids: Ints, counts: Ints) -> Shelf:
         """Write new counts for ascending ids, and return the shelf with its new depth and size."""
         # Splitting first spares a large lot from being written twice.
         shelf = self._resize(db, shelf, max(shelf.entries, count_nonzero(counts)))
@@ -86,7 +86,7 @@ class SqliteCounts:
             _put_blocks(db, shelf, dict.fromkeys(numbers, b"") | packing.to_blocks(merged, shelf.depth))
         return self._resize(db, shelf._replace(entries=entries), entries)
 
-    def _through_cache(self, db: sqlite3.Connection, shelf: Shelf, ids: Words, keep: bool) -> Words:
+    def _through_cache(self, db: sqlite3.Connection, shelf: Shelf, ids: Ints, keep: bool) -> Ints:
         self._turn_to(shelf)
         if not (numbers := self.cache.claim(ids)):
             return self.cache.get(ids)
@@ -123,7 +123,7 @@ class SqliteCounts:
             _put_blocks(db, resized, packing.to_blocks(pairs, resized.depth))
         return resized
 
-    def _pairs(self, db: sqlite3.Connection, shelf: Shelf, numbers: Sequence[int]) -> Words:
+    def _pairs(self, db: sqlite3.Connection, shelf: Shelf, numbers: Sequence[int]) -> Ints:
         return from_blocks([block for _, block in self._blocks(db, shelf, numbers)])
 
     def _blocks(self, db: sqlite3.Connection, shelf: Shelf, numbers: Sequence[int]) -> Iterator[tuple[int, bytes]]:

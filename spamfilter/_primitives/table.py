@@ -8,9 +8,9 @@ need not branch on whether a key is new, which the processor could not predict.
 import os
 from array import array
 
-from spamfilter import native
-from spamfilter.features.vector import Words, zeros
-from spamfilter.features.words import same_length
+from spamfilter._primitives import native
+from spamfilter._primitives.ints import Ints, zeros
+from spamfilter._primitives.loops import same_length
 
 _MASK = 0xFFFFFFFFFFFFFFFF
 # Both are secret, or a sender could choose words that all want one slot, or one whose tag is 0.
@@ -41,22 +41,22 @@ class Table:
             slots[order[at]] = slots[order[at] + 1] = 0
         self.size = 0
 
-    def add_each(self, keys: Words, amount: int) -> None:
+    def add_each(self, keys: Ints, amount: int) -> None:
         """Add one amount under each key."""
         self._add(keys, array("Q", [amount]), 0, len(keys), _ANY, _MASK)
 
-    def add_all(self, keys: Words, amounts: Words, length: int) -> None:
+    def add_all(self, keys: Ints, amounts: Ints, length: int) -> None:
         """Add each of the first amounts under its key."""
         self._add(keys, amounts, 1, min(length, len(keys), len(amounts)), _ANY, _MASK)
 
-    def count(self, keys: Words, length: int, most: int) -> int:
+    def count(self, keys: Ints, length: int, most: int) -> int:
         """Add 1 under each of the first keys, stopping once the table holds `most`. Return how many were taken."""
         return self._add(keys, _ONE, 0, min(length, len(keys)), most, _MASK)
 
-    def put(self, keys: Words, values: Words) -> None:
+    def put(self, keys: Ints, values: Ints) -> None:
         self._add(keys, values, 1, same_length(len(keys), len(values)), _ANY, 0)
 
-    def get(self, keys: Words) -> Words:
+    def get(self, keys: Ints) -> Ints:
         """Return each key's sum, 0 where it has none."""
         found = view = zeros(len(keys))
         slots, bits = self._slots, self._bits
@@ -70,7 +70,7 @@ class Table:
     def has(self, key: int) -> bool:
         return self._slots[_find(self._slots, self._bits, key ^ _SALT)] != 0
 
-    def ids(self) -> Words:
+    def ids(self) -> Ints:
         """Return the keys in order of first sight."""
         ids = view = zeros(self.size)
         slots, order = self._slots, self._order
@@ -78,7 +78,7 @@ class Table:
             view[at] = slots[order[at]] ^ _SALT
         return ids
 
-    def nonzero_ids(self) -> Words:
+    def nonzero_ids(self) -> Ints:
         """Return the keys whose sum is not 0, in no order."""
         ids = view = zeros(self.size + 1)
         slots, kept = self._slots, 0
@@ -87,7 +87,7 @@ class Table:
             kept += slots[slot + 1] != 0
         return ids[:kept]
 
-    def sums(self) -> Words:
+    def sums(self) -> Ints:
         return self.get(self.ids())
 
     def small_sums(self, ceiling: int) -> bytes:
@@ -98,7 +98,7 @@ class Table:
             view[at] = min(slots[order[at] + 1], ceiling)
         return bytes(small)
 
-    def _add(self, keys: Words, amounts: Words, step: int, length: int, most: int, kept: int) -> int:
+    def _add(self, keys: Ints, amounts: Ints, step: int, length: int, most: int, kept: int) -> int:
         """Go by stretches of keys that fit even if all are new. `kept` masks the old sum: all of it, or none."""
         done = 0
         while done < length and self.size < most:
@@ -109,7 +109,7 @@ class Table:
             done = end
         return done
 
-    def _add_stretch(self, keys: Words, amounts: Words, step: int, start: int, end: int, kept: int) -> None:
+    def _add_stretch(self, keys: Ints, amounts: Ints, step: int, start: int, end: int, kept: int) -> None:
         slots, order, bits, size = self._slots, self._order, self._bits, self.size
         try:
             for at in range(start - _AHEAD, end):
@@ -141,7 +141,7 @@ def _home(tag: int, bits: int) -> int:
     return 2 * (((tag * _SPREAD) & _MASK) >> (64 - bits))
 
 
-def _find(slots: Words, bits: int, tag: int) -> int:
+def _find(slots: Ints, bits: int, tag: int) -> int:
     """Find the slot that holds the tag, or the empty one that would."""
     slot = _home(tag, bits)
     while min(slots[slot], slots[slot] ^ tag):  # with `and`, or even `&`, C would branch on whether it is new

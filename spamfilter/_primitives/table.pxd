@@ -1,6 +1,6 @@
 cimport cython
-from spamfilter cimport native
-from spamfilter.features.words cimport index, same_length, word, words
+from spamfilter._primitives cimport native
+from spamfilter._primitives.loops cimport index, same_length, word, words
 
 ctypedef unsigned char* octets
 ctypedef unsigned int[::1] places

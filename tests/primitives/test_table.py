@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spamfilter
-from spamfilter.features.table import Table
-from spamfilter.features.words import sort
+from spamfilter._primitives.loops import sort
+from spamfilter._primitives.table import Table
 from tests.store.helpers import words
 
 word = st.integers(0, 20) | st.integers(0, 2**64 - 1)

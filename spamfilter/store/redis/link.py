@@ -13,9 +13,9 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from spamfilter.errors import StoreError
-from spamfilter.store import redis_scripts as scripts
 from spamfilter.store.base import DamageError, occupied
-from spamfilter.store.redis_url import RedisUrl
+from spamfilter.store.redis import scripts
+from spamfilter.store.redis.url import RedisUrl
 
 _DEFAULTS = {"socket_connect_timeout": 3, "socket_timeout": 10, "protocol": 2}
 

@@ -1,16 +1,16 @@
 # cython: boundscheck=False, wraparound=False
 """Loops over arrays of 64-bit words, for scoring and learning, which cannot wait for numpy to load.
 
-Compiled; the C types are in words.pxd.
+Compiled; the C types are in loops.pxd.
 """
 
-from spamfilter.features.vector import Words, zeros
+from spamfilter._primitives.ints import Ints, zeros
 
 _MASK = 0xFFFFFFFFFFFFFFFF
 _FEW = 40  # keys that insertion sorts faster than dealing does
 
 
-def with_bits(keys: Words, bits: int) -> Words:
+def with_bits(keys: Ints, bits: int) -> Ints:
     """Return the keys with the bits set in each."""
     changed = view = zeros(len(keys))
     for at in range(len(keys)):
@@ -18,7 +18,7 @@ def with_bits(keys: Words, bits: int) -> Words:
     return changed
 
 
-def weighted_sum(first: Words, second: Words, weight: int) -> Words:
+def weighted_sum(first: Ints, second: Ints, weight: int) -> Ints:
     """Return first + weight * second, word by word."""
     total = view = zeros(len(first))
     for at in range(same_length(len(first), len(second))):
@@ -26,19 +26,19 @@ def weighted_sum(first: Words, second: Words, weight: int) -> Words:
     return total
 
 
-def count_nonzero(values: Words) -> int:
+def count_nonzero(values: Ints) -> int:
     count = 0
     for at in range(len(values)):
         count += values[at] != 0
     return count
 
 
-def sort(keys: Words) -> None:
+def sort(keys: Ints) -> None:
     """Sort in place, by the highest byte and then each pile by the next, which no choice of keys can slow."""
     _sort(keys, zeros(len(keys)), 0, len(keys), 56)
 
 
-def _sort(keys: Words, spare: Words, start: int, end: int, shift: int) -> None:
+def _sort(keys: Ints, spare: Ints, start: int, end: int, shift: int) -> None:
     if end - start <= _FEW or shift < 0:
         _insertion_sort(keys, start, end)
         return
@@ -58,7 +58,7 @@ def _sort(keys: Words, spare: Words, start: int, end: int, shift: int) -> None:
         start = places[byte]
 
 
-def _insertion_sort(keys: Words, start: int, end: int) -> None:
+def _insertion_sort(keys: Ints, start: int, end: int) -> None:
     for at in range(start + 1, end):
         key, place = keys[at], at
         while place > start and keys[place - 1] > key:

@@ -9,7 +9,7 @@ from spamfilter.engine import Engine, digest
 from spamfilter.features.vector import Vector
 from spamfilter.learning.refit import refit
 from spamfilter.learning.run import Learning
-from spamfilter.spool import Spool
+from spamfilter.mail.stash import Stash
 from spamfilter.store.records import Entry
 
 POOL = 2000  # the least certain messages are held, and ranked again after every label
@@ -86,13 +86,13 @@ class Review:
 
     def _least_certain(self, messages: Iterable[bytes]) -> list[_Question]:
         heap: list[tuple[float, int, _Question]] = []  # the most certain on top
-        spool = Spool()
+        stash = Stash()
         for name, raw in self._unlabelled(messages):
             vector = self._engine.features(raw).vector
             rank = -self._certainty(vector), -int(name, 16)
             if len(heap) < POOL or rank > heap[0][:2]:
                 push = heapq.heappush if len(heap) < POOL else heapq.heappushpop
-                push(heap, (*rank, _Question(name, vector, spool.keep(raw))))
+                push(heap, (*rank, _Question(name, vector, stash.keep(raw))))
         return [question for *_, question in sorted(heap, reverse=True)]
 
     def _unlabelled(self, messages: Iterable[bytes]) -> Iterator[tuple[str, bytes]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 
-class Spool:
+class Stash:
     """A private file without a name, which lasts as long as any message in it can be asked for."""
 
     def __init__(self) -> None:

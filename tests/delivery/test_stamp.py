@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spamfilter.mail.identity import identity
-from spamfilter.mail.verdict import replace_headers, split_head, stamp_for
+from spamfilter.mail.stamp import replace_headers, split_head, stamp_for
 from spamfilter.models.decision import decide, probability
 from tests.support import mail
 

@@ -1,4 +1,4 @@
-"""The store in a SQLite file. Records and shelves are here; the counts are in sqlite_counts.py."""
+"""The store in a SQLite file. Records and shelves are here; the counts are in counts.py."""
 
 import os
 import sqlite3
@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from itertools import chain
 
+from spamfilter._primitives.ints import Ints, zeros
 from spamfilter.errors import StoreError
-from spamfilter.features.vector import Words, zeros
 from spamfilter.store.base import SITE, Change, DamageError, Store, occupied
-from spamfilter.store.sqlite_counts import Shelf, SqliteCounts
-from spamfilter.store.sqlite_file import LOT, SqliteFile, placeholders
+from spamfilter.store.sqlite.counts import Shelf, SqliteCounts
+from spamfilter.store.sqlite.file import LOT, SqliteFile, placeholders
 from spamfilter.store.write_behind import writing_behind
 
 _MANY_RECORDS = 4000  # those of about a thousand messages
@@ -31,7 +31,7 @@ class SqliteStore(Store):
     def reading(self) -> AbstractContextManager[object]:
         return self._file.transaction()
 
-    def fetch(self, ids: Words, keys: Sequence[str]) -> tuple[Words, list[bytes | None]]:
+    def fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
         """Taking the lock costs more than scoring does, so while the file is unchanged the cache answers alone."""
         mark = self._file.mark() if ids else None
         circumstances, records = self._last_fetch
@@ -42,7 +42,7 @@ class SqliteStore(Store):
             self._last_fetch = (mark, tuple(keys), self._counts.cached), records[:]
         return counts, records
 
-    def _fetch(self, ids: Words, keys: Sequence[str]) -> tuple[Words, list[bytes | None]]:
+    def _fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
         with self._file.transaction() as db:
             if not db or not (shelf := self._shelf(db)):
                 self._counts.forget()
@@ -75,7 +75,7 @@ class SqliteStore(Store):
             with writing_behind(self._file.path) if len(change.records) > _MANY_RECORDS else nullcontext():
                 self._apply(db, change)
 
-    def all_counts(self) -> Iterator[tuple[Words, Words]]:
+    def all_counts(self) -> Iterator[tuple[Ints, Ints]]:
         with self._file.transaction() as db:
             if db and (shelf := self._shelf(db)):
                 yield from self._counts.scan(db, shelf)

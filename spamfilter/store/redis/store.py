@@ -14,14 +14,14 @@ from itertools import chain
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
+from spamfilter._primitives.ints import Ints, pack, unpack, zeros
 from spamfilter.errors import StoreError
-from spamfilter.features.vector import Words, pack, unpack, zeros
 from spamfilter.store import packing
-from spamfilter.store import redis_scripts as scripts
 from spamfilter.store.base import BUSY_SECONDS, SITE, Change, DamageError, Store, occupied
 from spamfilter.store.blocks import from_blocks
-from spamfilter.store.redis_link import RedisLink
-from spamfilter.store.redis_url import parse_url
+from spamfilter.store.redis import scripts
+from spamfilter.store.redis.link import RedisLink
+from spamfilter.store.redis.url import parse_url
 
 T = TypeVar("T")
 
@@ -50,10 +50,10 @@ class RedisStore(Store):
         self._stamp: bytes | None = None  # while it is set, every read must find it
         self._keep_lease: Callable[[], object] = _nothing
 
-    def fetch(self, ids: Words, keys: Sequence[str]) -> tuple[Words, list[bytes | None]]:
+    def fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
         lots = max(-(-len(ids) // _LOT), -(-len(keys) // _LOT_RECORDS), 1)
 
-        def read() -> tuple[Words, list[bytes | None]]:
+        def read() -> tuple[Ints, list[bytes | None]]:
             counts, found = zeros(0), []
             for at in range(lots):
                 some_ids, some_keys = (
@@ -82,7 +82,7 @@ class RedisStore(Store):
     def write(self, plan: Callable[[], Change]) -> None:
         self._in_turn(lambda: self._commit(plan()))
 
-    def all_counts(self) -> Iterator[tuple[Words, Words]]:
+    def all_counts(self) -> Iterator[tuple[Ints, Ints]]:
         (fields,) = self._read(scripts.FIELDS)
         size = scripts.FIELD_BYTES
         numbers = sorted(int.from_bytes(fields[at : at + size], "little") for at in range(0, len(fields), size))
@@ -99,7 +99,7 @@ class RedisStore(Store):
     @contextmanager
     def snapshot(self) -> Iterator[Store]:
         """Copy to a local file, sparing the server's memory. Each shelf is from one moment, though not the same one."""
-        from spamfilter.store.sqlite import scratch_store
+        from spamfilter.store.sqlite.store import scratch_store
 
         def copy_shelf(shelf: Store) -> None:
             copy.load((shelf.user, change) for change in shelf.dump())

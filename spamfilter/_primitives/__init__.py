@@ -1,0 +1,1 @@
+"""Containers and C primitives for the compiled code. They know nothing of mail."""
