@@ -49,6 +49,10 @@ class Totals(NamedTuple):
     spam_shares: int = 0
 
     @property
+    def messages(self) -> int:
+        return self.ham + self.spam + self.unlabelled
+
+    @property
     def ready(self) -> bool:
         return self.ham > 0 and self.spam > 0
 
@@ -84,6 +88,7 @@ class State(NamedTuple):
     fitted: bool = True  # false from a change of the counts until the refit after it
     revision: int = 0  # the clock at the last change of labels
     clock: int = 0  # the last time given out, in microseconds; it only rises
+    read_by: Mapping[int, int] = {}  # how many messages each revision of the reader gave their vectors
     fit_damaged: bool = False  # the stored weights failed their checks, and were left out of `fit`
     upgraded: bool = True  # false in a shelf of format 1 that has not been written to since
 

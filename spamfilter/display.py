@@ -1,7 +1,7 @@
 """Make mail text safe to show."""
 
 import re
-import unicodedata
+from bisect import bisect_left
 
 # Controls, line separators, direction overrides and lone surrogates.
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -14,19 +14,20 @@ def printable(text: str) -> str:
 
 def fit(text: str, columns: int) -> str:
     """Pad or cut text to a width on the terminal, where a Chinese character takes two columns."""
-    text = printable(text[: 2 * columns])
-    widths = [1] * len(text) if text.isascii() else [_width(char) for char in text]
-    if sum(widths) <= columns:
-        return text + " " * (columns - sum(widths))
-    while sum(widths) >= columns:
-        widths.pop()
-    return text[: len(widths)] + "…" + " " * (columns - 1 - sum(widths))
+    text = printable(text[: 4 * columns])
+    if (used := _width(text)) > columns:
+        kept = bisect_left(range(len(text) + 1), columns, key=lambda end: _width(text[:end])) - 1
+        text = text[:kept] + "…"
+        used = _width(text)
+    return text + " " * (columns - used)
 
 
-def _width(char: str) -> int:
-    if unicodedata.category(char) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(char) in "WF" else 1
+def _width(text: str) -> int:
+    if text.isascii():  # which spares the import, a tenth of the time that scoring one message takes
+        return len(text)
+    from wcwidth import wcswidth
+
+    return wcswidth(text)
 
 
 def plural(number: int, noun: str) -> str:

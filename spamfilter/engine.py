@@ -1,12 +1,13 @@
 """Settings, a store and a model, put together. The commands, the daemon and the public `Filter` all work through it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from spamfilter.counts import BULK, Basis, Knowledge, Label, halves
+from spamfilter.counts import BULK, Basis, Knowledge, Label, Totals, halves
 from spamfilter.errors import SettingsError
 from spamfilter.features.extract import Features, extract
-from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
+from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, READER, Vector
 from spamfilter.mail.identity import identity, text_identity
 from spamfilter.mail.message import Message
 from spamfilter.models import DEFAULT_MODEL, make_model
@@ -14,7 +15,7 @@ from spamfilter.models.base import Assessment
 from spamfilter.models.decision import Verdict, decide, probability
 from spamfilter.models.fieldwise import Fieldwise, ham_needed
 from spamfilter.models.layered import Layered
-from spamfilter.results import Clue, Explanation, Score
+from spamfilter.results import Clue, Explanation, Score, Status
 from spamfilter.settings import Settings
 from spamfilter.store import open_store
 from spamfilter.store.base import SITE, Store
@@ -23,6 +24,7 @@ from spamfilter.store.records import Entry
 
 if TYPE_CHECKING:
     from spamfilter.learning.run import Learning
+    from spamfilter.learning.upkeep import Upkeep
 
 Content = bytes | str  # mail, or plain text
 ENOUGH = 200  # messages of each class
@@ -37,6 +39,7 @@ class Engine:
             raise SettingsError("learning by user works with the default model only")
         self.settings = settings
         self.site = site or open_store(settings.db)
+        self.location = self.site.location
         self.ledger = Ledger(self.site.for_user(user))  # the shelf that learning goes to
         self.knowledge: Knowledge = Layered(Ledger(self.site), self.ledger) if user else self.ledger
         self.model = make_model(settings.model, self.knowledge, settings.alpha)
@@ -47,6 +50,10 @@ class Engine:
 
     def close(self) -> None:
         self.site.close()
+
+    def preload(self) -> None:
+        """Read the site's counts ahead of the messages that will need them."""
+        self.site.preload()
 
     def features(self, content: Content, spelled: bool = False) -> Features:
         return extract(content, self.settings.default_charset, spelled)
@@ -62,6 +69,30 @@ class Engine:
             assessments = self.model.assess_all([features.vector for features in batch])
         return list(map(self._score, batch, assessments))
 
+    def known(self) -> Totals:
+        """Return the totals that scoring rests on: with a user, the site's too."""
+        return self.knowledge.state().totals
+
+    def labels(self, digests: Sequence[str]) -> dict[str, Entry]:
+        """Return the entries, without vectors, of those messages that this shelf has learned."""
+        return self.ledger.labels(digests)
+
+    def is_stale(self, entry: Entry) -> bool:
+        return entry.reader < READER
+
+    def status(self) -> Status:
+        state = self.ledger.state()
+        return Status(
+            location=self.location,
+            ham=state.totals.ham,
+            spam=state.totals.spam,
+            unlabelled=state.totals.unlabelled,
+            features=state.totals.features,
+            advice=self.advice(),
+            doubted=len(state.fit.doubted),
+            stale=sum(messages for reader, messages in state.read_by.items() if reader < READER),
+        )
+
     def advice(self) -> str:
         """Say what the filter lacks and what to do about it, or nothing if it has enough."""
         stores = {store.user: store for store in (self.site, self.ledger.store)}.values()
@@ -69,7 +100,7 @@ class Engine:
         classes = ("ham", sum(each.ham for each in totals)), ("spam", sum(each.spam for each in totals))
         if missing := [label for label, learned in classes if not learned]:
             commands = " and ".join(f"`spamfilter learn --{label} MAILBOX`" for label in missing)
-            lack = f"no {' or '.join(missing)} has been learned in {self.site.location}"
+            lack = f"no {' or '.join(missing)} has been learned in {self.location}"
             return f"{lack}, so every verdict is unsure; run {commands}"
         if thin := [f"{learned} {label}" for label, learned in classes if learned < ENOUGH]:
             return f"with only {' and '.join(thin)} learned the filter is cautious; teach it {ENOUGH} or more of each"
@@ -103,7 +134,7 @@ class Engine:
         message = Message(content, self.settings.default_charset)
         features = Features(message)
         sender, subject = features.sender[:_RECOGNISABLE], features.subject[:_RECOGNISABLE]
-        return Entry(message.identity(), label, basis, sender, subject, vector=features.vector)
+        return Entry(message.identity(), label, basis, sender, subject, reader=READER, vector=features.vector)
 
     def learning(self, description: str, refit_after: bool = True) -> "Learning":
         """Begin a run of learning, which `log` shows under the description."""
@@ -114,7 +145,16 @@ class Engine:
         def calls_spam(vector: Vector) -> bool:
             return self.verdict(judge.assess(vector)) == "spam"
 
-        return Learning(self.ledger, description, self.settings.keep, calls_spam, refit_after)
+        return Learning(
+            self.ledger, description, self.settings.keep, calls_spam if self.known().ready else None, refit_after
+        )
+
+    @cached_property
+    def upkeep(self) -> "Upkeep":
+        """The log, undoing, checking, pruning and backups. Scoring need not wait for them to be imported."""
+        from spamfilter.learning.upkeep import Upkeep
+
+        return Upkeep(self.ledger, self.settings.keep)
 
     def _score(self, features: Features, assessment: Assessment) -> Score:
         log_odds = assessment.log_odds

@@ -1,6 +1,7 @@
 """The library's front door. Throughout, `bytes` is mail and `str` is plain text that is not mail."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Self
 
@@ -10,7 +11,6 @@ from spamfilter.features.extract import extract
 from spamfilter.mail.sources import Reader
 from spamfilter.results import Explanation, Outcome, Score, Status
 from spamfilter.settings import load_settings
-from spamfilter.store.ledger import Ledger
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -19,7 +19,7 @@ Messages = bytes | str | Iterable[bytes | str]
 
 
 class Filter:
-    """A spam filter on a store: a file, a `redis://` URL or `":memory:"`. Use one in each thread.
+    """A spam filter on a store: a file, a `redis://` URL or `":memory:"`. Threads that share one take turns.
 
     A setting that is left out comes from the environment or the config file, as on the command line.
     """
@@ -46,6 +46,7 @@ class Filter:
             keep=keep,
         )
         self._engine = Engine(settings, user)
+        self._lock = threading.RLock()
 
     def __enter__(self) -> Self:
         return self
@@ -54,56 +55,63 @@ class Filter:
         self.close()
 
     def close(self) -> None:
-        self._engine.close()
+        with self._lock:
+            self._engine.close()
 
     def score(self, message: bytes | str) -> Score:
-        return self._engine.score(_checked(message))
+        with self._lock:
+            return self._engine.score(_checked(message))
 
     def explain(self, message: bytes | str) -> Explanation:
-        return self._engine.explain(_checked(message))
+        with self._lock:
+            return self._engine.explain(_checked(message))
 
     def learn(self, messages: Messages, label: Label) -> Outcome:
         """Set the label of one message or many. Each call ends in a refit, so pass many at once where you can."""
         if label not in LABELS:
             raise ValueError(f"the label must be one of {', '.join(LABELS)}, not {label!r}")
         label = LABELS[LABELS.index(label)]  # a member of a string Enum is equal to it, but is spelled otherwise
-        with self._engine.learning(f"learn --{label}, by a program") as learning:
-            for message in _each(messages):
+        each = _each(messages)
+        with self._lock, self._engine.learning(f"learn --{label}, by a program") as learning:
+            while (message := self._next_unlocked(each)) is not None:
                 learning.teach(self._engine.entry(message, label))
         return learning.outcome
 
     def forget(self, messages: Messages) -> Outcome:
         """Remove messages, as if they had never been learned."""
-        with self._engine.learning("forget, by a program") as learning:
-            for message in _each(messages):
+        each = _each(messages)
+        with self._lock, self._engine.learning("forget, by a program") as learning:
+            while (message := self._next_unlocked(each)) is not None:
                 learning.forget(digest(message))
         return learning.outcome
 
     def undo(self) -> None:
         """Take back the last run of learning or forgetting, whoever made it."""
-        from spamfilter.learning.history import undo
+        with self._lock:
+            self._engine.upkeep.undo()
 
-        undo(self._engine.ledger)
+    def redo(self) -> None:
+        """Bring back the run that was undone last."""
+        with self._lock:
+            self._engine.upkeep.redo()
 
     def status(self) -> Status:
-        state = self._engine.ledger.state()
-        totals = state.totals
-        return Status(
-            location=self._engine.site.location,
-            ham=totals.ham,
-            spam=totals.spam,
-            unlabelled=totals.unlabelled,
-            features=totals.features,
-            doubted=len(state.fit.doubted),
-            advice=self._engine.advice(),
-        )
+        with self._lock:
+            return self._engine.status()
 
     def check(self) -> list[str]:
         """List the ways in which the counts differ from the ledger's sum; none in a sound store."""
-        from spamfilter.store.audit import audit
+        with self._lock:
+            problems = self._engine.upkeep.check(every_user=False).problems
+        return [problem for found in problems.values() for problem in found]
 
-        with self._engine.ledger.store.snapshot() as still:
-            return audit(Ledger(still))
+    def _next_unlocked(self, messages: Iterator[bytes | str]) -> bytes | str | None:
+        """The caller's iterator may be slow, or wait for another thread that uses this filter."""
+        self._lock.release()
+        try:
+            return next(messages, None)
+        finally:
+            self._lock.acquire()
 
 
 def read_mail(*sources: str | os.PathLike[str]) -> Iterator[bytes]:

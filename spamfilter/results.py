@@ -1,17 +1,12 @@
 """What the filter answers. Later releases may add attributes, so read them by name."""
 
-from types import SimpleNamespace
-from typing import dataclass_transform
+from dataclasses import dataclass
 
 from spamfilter.models.decision import Verdict
 
 
-@dataclass_transform(kw_only_default=True)
-class _Record(SimpleNamespace):
-    """Lighter than a dataclass, of which each adds over a millisecond to every start."""
-
-
-class Score(_Record):
+@dataclass(kw_only=True)
+class Score:
     verdict: Verdict
     probability: float  # of spam
     log_odds: float  # natural log, positive for spam, never clipped
@@ -21,7 +16,8 @@ class Score(_Record):
     truncated: bool  # a limit was reached, and the score rests on what was read
 
 
-class Clue(_Record):
+@dataclass(kw_only=True)
+class Clue:
     """One token, and the learned messages that hold it."""
 
     field: str
@@ -31,13 +27,15 @@ class Clue(_Record):
     log_ratio: float
 
 
-class Explanation(_Record):
+@dataclass(kw_only=True)
+class Explanation:
     score: Score
     shares: dict[str, float]  # they add up to the log-odds
     clues: list[Clue]  # the strongest first
 
 
-class Outcome(_Record):
+@dataclass(kw_only=True)
+class Outcome:
     """How many messages a run of learning treated in each way."""
 
     new: int
@@ -46,13 +44,16 @@ class Outcome(_Record):
     forgotten: int
     unknown: int  # were to be forgotten, but had never been learned
     retired: int  # older ones, to keep the store within its bound
+    reread: int = 0  # were known, and had their stale vectors replaced
 
 
-class Status(_Record):
+@dataclass(kw_only=True)
+class Status:
     location: str
     ham: int
     spam: int
     unlabelled: int
     features: int
-    doubted: int  # labels that the model takes to be wrong
     advice: str  # what is lacking; empty if nothing is
+    doubted: int = 0  # labels that the model takes to be wrong
+    stale: int = 0  # messages whose vectors an older reader made

@@ -1,4 +1,5 @@
 import os
+import signal
 import tarfile
 
 import pytest
@@ -24,6 +25,15 @@ def db(tmp_path, monkeypatch):
     monkeypatch.setenv("SPAMFILTER_CONFIG", str(tmp_path / "config.toml"))
     monkeypatch.setenv("SPAMFILTER_DB", str(tmp_path / "store.db"))
     return tmp_path / "store.db"
+
+
+@pytest.fixture(autouse=True)
+def own_signals():
+    """Commands that run in this process may set handlers, which would outlive the test."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+    yield
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
 from pathlib import Path
 
@@ -21,6 +22,8 @@ def test_learning_scoring_and_taking_back(trained):
 
     trained.undo()
     assert (trained.status().ham, trained.check()) == (201, [])
+    trained.redo()
+    assert trained.score(missed) == before
 
 
 def test_a_string_is_text_and_never_mail():
@@ -74,3 +77,24 @@ def test_subclasses_of_bytes_and_of_labels():
     assert spam_filter.score(raw) == spam_filter.score(mail("spam", 0))
     assert spam_filter.check() == []
     assert spam_filter.forget(raw).forgotten == 1
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_threads_may_share_a_filter(in_memory):
+    shared = Filter(":memory:" if in_memory else None)
+
+    def work(turn):
+        for raw in mails(label := ("ham", "spam")[turn % 2], 10, first=10 * turn):
+            shared.learn(raw, label)
+            for probe in mails("spam", 5):
+                shared.score(probe)
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(work, range(4)))
+    assert (shared.status().ham, shared.status().spam, shared.check()) == (20, 20, [])
+
+
+def test_mail_being_learned_may_wait_for_another_thread_that_scores(trained):
+    with ThreadPoolExecutor(1) as threads:
+        caught = (raw for raw in mails("spam", 3, 900) if threads.submit(trained.score, raw).result(30).log_odds > 0)
+        assert trained.learn(caught, "spam").new == 3

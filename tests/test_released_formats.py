@@ -69,7 +69,7 @@ def test_the_first_lesson_refits_format_1_and_its_corrections_stay_beyond_doubt(
     assert Filter().check() == []
 
 
-def test_the_feature_scheme_has_not_changed():
+def test_short_mail_is_read_as_it_was():
     for name, digest in expected(TESTS / "fixtures/format-1")["feature_ids"].items():
         ids = matrix(read_mail(TESTS / "mail/cases" / name))[1]
         assert hashlib.sha256(str(ids).encode()).hexdigest()[:16] == digest, name

@@ -18,11 +18,10 @@ def command(file: str, **flags: Any) -> None:
     \b
       spamfilter backup ~/spamfilter.backup
     """
-    from spamfilter.store.backup import backup
-
     if file == "-":
         raise click.UsageError("a backup goes to a file, not to standard output")
-    click.echo(f"Saved {describe(backup(common.open_engine(**flags).site, file))} in {printable(file)}.")
+    common.clean_up_when_killed()
+    click.echo(f"Saved {describe(common.open_engine(**flags).upkeep.backup(file))} in {printable(file)}.")
 
 
 def describe(contents: "Contents") -> str:

@@ -4,40 +4,46 @@ import click
 
 from spamfilter.cli import common
 from spamfilter.display import fit, plural, printable
-from spamfilter.learning.suspects import suspects
-from spamfilter.store.audit import audit
-from spamfilter.store.base import DamageError
-from spamfilter.store.ledger import Ledger
+from spamfilter.learning.suspects import Suspect
+from spamfilter.store.base import REPAIR, DamageError
 
 
 @click.command()
 @click.option("--suspects", "list_suspects", is_flag=True, help="Also list messages that seem to be labelled wrongly.")
+@click.option("--repair", is_flag=True, help="If the ledger is intact, mend the rest by summing it again.")
 @common.store_options
-def command(list_suspects: bool, **flags: Any) -> None:
+def command(list_suspects: bool, repair: bool, **flags: Any) -> None:
     """Prove the store whole: exit 0 if its counts equal the sum of its ledger.
 
     \b
       spamfilter check
       spamfilter check --suspects
+      spamfilter check --repair
     """
-    store = common.open_engine(**flags).ledger.store
-    with store.snapshot() as still:
-        ledgers = [Ledger(still.for_user(user)) for user in still.users()]
-        for ledger in ledgers:
-            if problems := audit(ledger):
-                whose = f" (user {ledger.store.user})" if ledger.store.user else ""
-                raise DamageError(store.location + whose, "; ".join(problems))
-        learned = sum(sum(ledger.state().totals[:3]) for ledger in ledgers)
-        if learned:
-            click.echo(f"Sound: the counts equal the sum of {plural(learned, 'message')} in the ledger.")
-        else:
-            click.echo(f"Nothing has been learned in {printable(store.location)}.")
-        if list_suspects:
-            _list_suspects(Ledger(still))
+    common.clean_up_when_killed()
+    engine = common.open_engine(**flags)
+    checked = engine.upkeep.check(with_suspects=list_suspects)
+    if repair and checked.problems and checked.repairable:
+        for user, problems in checked.problems.items():
+            engine.upkeep.repair(user)
+            click.echo(printable(f"Repaired{_whose(user)}: {'; '.join(problems)}."))
+        checked = engine.upkeep.check(with_suspects=list_suspects)
+    for user, problems in checked.problems.items():
+        remedy = [REPAIR] if checked.repairable else []
+        raise DamageError(engine.location + _whose(user), "; ".join(problems), *remedy)
+    if checked.messages:
+        click.echo(f"Sound: the counts equal the sum of {plural(checked.messages, 'message')} in the ledger.")
+    else:
+        click.echo(f"Nothing has been learned in {printable(engine.location)}.")
+    if list_suspects:
+        _list_suspects(checked.suspects)
 
 
-def _list_suspects(ledger: Ledger) -> None:
-    found = suspects(ledger)
+def _whose(user: str) -> str:
+    return f" (user {user})" if user else ""
+
+
+def _list_suspects(found: list[Suspect]) -> None:
     doubted = sum(suspect.doubted for suspect in found)
     click.echo(f"The rest of the model contradicts the label of {plural(len(found), 'message')}.")
     if not found:

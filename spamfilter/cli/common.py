@@ -105,6 +105,15 @@ def one_message(source: str | None) -> bytes:
         return first.raw
 
 
+def clean_up_when_killed() -> None:
+    """Have a request to stop unwind the command, as Ctrl-C does, so that its temporary files are removed."""
+    import signal
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+
+
 def local_time(microseconds: int) -> datetime:
     return datetime.fromtimestamp(microseconds // 1_000_000).astimezone()
 

@@ -47,7 +47,7 @@ def command(**flags: Any) -> None:
             raise SourceError("no message in standard input")
         engine = common.open_engine(**flags)
         score = engine.score(raw)
-        if score.verdict == "unsure" and not engine.knowledge.state().totals.ready:  # most often, the wrong store
+        if score.verdict == "unsure" and not engine.known().ready:  # most often, the wrong store
             with suppress(OSError):
                 common.hint(engine)
         return stamp_for(score, engine.settings.cost_ratio).headers()

@@ -3,7 +3,6 @@ from typing import Any
 import click
 
 from spamfilter.cli import common
-from spamfilter.counts import UNLABELLED
 from spamfilter.display import plural
 from spamfilter.engine import digest
 
@@ -24,7 +23,7 @@ def command(sources: tuple[str, ...], unlabelled: bool, **flags: Any) -> None:
     engine = common.open_engine(**flags)
     with engine.learning(" ".join(["forget", *(["--unlabelled"] if unlabelled else sources)])) as learning:
         if unlabelled:
-            for name in engine.ledger.by_age(UNLABELLED, 1 << 31):
+            for name in engine.upkeep.unlabelled():
                 learning.forget(name)
         else:
             with common.reading(sources, "forgetting") as reader:

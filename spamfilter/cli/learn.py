@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from spamfilter.cli import common
-from spamfilter.counts import HAM, LABELS, SPAM, Label
+from spamfilter.counts import FEW, HAM, LABELS, SPAM, Label
 from spamfilter.display import plural
 from spamfilter.engine import Engine
 from spamfilter.errors import SourceError
@@ -15,7 +15,7 @@ from spamfilter.folders.roles import holds_other_mail
 from spamfilter.mail.index import read_index
 from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import Mail, read_single
-from spamfilter.results import Outcome, Score
+from spamfilter.results import Outcome, Score, Status
 
 LabelledMail = tuple[Label, bytes]
 
@@ -61,8 +61,7 @@ def command(sources: tuple[str, ...], corpus: str | None, attached: bool, **flag
 
 
 def _learn(engine: Engine, description: str, lessons: Iterator[LabelledMail]) -> Outcome:
-    _reuse_freed_memory()
-    learning = engine.learning(description)
+    before, learning = engine.status(), engine.learning(description)
     try:
         with learning:
             for label, raw in lessons:
@@ -70,12 +69,14 @@ def _learn(engine: Engine, description: str, lessons: Iterator[LabelledMail]) ->
     except SourceError as error:
         learned = plural(learning.outcome.new + learning.outcome.relabelled, "message")
         raise SourceError(f"{error}; learned {learned} before that") from error
+    _warn_of_a_wrong_flag(learning.overturned, before)
     return learning.outcome
 
 
-def _reuse_freed_memory() -> None:
-    """glibc gives each large array fresh pages, which are slow, until it has seen a still larger one freed."""
-    bytes(16 << 20)
+def _warn_of_a_wrong_flag(overturned: int, before: Status) -> None:
+    if overturned > FEW or overturned > max(min(before.ham, before.spam) / 2, 1):
+        changed = f"{plural(overturned, 'message')} had been learned with the opposite label"
+        common.warn(f"{changed}; if the flag or the mailbox was a mistake, `spamfilter undo` takes this run back")
 
 
 def _corpus(index: str) -> Iterator[LabelledMail]:
@@ -106,7 +107,8 @@ def _attached(mail: Mail) -> list[bytes]:
 def _summary(outcome: Outcome, label: str) -> str:
     total = plural(outcome.new + outcome.relabelled + outcome.known, "message")
     text = f"{total} as {label}: {outcome.new} new, {outcome.relabelled} relabelled, {outcome.known} already known."
-    return text + (f" Retired the {outcome.retired} oldest, to stay within `keep`." if outcome.retired else "")
+    text += f" Reread {outcome.reread} that an older release had read." if outcome.reread else ""
+    return text + (f" Retired {outcome.retired} old ones, to stay within `keep`." if outcome.retired else "")
 
 
 def _brief(score: Score) -> str:

@@ -20,26 +20,31 @@ def command(runs: int, messages: int, output_format: str, **flags: Any) -> None:
       spamfilter log
       spamfilter log -n 1 --messages 100
     """
-    ledger = common.open_engine(**flags).ledger
-    recent = ledger.runs()[:runs]
+    upkeep = common.open_engine(**flags).upkeep
+    recent = upkeep.runs()[:runs]
     if not recent:
         common.warn("nothing has been learned yet")
     for run in recent:
-        changes = [_change(step) for step in ledger.steps(run, messages).values()] if messages else []
+        steps = upkeep.steps(run, messages)
         if output_format == "jsonl":
-            row = {**run._asdict(), "time": common.local_time(run.time).isoformat(), "messages": changes}
-            click.echo(json_line(row), nl=False)
-            continue
-        click.echo(describe(run) + " (undone)" * run.undone)
-        for change in changes:
-            labels = f"{change['before'] or 'new'} -> {change['after'] or 'removed'}"
-            click.echo(f"    {labels:17}  {fit(change['from'], 26)}  {fit(change['subject'], 50)}".rstrip())
+            row = {**run._asdict(), "time": common.local_time(run.time).isoformat(), "id": run.id}
+            click.echo(json_line(row | {"messages": list(map(_change, steps))}), nl=False)
+        else:
+            state = "undone" if run.undone else "redone" if run.unfinished else ""
+            click.echo(describe(run) + f" ({'partly ' * run.unfinished}{state})" * bool(state))
+            show_steps(steps)
 
 
 def describe(run: Run) -> str:
     counts = [f"{n} {name}" for name in ("new", "relabelled", "forgotten", "retired") if (n := getattr(run, name))]
     done = ", ".join(counts) or "confirmed labels"
-    return f"{common.local_time(run.time):%Y-%m-%d %H:%M}  {printable(run.description)}: {done}"
+    return f"{common.local_time(run.time):%Y-%m-%d %H:%M}  {run.id}  {printable(run.description)}: {done}"
+
+
+def show_steps(steps: list[Step]) -> None:
+    for change in map(_change, steps):
+        labels = f"{change['before'] or 'new'} -> {change['after'] or 'removed'}"
+        click.echo(f"    {labels:17}  {fit(change['from'], 26)}  {fit(change['subject'], 50)}".rstrip())
 
 
 def _change(step: Step) -> dict[str, Any]:

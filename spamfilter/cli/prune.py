@@ -7,7 +7,6 @@ import click
 from spamfilter.cli import common
 from spamfilter.counts import HAM, LABELS, SPAM
 from spamfilter.errors import SpamfilterError
-from spamfilter.learning.prune import oldest, prune
 
 _DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
 
@@ -25,7 +24,7 @@ def _cutoff(_context: click.Context, _option: click.Parameter, age: str | None) 
 
 
 @click.command()
-@click.option("--keep", "most", type=click.IntRange(1), metavar="N", help="Keep the N last learned of each class.")
+@click.option("--keep", "most", type=click.IntRange(1), metavar="N", help="Keep N of each class; inferred go first.")
 @click.option("--older-than", callback=_cutoff, metavar="AGE", help="Retire what was learned longer ago: 90d, 6m, 2y.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @click.option("--force", is_flag=True, help="Go on even if no ham or no spam would be left.")
@@ -39,16 +38,16 @@ def command(most: int | None, older_than: int | None, dry_run: bool, force: bool
     """
     if most is None and older_than is None:
         raise click.UsageError("give --keep or --older-than")
-    ledger = common.open_engine(**flags).ledger
-    totals, size = ledger.state().totals, ledger.store.size()
-    going = oldest(ledger, most, older_than)
+    engine = common.open_engine(**flags)
+    status, upkeep = engine.status(), engine.upkeep
+    size, going = upkeep.size(), upkeep.surplus(most, older_than)
     counts = ", ".join(f"{len(going[label]):,} {label}" for label in LABELS if going[label]) or "nothing"
     if dry_run:
         click.echo(f"Would retire {counts}.")
         return
     for label in (HAM, SPAM):
-        if not force and 0 < getattr(totals, label) <= len(going[label]):
+        if not force and 0 < getattr(status, label) <= len(going[label]):
             raise SpamfilterError(f"that would leave no {label}, and every verdict unsure; add --force to do it anyway")
-    prune(ledger, [digest for digests in going.values() for digest in digests])
-    shrunk = f" The store went from {size / 1e6:.1f} to {(ledger.store.size() or 0) / 1e6:.1f} MB." if size else ""
+    upkeep.prune([digest for digests in going.values() for digest in digests])
+    shrunk = f" The store went from {size / 1e6:.1f} to {(upkeep.size() or 0) / 1e6:.1f} MB." if size else ""
     click.echo(f"Retired {counts}.{shrunk}")

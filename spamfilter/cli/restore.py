@@ -18,7 +18,6 @@ def command(file: str, force: bool, **flags: Any) -> None:
       spamfilter restore ~/spamfilter.backup --force
       spamfilter restore ~/spamfilter.backup --db redis://localhost
     """
-    from spamfilter.store.backup import restore
-
-    store = common.open_engine(**flags).site
-    click.echo(f"Restored {describe(restore(store, file, force))} to {printable(store.location)}.")
+    common.clean_up_when_killed()
+    engine = common.open_engine(**flags)
+    click.echo(f"Restored {describe(engine.upkeep.restore(file, force))} to {printable(engine.location)}.")

@@ -1,5 +1,6 @@
 import time
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 import click
@@ -8,7 +9,7 @@ from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
 from spamfilter.display import plural, printable
 from spamfilter.engine import Engine
-from spamfilter.features.vector import SCHEME
+from spamfilter.features.vector import READER, SCHEME
 from spamfilter.settings import config_path
 from spamfilter.store.records import FORMAT
 
@@ -32,24 +33,20 @@ def command(output_format: str, **flags: Any) -> None:
 
 
 def _facts(engine: Engine) -> dict[str, Any]:
-    state, known = engine.ledger.state(), engine.knowledge.state().totals
-    since = (time.time() - _LATELY_DAYS * 86400) * 1e6
-    runs = [run for run in engine.ledger.runs() if run.time > since and not run.undone]
+    status, upkeep = asdict(engine.status()), engine.upkeep
+    since, last_learned = (time.time() - _LATELY_DAYS * 86400) * 1e6, upkeep.last_learned()
+    runs = [run for run in upkeep.runs() if run.time > since and not run.undone]
     return {
-        "store": engine.site.location,
+        "store": status.pop("location"),
         "config": config_path(),
-        "bytes": engine.site.size(),
+        "bytes": upkeep.size(),
         "format": FORMAT,
         "scheme": SCHEME,
-        "ready": known.ready,
-        "advice": engine.advice(),
-        "ham": state.totals.ham,
-        "spam": state.totals.spam,
-        "unlabelled": state.totals.unlabelled,
-        "features": state.totals.features,
-        "doubted": len(state.fit.doubted),
+        "reader": READER,
+        "ready": engine.known().ready,
+        **status,
         "keep": engine.settings.keep,
-        "last_learned": common.local_time(state.revision).isoformat() if state.revision else None,
+        "last_learned": common.local_time(last_learned).isoformat() if last_learned else None,
         "lately": {
             "since": common.local_time(runs[-1].time).isoformat() if runs else None,
             "learned": sum(run.new + run.relabelled for run in runs),
@@ -70,6 +67,8 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
     if facts["ready"]:
         listed = "; `spamfilter check --suspects` lists them" if facts["doubted"] else ""
         yield f"Doubted:   {plural(facts['doubted'], 'label')}{listed}"
+    if facts["stale"]:
+        yield f"Stale:     {plural(facts['stale'], 'message')} read by an older release; `sync` or `learn` rereads them"
     if facts["last_learned"]:
         yield f"Last time: {facts['last_learned'][:16].replace('T', ' ')}"
     if (lately := facts["lately"])["since"]:

@@ -1,19 +1,46 @@
+import signal
+import sys
 from typing import Any
 
 import click
 
 from spamfilter.cli import common
-from spamfilter.cli.log import describe
-from spamfilter.learning.history import undo
+from spamfilter.cli.log import describe, show_steps
+from spamfilter.counts import FEW
+from spamfilter.display import plural
+
+run_argument = click.argument("run_id", required=False, metavar="[RUN]")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Only say which run it would be.")
+_SHOWN = 10  # messages, in a dry run
 
 
 @click.command()
+@run_argument
+@dry_run_option
+@click.option("--yes", "-y", is_flag=True, help=f"On a terminal, do not ask before a run of over {FEW} messages.")
 @common.store_options
-def command(**flags: Any) -> None:
-    """Take back the last run of learning. Repeat it to go further back.
+def command(run_id: str | None, dry_run: bool, yes: bool, **flags: Any) -> None:
+    """Take back the last run of learning, or the RUN whose id `log` shows. Repeat it to go further back.
 
     \b
       spamfilter learn --spam ~/Maildir     # the wrong flag
       spamfilter undo
+      spamfilter undo 5f3a09c2 --dry-run
     """
-    click.echo(f"Undid {describe(undo(common.open_engine(**flags).ledger))}")
+    upkeep = common.open_engine(**flags).upkeep
+    run = upkeep.to_undo(run_id)
+    if dry_run:
+        click.echo(f"Would undo {describe(run)}")
+        show_steps(upkeep.steps(run, _SHOWN))
+        return
+    if run.size > FEW and not yes and not run.unfinished and sys.stdin is not None and sys.stdin.isatty():
+        click.echo(describe(run), err=True)
+        click.confirm(f"Undo these changes to {plural(run.size, 'message')}?", abort=True, err=True)
+    upkeep.undo(run, finishing=ignore_ctrl_c)
+    click.echo(f"Undid {describe(run)}")
+    common.warn("`spamfilter redo` brings it back")
+
+
+def ignore_ctrl_c() -> None:
+    """From the last commit on, the command must report success: whoever repeated it would reverse a second run."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -76,7 +76,7 @@ class Call:
 
     def _classify(self) -> None:
         flags = self._options.flags
-        if not self._engine.knowledge.state().totals.ready:
+        if not self._engine.known().ready:
             _warn(self._engine.advice())
         named = self._options.any_of("bB") and ("t" not in flags or "T" in flags)
         for path in self._paths():
@@ -112,7 +112,7 @@ class Call:
                 if label := self._options.label:  # a new label replaces the old, which is all that -Ns and -Sn ask
                     learning.teach(engine.entry(raw, label))
                     continue
-                for entry in engine.ledger.labels([digest(raw)]).values():
+                for entry in engine.labels([digest(raw)]).values():
                     if entry.label == (SPAM if "S" in flags else HAM):
                         learning.forget(entry.digest)
         self._log(f"{description}: {plural(count, 'message')}")

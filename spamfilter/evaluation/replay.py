@@ -13,7 +13,6 @@ from spamfilter.engine import Engine
 from spamfilter.evaluation.examples import Example
 from spamfilter.evaluation.habits import Habit
 from spamfilter.learning.lessons import apply_lessons
-from spamfilter.learning.refit import refit
 from spamfilter.models import DEFAULT_MODEL
 from spamfilter.models.base import Assessment
 from spamfilter.models.decision import Verdict
@@ -49,7 +48,7 @@ class Pupil:
 
     @property
     def learned(self) -> int:
-        totals = self.engine.ledger.state().totals
+        totals = self.engine.known()
         return totals.ham + totals.spam
 
     def learn(self, entry: Entry) -> None:
@@ -61,11 +60,11 @@ class Pupil:
         """Learn messages in one lot, as `spamfilter learn` does. Return how many changed the counts."""
         lessons = [(entry.digest, entry) for entry in entries]
         counts = transact(self.engine.ledger, lambda transaction: apply_lessons(transaction, lessons))
-        totals = self.engine.ledger.state().totals
+        totals = self.engine.known()
         # The weights settle as the store grows, while each fit gets dearer.
         growth = min(GROWTH + self.learned / 2000, _MOST_GROWTH)
         if self.engine.settings.model == DEFAULT_MODEL and totals.ready and outgrown(self._fitted, totals, growth):
-            refit(self.engine.ledger)
+            self.engine.upkeep.refit()
             self._fitted = totals
         return counts["new"] + counts["relabelled"]
 

@@ -44,7 +44,7 @@ def project(examples: Sequence[Example]) -> Projection | None:
     """Project evidence that leaves each message out. Return None if the distinct messages are all of one class."""
     pupil = Pupil(Settings())
     pupil.learn_all(example.entry for example in examples)
-    if not pupil.engine.ledger.state().totals.ready:
+    if not pupil.engine.known().ready:
         return None
     sample = held_out_sample(pupil.engine.ledger)
     fisher = FisherProjection().fit(*blurred(sample))

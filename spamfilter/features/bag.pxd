@@ -47,7 +47,7 @@ cdef class Bag:
 
     cdef index _load(self, str prefix, str text) except -1
 
-    @cython.locals(end=index, kinds=bits, cell=bits, folded=word, token=word)
+    @cython.locals(end=index, kinds=bits, cell=bits, is_year=bint, token=word)
     cdef index _add_word(self, int field, index start) except -1
 
     cdef bint _opens_like_a_year(self, index start) noexcept
@@ -58,7 +58,7 @@ cdef class Bag:
     @cython.locals(end=index, at=index, token=word)
     cdef index _add_unspaced(self, int field, index start, bint paired) except -1
 
-    @cython.locals(end=index, digits=index, dots=index, kinds=bits, cell=bits, folded=word, bare=word)
+    @cython.locals(end=index, digits=index, dots=index, kinds=bits, cell=bits)
     cdef index _add_term(self, int field, index start) except -1
 
     @cython.locals(between=bits)
@@ -75,10 +75,10 @@ cdef class Bag:
     cdef index _label_start(self, index start, index end) noexcept
 
     @cython.locals(at=index, hashed=word, code=bits, last=bits)
-    cdef inline word _emit(self, int field, index start, index end, int way) except? 0
+    cdef inline word _hash(self, word seed, index start, index end, int way) noexcept
 
     @cython.locals(token=word, key=word)
-    cdef inline word _keep(self, int field, word hashed, index start, index end, int way) except? 0
+    cdef inline word _emit(self, int field, index start, index end, int way) except? 0
 
     @cython.locals(at=index, text=str)
     cdef _spell(self, word key, index start, index end, int way)

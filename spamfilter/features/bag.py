@@ -167,19 +167,14 @@ class Bag:
         return _fill(self._cells, text)
 
     def _add_word(self, field: int, start: int) -> int:
-        end, kinds, folded, cell = start, 0, self._seed, self._cells[start]
+        end, kinds, cell = start, 0, self._cells[start]
         while cell & _WORDLIKE or (cell == _APOSTROPHE and self._cells[end + 1] & _WORDLIKE):
-            folded = _step(folded, cell & _CODE)
             kinds |= cell
             end += 1
             cell = self._cells[end]
         kinds &= _WORDLIKE
-        if end - start > _LONGEST:
-            token = self._emit(field, start, end, _FOLDED)
-        elif kinds == _DIGIT and end - start == 4 and self._opens_like_a_year(start):
-            token = self._emit(field, start, end, _MASKED)
-        else:
-            token = self._keep(field, folded, start, end, _FOLDED)
+        is_year = kinds == _DIGIT and end - start == 4 and self._opens_like_a_year(start)
+        token = self._emit(field, start, end, _MASKED if is_year else _FOLDED)
         if start >= _OPENING:
             return end
         self._pair(token)
@@ -222,9 +217,7 @@ class Bag:
 
     def _add_term(self, field: int, start: int) -> int:
         end, kinds, digits, dots, cell = start, 0, 0, 0, self._cells[start]
-        folded, bare = self._seed, _BASIS  # the hash with the prefix, and without
         while cell & _WORDLIKE or (cell & _JOINER and self._cells[end + 1] & _WORDLIKE):
-            folded, bare = _step(folded, cell & _CODE), _step(bare, cell & _CODE)
             kinds |= cell
             digits += cell & _DIGIT != 0
             dots += cell == _DOT
@@ -234,17 +227,12 @@ class Bag:
             if dots == 3 and end - start <= 15:  # any other number may be a time
                 self._add_networks(field, start, end)
         elif dots:
-            if digits <= _NAME_DIGITS and end - start <= _LONGEST:
-                self._keep(field, folded, start, end, _FOLDED)
-            else:
-                self._add_name(field, start, end)
+            self._add_name(field, start, end)
             self._add_domain(field, start, end)
         elif digits >= 3 or self._cells[start] & _DIGIT:  # a serial number or a time says nothing but its form
             self._emit(field, start, end, _OUTLINE)
-        elif end - start > _LONGEST:
+        elif end - start > len("september") or not _CALENDAR.has(self._hash(_BASIS, start, end, _FOLDED)):
             self._emit(field, start, end, _FOLDED)
-        elif not _CALENDAR.has(bare) or end - start > len("september"):
-            self._keep(field, folded, start, end, _FOLDED)
         return end
 
     def _add_networks(self, field: int, start: int, end: int) -> None:
@@ -272,17 +260,17 @@ class Bag:
             end -= 1
         return end
 
-    def _emit(self, field: int, start: int, end: int, way: int) -> int:
-        hashed, last = self._seed, 0
+    def _hash(self, seed: int, start: int, end: int, way: int) -> int:
+        hashed, last = seed, 0
         for at in range(start, min(end, start + _LONGEST)):
             code = _respell(self._cells[at], way)
             if way != _SKETCH or code != last:
                 hashed = _step(hashed, code)
             last = code
-        return self._keep(field, hashed, start, end, way)
+        return hashed
 
-    def _keep(self, field: int, hashed: int, start: int, end: int, way: int) -> int:
-        token = _mix(hashed)
+    def _emit(self, field: int, start: int, end: int, way: int) -> int:
+        token = _mix(self._hash(self._seed, start, end, way))
         key = self._count(field, token)
         if self.spellings is not None:
             self._spell(key, start, end, way)

@@ -8,8 +8,10 @@ from typing import NamedTuple, Self
 
 from spamfilter._primitives.ints import Ints, pack, unpack
 
-# Stores hold ids, not tokens. Any change to what a message yields is a new scheme, and this one must stay.
+# Stores hold ids, not tokens. So the id space is frozen: the hash, the fields' numbers and how a token is spelled.
 SCHEME = "words-1"
+# Which tokens a message yields may improve. Each such change raises this, so that stores know which vectors are stale.
+READER = 1
 
 FIELD_MASK = 0b1111
 MAX_REPEATS = 255

@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from spamfilter.counts import HAM, INFERRED, UNLABELLED
@@ -26,6 +27,7 @@ MISSING_FOR = DAY  # until then, a folder that has vanished is taken to hold wha
 GONE_FOR = 90 * DAY  # until then, a message that has vanished may come back from Trash
 _LOT_MESSAGES = 2000  # between checkpoints
 _LOT_BYTES = 64 << 20
+_MOST_REREAD = 200  # stale messages in one pass
 
 
 class Event(NamedTuple):
@@ -84,6 +86,8 @@ class _Pass:
             self._decide(self._memory.traces)
             self._close_books()
             self._save()
+            if not self._job.dry_run and self._engine.status().stale:
+                self._reread_some()
         if self._job.move and (junk := self._found.first(Role.JUNK)):
             self._file(junk)
         return self._report
@@ -124,7 +128,7 @@ class _Pass:
     def _read_unknown(self) -> None:
         known = {place for trace in self._memory.traces.values() for place in trace.places}
         # A filter that has yet to learn spam has flagged none: the flags on that backlog are another's.
-        has_judged = not self._report.first or self._engine.knowledge.state().totals.spam > 0
+        has_judged = not self._report.first or self._engine.known().spam > 0
         size = 0
         for name, listing in self._found.listings.items():
             for copy in self._account.fetch(listing.folder, [key for key in listing.read if (name, key) not in known]):
@@ -174,7 +178,7 @@ class _Pass:
 
     def _teach(self, lessons: dict[str, tuple[Record, Teaching]]) -> None:
         """A record changes only with its lesson, so one that cannot be given now comes up again."""
-        learned = self._engine.ledger.labels(list(lessons))
+        learned = self._engine.labels(list(lessons))
         for name, (record, lesson) in list(lessons.items()):
             if effect(learned.get(name), *lesson) == "known":
                 self._memory.update(name, record=record)
@@ -198,7 +202,7 @@ class _Pass:
                 memory.drop(name)
         waiting = {name: trace.record for name, trace in memory.traces.items() if trace.record.read_since}
         # What the user labels meanwhile needs no lesson, and must not get one after a later `forget`.
-        for name, entry in self._engine.ledger.labels(list(waiting)).items():
+        for name, entry in self._engine.labels(list(waiting)).items():
             if entry.label != UNLABELLED and entry.basis != INFERRED:
                 memory.update(name, record=waiting.pop(name)._replace(taught=True, read_since=0))
         self._report.waiting = len(waiting)
@@ -206,10 +210,22 @@ class _Pass:
         for name in self._found.listings:
             memory.folders[name] = memory.folders[name]._replace(surveyed=True)
 
+    def _reread_some(self) -> None:
+        """Fetch a few of the messages that an older reader read, and replace their vectors."""
+        present = [name for name in self._memory.traces if self._source(name)]
+        entries = (
+            self._engine.labels(present[at : at + _LOT_MESSAGES]) for at in range(0, len(present), _LOT_MESSAGES)
+        )
+        stale = (name for lot in entries for name, entry in lot.items() if self._engine.is_stale(entry))
+        messages = self._messages(list(islice(stale, _MOST_REREAD)))
+        self._learning.reread([self._engine.entry(raw, UNLABELLED) for _, _, raw in messages])
+        if self._learning.outcome.reread >= _MOST_REREAD:
+            self._report.due = self._now  # so that a watcher goes on at its next look
+
     def _file(self, junk: Folder) -> None:
         if not self._job.dry_run:
             self._finish_moves()
-        spam = dict(self._judge()) if self._engine.knowledge.state().totals.ready else {}
+        spam = dict(self._judge()) if self._engine.known().ready else {}
         self._save()
         for source, event in spam.items():
             if self._job.dry_run or self._account.move(self._folder(source), source[1], junk):
@@ -228,7 +244,7 @@ class _Pass:
         """Score fresh mail, and note the filing of what is spam."""
         traces = self._memory.traces
         fresh = [name for name, trace in traces.items() if trace.record.fresh]
-        ham = {name for name, entry in self._engine.ledger.labels(fresh).items() if entry.label == HAM}
+        ham = {name for name, entry in self._engine.labels(fresh).items() if entry.label == HAM}
         spared = {name for name in fresh if name in ham or self._now - traces[name].arrived >= rules.NEW_FOR}
         for name in spared:
             self._memory.update(name, record=traces[name].record._replace(fresh=False))

@@ -1,77 +1,152 @@
-"""Undo runs, and keep the history of them bounded."""
+"""Undo and redo runs, and keep the history of them bounded.
 
+Undoing takes a run's steps backwards, and notes its own steps. Redoing takes those backwards in turn. Either commits in
+lots, and the run is marked as unfinished until all is done, so that repeating the command does nothing but finish.
+"""
+
+from collections.abc import Callable, Mapping
 from itertools import accumulate, islice
 
+from spamfilter.counts import INFERRED
 from spamfilter.errors import SpamfilterError
 from spamfilter.learning.refit import refit
 from spamfilter.store import records
 from spamfilter.store.ledger import Ledger
-from spamfilter.store.records import Run
+from spamfilter.store.records import Entry, Run
 from spamfilter.store.transaction import Transaction, transact
 
 RUNS_KEPT = 500
 _LOT = 5000
 
 
-def undo(ledger: Ledger) -> Run:
-    """Take back the newest run that still stands, and return it. If interrupted, undoing again finishes the job."""
-    run = next((run for run in ledger.runs() if not run.undone), None)
-    if run is None:
-        raise SpamfilterError("there is nothing to undo")
-    if not run.undoable:
-        raise SpamfilterError(
-            f"`{run.description}` cannot be undone, because what it would take was dropped by pruning or to stay "
-            "within `keep`; `restore` a backup to go further back"
-        )
-    while transact(ledger, lambda transaction: _undo_some(transaction, run)):
-        pass
-    refit(ledger)
+def to_undo(ledger: Ledger, run_id: str | None = None) -> Run:
+    """Choose the named run, else one whose undoing was interrupted, else the newest that stands."""
+    runs = _named(ledger.runs(), run_id)
+    choices = [run for run in runs if run.undone and run.unfinished] or [run for run in runs if not run.undone]
+    if not choices:
+        raise SpamfilterError(f"run {run_id} is undone already" if run_id else "there is nothing to undo")
+    return _reversible(choices[0], "undone")
+
+
+def to_redo(ledger: Ledger, run_id: str | None = None) -> Run:
+    """Choose the named run, else one whose redoing was interrupted, else the one that was undone last."""
+    runs = _named(ledger.runs(), run_id)
+    if interrupted := [run for run in runs if run.unfinished and not run.undone]:
+        return interrupted[0]
+    undone_at = {run: _last_undo_step(ledger, run) for run in runs if run.undone}
+    if not undone_at:
+        raise SpamfilterError(f"run {run_id} is not undone" if run_id else "there is nothing to redo")
+    run = _reversible(max(undone_at, key=undone_at.__getitem__), "redone")
+    if not undone_at[run]:  # it changed nothing, or an earlier release did it
+        raise SpamfilterError(f"`{run.description}` cannot be redone, because nothing was kept of its undoing")
     return run
 
 
-def _undo_some(transaction: Transaction, run: Run) -> bool:
-    steps = transaction.ledger.steps(run, _LOT)
-    current = transaction.ledger.entries([step.message.digest for step in steps.values()])
-    for key, step in steps.items():
+def reverse(ledger: Ledger, run: Run, undone: bool, keep: int = 0, finishing: Callable[[], object] = bool) -> None:
+    """Undo or redo a run. `finishing` is called before the last commit, after which a repeat would go further."""
+    later = _changed_by_later_runs(ledger, run) if undone else {}
+    while transact(ledger, lambda transaction: _reverse_some(transaction, run, undone, later)):
+        pass
+    refit(ledger)
+    trim_history(ledger, keep)
+    finishing()
+
+    def finish(transaction: Transaction) -> None:
+        if (now := ledger.run(run.time)) and now.undone == undone:
+            transaction.put_run(now._replace(unfinished=False))
+
+    transact(ledger, finish)
+
+
+def _named(runs: list[Run], run_id: str | None) -> list[Run]:
+    named = [run for run in runs if run_id is None or run.id == run_id.strip().lower()]
+    if run_id is not None and not named:
+        raise SpamfilterError(f"there is no run {run_id!r}; `spamfilter log` lists them")
+    return named
+
+
+def _reversible(run: Run, done: str) -> Run:
+    if not run.undoable:
+        raise SpamfilterError(
+            f"`{run.description}` cannot be {done}, because what it would take was dropped by pruning or to stay "
+            "within `keep`; `restore` a backup to go further back"
+        )
+    return run
+
+
+def _last_undo_step(ledger: Ledger, run: Run) -> int:
+    keys = ledger.store.keys(records.step_key(run.time, undone=True), 1, reverse=True)
+    return _time_of(keys[0]) if keys else 0
+
+
+def _time_of(step_key: str) -> int:
+    return int(step_key.rpartition("/")[2])
+
+
+def _changed_by_later_runs(ledger: Ledger, run: Run) -> dict[str, int]:
+    """Map each message that a later run changed to when it last did."""
+    changed: dict[str, int] = {}
+    for later in (each for each in ledger.runs() if each.time > run.time):
+        for key, step in ledger.steps(later):
+            changed[step.message.digest] = max(changed.get(step.message.digest, 0), _time_of(key))
+    return changed
+
+
+def _reverse_some(transaction: Transaction, run: Run, undone: bool, later: Mapping[str, int]) -> bool:
+    ledger = transaction.ledger
+    stored = ledger.run(run.time) or run._replace(undoable=False)  # another process may have let it expire
+    run = _reversible(stored, "undone" if undone else "redone")._replace(undone=undone, unfinished=True)
+    transaction.put_run(run)
+    steps = list(islice(ledger.steps(run, of_undoing=not undone), _LOT))
+    current = ledger.entries([step.message.digest for _, step in steps])
+    for key, step in steps:
         transaction.records[key] = None
-        now, before = current.get(step.message.digest), step.before
-        if (now and now.time) != (step.after and step.after.time):
+        digest, before = step.message.digest, step.before
+        if _labelling(current.get(digest)) != _labelling(step.after) or later.get(digest, 0) > _time_of(key):
             continue  # another run has changed it since
-        current.pop(step.message.digest, None)
+        now = current.pop(digest, None)
         if before:
-            before = current[before.digest] = (
-                before._replace(vector=now.vector) if now and not before.vector.ids else before
-            )
-        transaction.move(now, before)
-    if len(steps) < _LOT:
-        transaction.put_run(run._replace(undone=True))
+            if now and not before.vector.ids:  # the step did not change the vector, but a newer reader may have
+                before = before._replace(vector=now.vector, reader=now.reader)
+            current[digest] = before
+        transaction.move(now, before, run)
     return len(steps) == _LOT
+
+
+def _labelling(entry: Entry | None) -> tuple[int, bool] | None:
+    """Tell one labelling of a message from another. An upgrade turns bulk into deliberate, so those are alike."""
+    return entry and (entry.time, entry.basis == INFERRED)
 
 
 def trim_history(ledger: Ledger, most_removed: int = 0) -> None:
     """Forget the oldest runs, and let old ones expire once the history holds over `most_removed` removed messages.
 
-    A removed message's vector waits in its step for an undo, so without that a bounded store would go on growing.
+    A removed message's vector waits in its step, so without that a bounded store would go on growing.
     """
     for key in ledger.store.keys(records.run_key(), RUNS_KEPT + 100, reverse=True)[RUNS_KEPT:]:
-        _drop_records(ledger, records.step_key(int(key.removeprefix(records.run_key()))), key)
+        time = int(key.removeprefix(records.run_key()))
+        _expire(ledger, [time])  # first, so that an interruption leaves no run with half its steps
+        _drop_records(ledger, key)
     if most_removed:
-        standing = [run for run in ledger.runs() if run.undoable and not run.undone]
-        removed = accumulate(run.forgotten + run.retired for run in standing)
-        # The newest run stays whatever its size: it may be the mistake that the user is about to undo.
-        expire(ledger, standing[max(1, sum(total <= most_removed for total in removed)) :])
+        # The newest, or the one being reversed, stays whatever its size: it may be the user's mistake.
+        kept = sorted((run for run in ledger.runs() if run.undoable), key=lambda run: not run.unfinished)
+        removed = accumulate(run.new if run.undone else run.forgotten + run.retired for run in kept)
+        expire(ledger, kept[max(1, sum(total <= most_removed for total in removed)) :])
 
 
 def expire(ledger: Ledger, runs: list[Run]) -> None:
-    """Drop the steps of runs, which stay in the log but can no longer be undone."""
-
-    def mark(transaction: Transaction) -> None:
-        for run in runs:
-            transaction.put_run(run._replace(undoable=False))
-
+    """Drop the steps of runs, which stay in the log but can no longer be undone or redone."""
     if runs:
-        transact(ledger, mark)
-        _drop_records(ledger, *(records.step_key(run.time) for run in runs))
+        _expire(ledger, [run.time for run in runs])
+
+
+def _expire(ledger: Ledger, times: list[int]) -> None:
+    def mark(transaction: Transaction) -> None:
+        for run in filter(None, map(ledger.run, times)):
+            transaction.put_run(run._replace(undoable=False, unfinished=False))
+
+    transact(ledger, mark)
+    _drop_records(ledger, *(records.step_key(time, undone=undone) for time in times for undone in (False, True)))
 
 
 def _drop_records(ledger: Ledger, *prefixes: str) -> None:

@@ -3,6 +3,7 @@
 - A label that the user gave overrides one that was inferred, which overrides none.
 - Between equals the newer stands. Bulk and deliberate labels are equals in this.
 - The same label on a firmer basis confirms the old one, and keeps its age.
+- Whatever becomes of the label, a vector from an older reader gives way to the new one.
 """
 
 from collections import Counter
@@ -40,6 +41,9 @@ def apply_lessons(
                 transaction.move(current.pop(digest), None, run)
             continue
         counts[done := effect(old, new.label, new.basis)] += 1
+        if old and done in ("known", "confirmed") and old.reader < new.reader:
+            old = current[digest] = _reread(transaction, old, new)
+            counts["reread"] += 1
         if done == "known":
             continue
         if old and done == "confirmed":
@@ -47,9 +51,28 @@ def apply_lessons(
             counts["known"] += 1
         else:
             current[digest] = new._replace(time=transaction.tick())
+            counts["overturned"] += bool(old and old.label != UNLABELLED)
             counts["false_alarms" if new.label == HAM else "misses"] += digest in misjudged
         transaction.move(old, current[digest], run)
     return counts
+
+
+def apply_rereading(transaction: Transaction, readings: Sequence[Entry]) -> Counter[str]:
+    """Replace stale vectors, and teach nothing: a message that is not learned stays so."""
+    current = transaction.ledger.entries([reading.digest for reading in readings])
+    counts: Counter[str] = Counter()
+    for reading in readings:
+        if (old := current.get(reading.digest)) and old.reader < reading.reader:
+            current[old.digest] = _reread(transaction, old, reading)
+            counts["reread"] += 1
+    return counts
+
+
+def _reread(transaction: Transaction, old: Entry, reading: Entry) -> Entry:
+    """It is no step of a run, since nobody would want it undone."""
+    new = old._replace(vector=reading.vector, reader=reading.reader)
+    transaction.move(old, new)
+    return new
 
 
 def _rank(label: Label, basis: Basis) -> int:

@@ -3,6 +3,8 @@
 from functools import partial
 
 from spamfilter.counts import LABELS, Label
+from spamfilter.display import plural
+from spamfilter.errors import StoreError
 from spamfilter.learning.history import expire
 from spamfilter.learning.refit import refit
 from spamfilter.store import records
@@ -13,36 +15,48 @@ from spamfilter.store.transaction import Transaction, transact
 _LOT = 5000
 
 
-def oldest(ledger: Ledger, keep: int | None, before: int | None) -> dict[Label, list[str]]:
-    """List each class's messages beyond the `keep` last learned, or learned before a time in microseconds."""
+def surplus(ledger: Ledger, keep: int | None, before: int | None) -> dict[Label, list[str]]:
+    """List each class's messages that were learned before a time in microseconds, and any still beyond `keep`."""
     found = {}
     for label in LABELS:
         ages = ledger.store.keys(records.age_key(label), 1 << 31)
-        too_many = len(ages) - keep if keep is not None else 0
         too_old = sum(age < records.age_key(label, before) for age in ages) if before is not None else 0
-        found[label] = ledger.by_age(label, max(too_many, too_old))
+        too_many = len(ages) - keep if keep is not None else 0
+        going = dict.fromkeys(ledger.by_age(label, too_old) + ledger.first_to_retire(label, too_many))
+        found[label] = list(going)[: max(too_old, too_many)]
     return found
 
 
 def prune(ledger: Ledger, digests: list[str]) -> None:
     """Retire the messages. Earlier runs expire too, since their steps hold vectors for undoing."""
-    if digests:
-        earlier = [run for run in ledger.runs() if run.undoable and not run.undone]
-        began = transact(ledger, partial(_begin, len(digests)))
-        expire(ledger, earlier)
-        for first in range(0, len(digests), _LOT):
-            transact(ledger, partial(_retire, digests[first : first + _LOT], began))
-    refit(ledger)
-    ledger.store.compact()
+    retired = 0
+    try:
+        with ledger.store.making_room():
+            if digests:
+                earlier = [run for run in ledger.runs() if run.undoable]
+                run = transact(ledger, _begin)
+                expire(ledger, earlier)
+                for first in range(0, len(digests), _LOT):
+                    run = transact(ledger, partial(_retire, digests[first : first + _LOT], run))
+                    retired = run.retired
+            refit(ledger)
+        ledger.store.compact()
+    except StoreError as error:
+        done = f"{retired:,} of {plural(len(digests), 'message')} had been retired"
+        raise StoreError(f"{error}. By then {done}, and the store had not shrunk; prune again to finish") from error
 
 
-def _begin(retired: int, transaction: Transaction) -> int:
-    run = Run(transaction.tick(), "prune", retired=retired, undoable=False)
+def _begin(transaction: Transaction) -> Run:
+    run = Run(transaction.tick(), "prune", undoable=False)
     transaction.put_run(run)
-    return run.time
+    return run
 
 
-def _retire(digests: list[str], began: int, transaction: Transaction) -> None:
-    for entry in transaction.ledger.entries(digests).values():
-        if entry.time < began:  # else it has just been corrected, and is old no longer
-            transaction.move(entry, None)
+def _retire(digests: list[str], run: Run, transaction: Transaction) -> Run:
+    # One that has just been corrected is old no longer.
+    old = [entry for entry in transaction.ledger.entries(digests).values() if entry.time < run.time]
+    for entry in old:
+        transaction.move(entry, None)
+    run = run._replace(retired=run.retired + len(old))
+    transaction.put_run(run)
+    return run

@@ -22,7 +22,7 @@ def refit(ledger: Ledger) -> None:
     def keep(transaction: Transaction) -> None:
         now = transaction.state
         if now.revision == before.revision:
-            transaction.state = now._replace(fit=fit, fitted=True)
+            transaction.state = now._replace(fit=fit, fitted=True, fit_damaged=False)
         elif not now.fitted:  # else a later refit has finished first
             transaction.state = now._replace(fit=_still_doubted(ledger, fit))
 

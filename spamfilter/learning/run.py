@@ -1,7 +1,7 @@
 """A run of learning: any number of messages, committed in lots, undone as one."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import TracebackType
 from typing import Self
 
@@ -10,7 +10,7 @@ from spamfilter.display import printable
 from spamfilter.errors import SourceError
 from spamfilter.features.vector import Vector
 from spamfilter.learning.history import trim_history
-from spamfilter.learning.lessons import Lesson, apply_lessons
+from spamfilter.learning.lessons import Lesson, apply_lessons, apply_rereading
 from spamfilter.learning.refit import refit
 from spamfilter.results import Outcome
 from spamfilter.store.ledger import Ledger
@@ -35,9 +35,9 @@ class Learning:
     ) -> None:
         """`keep` bounds each class. `calls_spam` is the filter's opinion, asked in order to count its mistakes."""
         self._ledger, self._keep, self._refit_after = ledger, keep, refit_after
-        ready = ledger.state().totals.ready  # which also refuses a bad store before any mail is read
-        self._calls_spam = calls_spam if ready else None
-        self._run = Run(0, printable(description)[:200])
+        ledger.state()  # refuses a bad store before any mail is read
+        self._calls_spam, self._description = calls_spam, printable(description)[:200]
+        self._began = 0  # the time of the run, once it has changed something
         self._lot: list[Lesson] = []
         self._lot_features = self._taught = 0
         self._counts: Counter[str] = Counter()
@@ -50,15 +50,20 @@ class Learning:
             if self._taught <= FEW:
                 self._lot = [(digest, entry and _deliberate(entry)) for digest, entry in self._lot]
             self.flush()
-            if self._run.time:
+            if self._began:
                 self._stay_bounded()
-                trim_history(self._ledger, self._keep if self._run.retired or self._run.forgotten else 0)
+                trim_history(self._ledger, self._keep if self._counts["retired"] or self._counts["forgotten"] else 0)
             if self._refit_after:
                 refit(self._ledger)
 
     @property
     def outcome(self) -> Outcome:
         return Outcome(**{name: self._counts[name] for name in Outcome.__annotations__})
+
+    @property
+    def overturned(self) -> int:
+        """How many labels went from ham to spam, or from spam to ham."""
+        return self._counts["overturned"]
 
     def teach(self, entry: Entry) -> None:
         """A bulk label becomes deliberate if the run ends after only a few."""
@@ -68,6 +73,11 @@ class Learning:
 
     def forget(self, digest: str) -> None:
         self._queue(digest, None)
+
+    def reread(self, readings: Sequence[Entry]) -> None:
+        """Give learned messages their vectors as they are read now. The labels passed are ignored."""
+        if readings:
+            self._commit(lambda transaction, _: apply_rereading(transaction, readings))
 
     def flush(self) -> None:
         """Commit what has been taught so far."""
@@ -92,26 +102,30 @@ class Learning:
         return {entry.digest for entry in news if self._calls_spam(entry.vector) != (entry.label == SPAM)}
 
     def _commit(self, work: Callable[[Transaction, Run], Counter[str]]) -> Counter[str]:
-        def recorded(transaction: Transaction) -> tuple[Run, Counter[str]]:
-            run = self._run
-            begun = run if run.time else run._replace(time=transaction.tick())
-            counts = work(transaction, begun)
+        def recorded(transaction: Transaction) -> tuple[int, Counter[str]]:
+            run = self._stored_run() or Run(transaction.tick(), self._description)
+            counts = work(transaction, run)
             news = {name: getattr(run, name) + n for name, n in counts.items() if n and name in Run._fields}
-            if news or counts["confirmed"]:
-                run = begun._replace(**news)
-                transaction.put_run(run)
-            return run, counts
+            if not news and not counts["confirmed"]:
+                return self._began, counts
+            transaction.put_run(run._replace(**news))
+            return run.time, counts
 
-        self._run, counts = transact(self._ledger, recorded)
+        self._began, counts = transact(self._ledger, recorded)
         self._counts.update(counts)
         return counts
+
+    def _stored_run(self) -> Run | None:
+        """Others may have let it expire meanwhile, and then it stays so. If they undid it, the rest is a new run."""
+        run = self._ledger.run(self._began) if self._began else None
+        return run if run and not run.undone else None
 
     def _stay_bounded(self) -> None:
         def excess(label: Label) -> int:
             return min(max(getattr(self._ledger.state().totals, label) - self._keep, 0), _LOT_MESSAGES)
 
         def retire(transaction: Transaction, run: Run) -> Counter[str]:
-            oldest = [digest for label in LABELS for digest in self._ledger.by_age(label, excess(label))]
+            oldest = [digest for label in LABELS for digest in self._ledger.first_to_retire(label, excess(label))]
             entries = self._ledger.entries(oldest).values()
             for entry in entries:
                 transaction.move(entry, None, run)

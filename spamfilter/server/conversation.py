@@ -8,14 +8,12 @@ from contextlib import suppress
 from spamfilter.server.service import log
 from spamfilter.server.session import CHUNK_BYTES, Session
 
-Peer = socket.SocketType
-
 MESSAGE_PERIODS = 10  # a message must arrive within this many idle timeouts, however steadily it trickles
 TICK_SECONDS = 1.0  # how often a waiting thread looks up from its client
 
 
 class Conversation:
-    def __init__(self, peer: Peer, session: Session, idle_seconds: float, stopping: Callable[[], bool]):
+    def __init__(self, peer: socket.socket, session: Session, idle_seconds: float, stopping: Callable[[], bool]):
         self._peer, self._session, self._idle_seconds, self._stopping = peer, session, idle_seconds, stopping
         self._heard = self._begun = time.monotonic()
 
@@ -71,13 +69,13 @@ class Conversation:
                 pass
 
 
-def _acknowledge(peer: Peer) -> None:
+def _acknowledge(peer: socket.socket) -> None:
     """Postfix holds its next packet until the last is acknowledged, which takes 40 ms if no reply carries the ACK."""
     if hasattr(socket, "TCP_QUICKACK") and peer.family != socket.AF_UNIX:
         peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
 
-def dismiss(peer: Peer, session: Session, reason: str) -> None:
+def dismiss(peer: socket.socket, session: Session, reason: str) -> None:
     """It never waits for the client."""
     log.warning("%s refused: %s", session.name, reason)
     with suppress(OSError):

@@ -60,9 +60,9 @@ class Learner:
             else:
                 learning.forget(digest(lesson.raw))
         outcome, now = learning.outcome, time.monotonic()
-        if changed := bool(outcome.new or outcome.relabelled or outcome.forgotten):
-            self._stale[lesson.user] = self._stale.get(lesson.user, (now,))[0], now
-        return changed
+        # Even a known message may call for a refit, by being confirmed or reread.
+        self._stale[lesson.user] = self._stale.get(lesson.user, (now,))[0], now
+        return bool(outcome.new or outcome.relabelled or outcome.forgotten)
 
     def _answer(self, pipe: Connection) -> None:
         with pipe, suppress(OSError, EOFError):  # the worker has died
@@ -78,11 +78,9 @@ class Learner:
         return time.monotonic() > min(first + _LATEST_SECONDS, last + _QUIET_SECONDS)
 
     def _refit(self, user: str) -> None:
-        from spamfilter.learning.refit import refit
-
         del self._stale[user]
         try:
-            refit(self._site.for_user(user).ledger)
+            self._site.for_user(user).upkeep.refit()
         except StoreError as error:
             log.warning("refit put off: %s", quoted(str(error)))
             self._stale[user] = time.monotonic(), time.monotonic() + _LATEST_SECONDS

@@ -179,10 +179,9 @@ class MilterSession(Session):
         mail = self._mail
         origin = f"milter queue={quoted(mail.queue_id.decode(errors='replace'))}"
         try:
-            stamp, record = self._service.judge(mail.spool, mail.user, origin)
+            stamp = self._service.judge(mail.spool, mail.user, origin)
         except TryLater:
             return [packet(TEMPFAIL)]
-        record()
         deletions = [
             packet(CHANGE_HEADER, place.to_bytes(4), name, b"\0\0")
             for name, count in mail.forged.items()

@@ -48,14 +48,13 @@ class _Lane:
 
     def __init__(self, settings: Settings) -> None:
         site = Engine(settings)
-        self._store = site.site
         self._engine = lru_cache(_WARM_USERS)(lambda user: site.for_user(user) if user else site)
         self._lock = threading.Lock()
         self._timed_out = 0.0, ""
 
     def preload(self) -> None:
         with self._lock, suppress(StoreError):  # the first message will meet the fault, and report it
-            self._store.preload()
+            self._engine(SITE).preload()
 
     def score(self, message: Spool, user: str) -> Score:
         queued = time.monotonic()
@@ -86,22 +85,21 @@ class Service:
         """Read the site's counts, or the first dozens of messages would each take five times as long."""
         self._small.preload()
 
-    def judge(self, message: Spool, user: str, origin: str) -> tuple[Stamp, Callable[[], None]]:
-        """Score a message. If that fails, raise TryLater or give UNSCANNED, as `on_failure` says.
-
-        Call the function that comes with the stamp to log it. That takes a tenth of the time, so reply first.
-        """
+    def judge(self, message: Spool, user: str, origin: str) -> Stamp:
+        """Score a message. If that fails, raise TryLater or give UNSCANNED, as `on_failure` says."""
         user, started = user if self._per_user else SITE, time.monotonic()
         try:
             score = (self._large if message.size > _LARGE_BYTES else self._small).score(message, user)
         except Exception as error:
             if self._settings.on_failure == "pass" or isinstance(error, _NoMessage):
-                return UNSCANNED, _line(origin, "unscanned", message, user, started, error=describe(error))
-            _line(origin, "deferred", message, user, started, error=describe(error))()
+                _log(origin, "unscanned", message, user, started, error=describe(error))
+                return UNSCANNED
+            _log(origin, "deferred", message, user, started, error=describe(error))
             raise TryLater("the message could not be scanned") from error
         stamp = stamp_for(score, self._settings.cost_ratio)
         outcome = f"{stamp.verdict} score={stamp.points:.1f}" + (" truncated=yes" if stamp.truncated else "")
-        return stamp, _line(origin, outcome, message, user, started, id=score.message_id)
+        _log(origin, outcome, message, user, started, id=score.message_id)
+        return stamp
 
     def tell(self, message: Spool, user: str, label: Label | None, origin: str) -> bool:
         """Set a message's label, or forget it, and say whether that changed anything."""
@@ -114,10 +112,10 @@ class Service:
             with self._teaching:  # the learner takes one at a time, so the others may as well wait in their spools
                 changed = self._teach(Tell(user, label, message.scanned_part()))
         except Exception as error:
-            _line(origin, "deferred", message, user, started, error=describe(error))()
+            _log(origin, "deferred", message, user, started, error=describe(error))
             raise TryLater("the message could not be learned") from error
         outcome = "unchanged" if not changed else f"learned label={label}" if label else "forgotten"
-        _line(origin, outcome, message, user, started)()
+        _log(origin, outcome, message, user, started)
         return changed
 
 
@@ -126,12 +124,7 @@ def quoted(text: str) -> str:
     return json.dumps(text[:300])
 
 
-def _line(origin: str, outcome: str, message: Spool, user: str, started: float, **texts: str) -> Callable[[], None]:
-    """Return what writes a message's line in the log."""
+def _log(origin: str, outcome: str, message: Spool, user: str, started: float, **texts: str) -> None:
     milliseconds = 1000 * (time.monotonic() - started)
-
-    def write() -> None:
-        fields = "".join([f" {name}={quoted(text)}" for name, text in {"user": user, **texts}.items() if text])
-        log.info("%s result=%s bytes=%d ms=%.1f%s", origin, outcome, message.size, milliseconds, fields)
-
-    return write
+    fields = "".join(f" {name}={quoted(text)}" for name, text in {"user": user, **texts}.items() if text)
+    log.info("%s result=%s bytes=%d ms=%.1f%s", origin, outcome, message.size, milliseconds, fields)

@@ -8,7 +8,7 @@
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -136,11 +136,8 @@ class SpamdSession(Session):
             return None
         return [self._tell(request)] if request.verb == "TELL" else self._judge(request)
 
-    def _judge(self, request: Request) -> Iterator[bytes]:
-        stamp, record = self._service.judge(self._message, request.headers.get("user", ""), f"spamd {request.verb}")
-        return _and_then(self._reply(request, stamp), record)
-
-    def _reply(self, request: Request, stamp: Stamp) -> Iterable[bytes]:
+    def _judge(self, request: Request) -> Iterable[bytes]:
+        stamp = self._service.judge(self._message, request.headers.get("user", ""), f"spamd {request.verb}")
         verdict = f"Spam: {stamp.is_spam} ; {stamp.points:.1f} / {REQUIRED}"
         if request.verb == "CHECK":
             return [_lines(_OK, verdict)]
@@ -175,13 +172,6 @@ class SpamdSession(Session):
         if self._service.tell(self._message, user, label if setting else None, "spamd TELL"):
             return _lines(_OK, "DidSet: local" if setting else "DidRemove: local")
         return _lines(_OK)
-
-
-def _and_then(reply: Iterable[bytes], afterwards: Callable[[], None]) -> Iterator[bytes]:
-    try:
-        yield from reply
-    finally:
-        afterwards()
 
 
 def _parse_head(head: bytes, fresh: int) -> tuple[Request, bytes] | None:

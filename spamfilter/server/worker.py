@@ -15,7 +15,7 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from spamfilter.errors import describe
-from spamfilter.server.conversation import TICK_SECONDS, Conversation, Peer, dismiss
+from spamfilter.server.conversation import TICK_SECONDS, Conversation, dismiss
 from spamfilter.server.milter import MilterSession
 from spamfilter.server.service import Service, log
 from spamfilter.server.session import Session
@@ -105,7 +105,7 @@ class Worker:
                     return
                 self._waiting[listener] += 1
 
-    def _serve(self, peer: Peer, session: Session) -> None:
+    def _serve(self, peer: socket.socket, session: Session) -> None:
         admitted = self._census.admit(self._limits.connections)
         try:
             with closing(session):
@@ -132,13 +132,11 @@ class Worker:
         listener.close()
 
 
-def _accept(listener: socket.socket) -> Peer | None:
+def _accept(listener: socket.socket) -> socket.socket | None:
     """Wait for a client. Return None once the daemon is stopping."""
     while True:
         try:
-            # `accept` is these two lines with enums and a wrapper class added, at a twentieth of the time of a reply.
-            descriptor, _ = listener._accept()  # type: ignore[attr-defined]
-            return Peer(fileno=descriptor)
+            return listener.accept()[0]
         except ConnectionError:  # the client has gone
             continue
         except OSError as error:

@@ -1,44 +1,153 @@
-"""Prove a shelf whole: its counts, totals and indexes must equal what its ledger sums to."""
+"""Prove a shelf whole, and mend it: its counts, totals and indexes must equal what its ledger sums to."""
 
-from spamfilter._primitives.ints import zeros
-from spamfilter.counts import LABELS, Totals
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spamfilter._primitives.ints import Ints, zeros
+from spamfilter.counts import DELIBERATE, HAM, LABELS, SPAM, Fit, State, Totals
 from spamfilter.display import plural
 from spamfilter.store import records
+from spamfilter.store.base import Change, DamageError
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.tally import Tally
+from spamfilter.store.upgrade import ensure_upgraded
+
+_MOST_COUNTS = 1_200_000  # summed at once, which bounds the memory; more take further passes over the ledger
+_ALL_IDS = 1 << 64
+
+
+class Findings(NamedTuple):
+    problems: list[str]
+    cure: Change | None  # None if the ledger itself is hurt, which only a backup mends
 
 
 def audit(ledger: Ledger) -> list[str]:
     """List what is wrong. The store must hold still, so pass a snapshot."""
-    store, state, tally = ledger.store, ledger.state(), Tally()
-    expected_keys, ages = set(), {}
-    for entry in ledger.all_entries():
-        tally.add(entry)
-        expected_keys.add(records.entry_key(entry.digest))
-        expected_keys.add(records.vector_key(entry.label, entry.digest))
-        ages[records.age_key(entry.label, entry.time)] = entry.digest.encode()
-    ids, sums = tally.changes()
-    with records.decoding(store.location):
-        expected = tally.settle(ids, sums, zeros(len(ids)), Totals(), b"")
+    return examine(ledger).problems
 
-    problems = []
-    prefixes = [records.entry_key(), *map(records.vector_key, LABELS), *map(records.age_key, LABELS)]
-    odd = (expected_keys | ages.keys()) ^ {key for prefix in prefixes for key in store.keys(prefix, 1 << 31)}
-    odd |= {key for (key, digest), held in zip(ages.items(), store.get(list(ages)), strict=True) if held != digest}
-    if odd:
-        problems.append(f"{plural(len(odd), 'ledger record')} missing, wrong or left over, such as {min(odd)!r}")
-    counts, (histogram,) = store.fetch(ids, [records.HISTOGRAM])
-    if counts != sums or sum(len(held) for held, _ in store.all_counts()) != len(ids):
-        problems.append("the counts differ from the sum of the ledger")
-    if state.totals != expected.totals:
-        problems.append("the totals differ from the sum of the ledger")
-    if (histogram or b"") != expected.histogram:
-        problems.append("the histogram of counts differs from the sum of the ledger")
-    if state.fit_damaged:
-        problems.append("the weights of the model have been altered")
-    with records.decoding(store.location):
-        for run in ledger.runs():
-            for page in store.scan(records.step_key(run.time)):
-                for step in page.values():
-                    records.load_step(step)
-    return problems
+
+def repair(ledger: Ledger) -> None:
+    """Make again whatever follows from the ledger. The fit is left to the next refit."""
+
+    def plan() -> Change:
+        problems, cure = examine(ledger)
+        if cure is None:
+            raise DamageError(ledger.store.location, "; ".join(problems))
+        return cure
+
+    ensure_upgraded(ledger)
+    ledger.store.write(plan)
+
+
+def examine(ledger: Ledger) -> Findings:
+    state = ledger.state()
+    for run in ledger.runs():
+        for of_undoing in (False, True):
+            for _ in ledger.steps(run, of_undoing):  # reading them is the test
+                pass
+    if lost := list(_unpaired_records(ledger)):
+        return Findings(
+            [f"{plural(len(lost), 'ledger record')} missing, wrong or left over, such as {lost[0]!r}"], None
+        )
+    ages, summed = dict(_wrong_ages(ledger)), _Sum(ledger)
+    (histogram,) = ledger.store.get([records.HISTOGRAM])
+    same_totals = (state.totals, state.read_by) == (summed.totals, summed.read_by)
+    faults = {
+        f"{plural(len(ages), 'ledger record')} of age missing, wrong or left over": ages,
+        "the counts differ from the sum of the ledger": summed.ids,
+        "the totals differ from the sum of the ledger": not same_totals,
+        "the histogram of counts differs from the sum of the ledger": (histogram or b"") != summed.histogram,
+        "the weights of the model have been altered": state.fit_damaged,
+        "the model doubts a label that it may not": not _doubts_hold(ledger, state),
+    }
+    if not (problems := [problem for problem, found in faults.items() if found]):
+        return Findings([], Change())
+    mended = state._replace(totals=summed.totals, read_by=summed.read_by, fit=Fit(), fitted=False)
+    derived = {records.STATE: records.dump_state(mended), records.HISTOGRAM: summed.histogram}
+    return Findings(problems, Change(ages | derived, summed.ids, summed.counts))
+
+
+class _Sum:
+    """What the ledger adds up to. Of the counts it keeps only those that the store has wrong."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self.totals, self.histogram = Totals(), b""
+        self.read_by: dict[int, int] = {}
+        self.ids, self.counts = zeros(0), zeros(0)
+        first, width = 0, _ALL_IDS
+        while first < _ALL_IDS:
+            if self._add_range(first, first + width - 1):
+                first += width
+            else:
+                width //= 2
+
+    def _add_range(self, first: int, last: int) -> bool:
+        """Return False, having added nothing, if the range holds too many counts."""
+        tally = Tally(first, last)
+        for entry in self._ledger.all_entries():
+            tally.add(entry)
+            if tally.size() > _MOST_COUNTS:
+                return False
+        ids, sums = tally.changes()
+        with records.decoding(self._ledger.store.location):
+            settled = tally.settle(ids, sums, zeros(len(ids)), Totals(features=self.totals.features), self.histogram)
+        self.totals, self.histogram, self.read_by = settled.totals, settled.histogram, tally.read_by({})
+        self._compare(ids, sums, first, last)
+        return True
+
+    def _compare(self, ids: Ints, sums: Ints, first: int, last: int) -> None:
+        done = 0
+        for held_ids, held in self._ledger.store.all_counts():
+            start, end = bisect_left(held_ids, first), bisect_right(held_ids, last)
+            if start < end:
+                upto = bisect_right(ids, held_ids[end - 1], done)
+                self._note(ids[done:upto], sums[done:upto], held_ids[start:end], held[start:end])
+                done = upto
+        self._note(ids[done:], sums[done:], zeros(0), zeros(0))
+
+    def _note(self, ids: Ints, sums: Ints, held_ids: Ints, held: Ints) -> None:
+        if (ids, sums) != (held_ids, held):
+            right, found = dict(zip(ids, sums, strict=True)), dict(zip(held_ids, held, strict=True))
+            wrong = sorted(key for key in right.keys() | found.keys() if right.get(key) != found.get(key))
+            self.ids += array("Q", wrong)
+            self.counts += array("Q", [right.get(key, 0) for key in wrong])
+
+
+def _pages(ledger: Ledger, prefix: str) -> Iterator[list[str]]:
+    """Yield what follows the prefix in each key."""
+    after = ""
+    while keys := ledger.store.keys(prefix, 500, after):
+        yield [key.removeprefix(prefix) for key in keys]
+        after = keys[-1]
+
+
+def _unpaired_records(ledger: Ledger) -> Iterator[str]:
+    """Yield the key of each entry without a vector, and of each vector without an entry."""
+    for digests in _pages(ledger, records.entry_key()):
+        whole = ledger.entries(digests)
+        yield from (records.entry_key(digest) for digest in digests if digest not in whole)
+    for label in LABELS:
+        for digests in _pages(ledger, records.vector_key(label)):
+            owned = {digest for digest, entry in ledger.labels(digests).items() if entry.label == label}
+            yield from (records.vector_key(label, digest) for digest in digests if digest not in owned)
+
+
+def _wrong_ages(ledger: Ledger) -> Iterator[tuple[str, bytes | None]]:
+    """Yield each wrong record of the index by age, with its right value. A later value overrides an earlier."""
+    for label in LABELS:
+        for page in ledger.store.scan(records.age_key(label)):
+            entries = ledger.labels([digest.decode(errors="replace") for digest in page.values()]).values()
+            right = {records.age_key(entry.label, entry.time) for entry in entries}
+            yield from ((key, None) for key in page if key not in right)
+    for digests in _pages(ledger, records.entry_key()):
+        ages = {records.age_key(e.label, e.time): digest.encode() for digest, e in ledger.labels(digests).items()}
+        yield from (age for age, held in zip(ages.items(), ledger.store.get(list(ages)), strict=True) if age[1] != held)
+
+
+def _doubts_hold(ledger: Ledger, state: State) -> bool:
+    doubtable = {(e.digest, e.label) for e in ledger.labels(state.fit.doubted).values() if e.basis != DELIBERATE}
+    by_label = (HAM, state.fit.doubted_ham), (SPAM, state.fit.doubted_spam)
+    return all((digest, label) in doubtable for label, digests in by_label for digest in digests)

@@ -60,7 +60,7 @@ def restore(store: Store, path: str, force: bool = False) -> Contents:
 
 def _contents(store: Store) -> Contents:
     users = store.users()
-    messages = sum(sum(Ledger(store.for_user(user)).state().totals[:3]) for user in users)
+    messages = sum(Ledger(store.for_user(user)).state().totals.messages for user in users)
     return Contents(messages, len(set(users) - {SITE}))
 
 

@@ -15,6 +15,7 @@ from spamfilter.errors import StoreError
 SITE = ""
 NO_IDS = zeros(0)
 BUSY_SECONDS = 60  # how long to wait for another process
+REPAIR = "Run `spamfilter check --repair`"
 
 
 class DamageError(StoreError):
@@ -79,6 +80,10 @@ class Store(ABC):
 
     def reading(self) -> AbstractContextManager[object]:
         """Make a short burst of reads cheaper. It may hold writers up, so never wait inside it."""
+        return nullcontext()
+
+    def making_room(self) -> AbstractContextManager[object]:
+        """Mark writes that together free space, which a full store should accept if it can."""
         return nullcontext()
 
     def preload(self) -> None:  # noqa: B027

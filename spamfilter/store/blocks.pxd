@@ -15,9 +15,6 @@ cdef class BlockCache:
     cdef object _pairs
     cdef word _rows
 
-    @cython.locals(at=index, missing=bint)
-    cpdef bint holds(self, const word[::1] ids) noexcept
-
     @cython.locals(at=index, number=word, numbers=list)
     cpdef list claim(self, const word[::1] ids)
 

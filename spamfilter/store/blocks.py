@@ -39,13 +39,6 @@ class BlockCache:
         """Return the bytes in use."""
         return 16 * self._rows
 
-    def holds(self, ids: Ints) -> bool:
-        """Say whether every block that the ids need is here."""
-        missing = False
-        for at in range(len(ids)):
-            missing |= self._spans[block_number(ids[at], self._depth)] == 0
-        return not missing
-
     def claim(self, ids: Ints) -> list[int]:
         """List the blocks that the ids need and that are not here. They count as empty until loaded."""
         numbers = []

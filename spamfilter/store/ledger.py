@@ -1,13 +1,11 @@
 """Read a shelf: its learned messages, their counts, and its history. Writing is in transaction.py."""
 
-import sys
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
 
 from spamfilter._primitives.ints import Ints, unpack, zeros
 from spamfilter._primitives.loops import weighted_sum, with_bits
 from spamfilter._primitives.table import Table
-from spamfilter.counts import DELIBERATE, HOLDERS, SPAM, TRUSTED, Fit, Label, Sampled, State
+from spamfilter.counts import DELIBERATE, HOLDERS, INFERRED, SPAM, TRUSTED, Fit, Label, Sampled, State
 from spamfilter.features.vector import Vector
 from spamfilter.store import records
 from spamfilter.store.base import Store
@@ -87,6 +85,24 @@ class Ledger:
         with decoding(self.store.location):
             return [digest.decode() for digest in found if digest]
 
+    def first_to_retire(self, label: Label, count: int) -> list[str]:
+        """List so many digests of a class: those whose label was inferred, then the rest, each the oldest first."""
+        inferred: list[str] = []
+        given: list[str] = []
+        for page in self.store.scan(records.age_key(label)) if count > 0 else ():
+            with decoding(self.store.location):
+                digests = [digest.decode() for digest in page.values()]
+            for entry in self.labels(digests).values():
+                (inferred if entry.basis == INFERRED else given).append(entry.digest)
+            if len(inferred) >= count:
+                break
+        return (inferred + given)[:count]
+
+    def run(self, time: int) -> Run | None:
+        (data,) = self.store.get([records.run_key(time)])
+        with decoding(self.store.location):
+            return records.load_run(data) if data else None
+
     def runs(self) -> list[Run]:
         """List the runs that are remembered, the newest first."""
         self.state()  # refuses a newer format before its records are misread
@@ -94,12 +110,12 @@ class Ledger:
         with decoding(self.store.location):
             return [records.load_run(data) for page in pages for data in page.values()]
 
-    def steps(self, run: Run, limit: int) -> dict[str, Step]:
-        """Return a run's last steps by key, the newest first."""
-        pages = self.store.scan(records.step_key(run.time), min(limit, 5000), reverse=True)
-        with decoding(self.store.location):
-            found = islice(chain.from_iterable(page.items() for page in pages), min(limit, sys.maxsize))
-            return {key: records.load_step(data) for key, data in found}
+    def steps(self, run: Run, of_undoing: bool = False) -> Iterator[tuple[str, Step]]:
+        """Yield the steps of a run, or those that undid it, with their keys, the newest first."""
+        for page in self.store.scan(records.step_key(run.time, undone=of_undoing), reverse=True):
+            with decoding(self.store.location):
+                steps = [(key, records.load_step(data)) for key, data in page.items()]
+            yield from steps
 
     def notes(self, prefix: str) -> dict[str, bytes]:
         """Return what other parts of the program keep here under a prefix, such as how far a sync has come."""

@@ -13,7 +13,7 @@ from spamfilter.errors import StoreError
 from spamfilter.features.vector import SCHEME, Vector
 from spamfilter.store.base import DamageError
 
-FORMAT = 2
+FORMAT = 3
 
 STATE = "state"
 HISTOGRAM = "histogram"
@@ -33,6 +33,7 @@ class Entry(NamedTuple):
     subject: str = ""
     time: int = 0  # when it got this label, in microseconds; no two in a shelf are equal
     spam_shares: int | None = None  # of an unlabelled message, once it has been guessed at
+    reader: int = 1  # the revision that made the vector; formats 1 and 2 knew only the first
     vector: Vector = NO_VECTOR
 
 
@@ -61,7 +62,17 @@ class Run(NamedTuple):
     false_alarms: int = 0  # taught as ham while the filter called them spam
     misses: int = 0  # taught as spam while it did not
     undone: bool = False
-    undoable: bool = True
+    undoable: bool = True  # or, if it is undone, redoable
+    unfinished: bool = False  # its undoing or redoing has begun, and not ended
+
+    @property
+    def id(self) -> str:
+        """A short name for the user to type."""
+        return f"{zlib.crc32(str(self.time).encode()):08x}"
+
+    @property
+    def size(self) -> int:
+        return self.new + self.relabelled + self.forgotten + self.retired
 
 
 def entry_key(digest: str = "") -> str:
@@ -80,8 +91,9 @@ def run_key(time: int | None = None) -> str:
     return f"run/{_sortable(time)}"
 
 
-def step_key(run: int, time: int | None = None) -> str:
-    return f"step/{_sortable(run)}/{_sortable(time)}"
+def step_key(run: int, time: int | None = None, undone: bool = False) -> str:
+    """Undoing a run takes steps too, which are kept apart for redoing it."""
+    return f"{'undo' if undone else 'step'}/{_sortable(run)}/{_sortable(time)}"
 
 
 def note_key(name: str) -> str:
@@ -126,6 +138,7 @@ def dump_state(state: State) -> bytes:
             "fitted": state.fitted,
             "revision": state.revision,
             "clock": state.clock,
+            "read_by": sorted(state.read_by.items()),
         }
     )
 
@@ -140,12 +153,15 @@ def load_state(data: bytes | None, location: str) -> State:
             raise StoreError(f"{location} was written by a newer spamfilter ({named}); upgrade to use it")
         totals, fit = Totals(**stored["totals"]), _fit(stored)
         _require(int, *totals, stored["revision"], stored["clock"])
+        read_by = dict(stored["read_by"]) if stored["format"] > 2 else {1: totals.messages} if totals.messages else {}
+        _require(int, *read_by, *read_by.values())
         return State(
             totals,
             fit or Fit(),
             fitted=stored["fitted"] and fit is not None,
             revision=stored["revision"],
             clock=stored["clock"],
+            read_by=read_by,
             fit_damaged=fit is None,
             upgraded=stored["format"] > 1,
         )
@@ -184,7 +200,7 @@ def _entry(fields: list[Any]) -> Entry:
         fields[2] = INFERRED if fields[2] else BULK
     entry = Entry(*fields)
     _require(str, entry.digest, entry.sender, entry.subject)
-    _require(int, entry.time, entry.spam_shares or 0)
+    _require(int, entry.time, entry.spam_shares or 0, entry.reader)
     if entry.label not in LABELS or entry.basis not in BASES:
         raise ValueError("a label is of no known kind")
     return entry
@@ -201,10 +217,10 @@ def load_run(data: bytes) -> Run:
     return run
 
 
-def dump_step(before: Entry | None, dumped_after: bytes | None, lost: Vector | None) -> bytes:
-    """`lost` is the message's old vector, if the ledger no longer has it."""
-    entries = dump_entry(before) if before else b"null", dumped_after or b"null"
-    return b"[%s,%s]\n%s" % (*entries, lost.to_bytes() if lost else b"")
+def dump_step(before: Entry | None, after: Entry | None) -> bytes:
+    """The old vector is kept only if the ledger no longer has it."""
+    lost = before.vector if before and (not after or after.vector != before.vector) else NO_VECTOR
+    return _dump([entry and entry[:-1] for entry in (before, after)]) + b"\n" + lost.to_bytes()
 
 
 def load_step(data: bytes) -> Step:

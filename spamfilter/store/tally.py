@@ -6,17 +6,17 @@ Compiled; the C types are in tally.pxd.
 
 from array import array
 from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from spamfilter._primitives.ints import Ints, pack, unpack, zeros
-from spamfilter._primitives.loops import same_length, sort, weighted_sum, with_bits
+from spamfilter._primitives.loops import same_length, sort, weighted_sum
 from spamfilter._primitives.table import Table
 from spamfilter.counts import GUESSED, HOLDERS, PLANE_MASK, REPEATS, SHARES, SPAM, UNLABELLED, Totals
 from spamfilter.store.records import Entry
 
 _WRAP = 1 << 64
 _MASK, _LOW = _WRAP - 1, 0xFFFFFFFF
-_LOT = 1024
 _SIGNS = 1 << 63 | 1 << 31
 _HOLDERS, _REPEATS, _PLANE_MASK = HOLDERS, REPEATS, PLANE_MASK
 
@@ -30,35 +30,47 @@ class Settled(NamedTuple):
 class Tally:
     """A pending change to counts and totals."""
 
-    def __init__(self) -> None:
+    def __init__(self, first_id: int = 0, last_id: int = _MASK) -> None:
+        """Only the features within a range of ids are counted, so that a large sum can be made in parts."""
+        self._first_id, self._last_id = first_id, last_id
         self._table = Table()
         self._totals: Counter[str] = Counter()
+        self._readers: Counter[int] = Counter()
         self._keys = self._amounts = zeros(0)  # room to spell out one message's changes
+
+    def size(self) -> int:
+        return self._table.size
 
     def add(self, entry: Entry, sign: int = 1) -> None:
         ids, repeats = entry.vector
         same_length(len(ids), len(repeats))
         self._totals[entry.label] += sign
+        self._readers[entry.reader] += sign
         if entry.label != UNLABELLED:
             one = (sign << 32 if entry.label == SPAM else sign) % _WRAP
-            self._totals[f"{entry.label}_uses"] += sign * self._add_labelled(ids, repeats, one)
+            self._totals[f"{entry.label}_uses"] += sign * self._count(ids, repeats, _HOLDERS, one)
         elif entry.spam_shares is not None:
             ham, spam = SHARES - entry.spam_shares, entry.spam_shares
-            self._table.add_each(with_bits(ids, GUESSED), sign * (spam << 32 | ham) % _WRAP)
+            self._count(ids, b"\1" * len(ids), GUESSED, sign * (spam << 32 | ham) % _WRAP)
             self._totals.update(ham_shares=sign * ham, spam_shares=sign * spam)
 
-    def _add_labelled(self, ids: Ints, repeats: bytes, one: int) -> int:
+    def _count(self, ids: Ints, repeats: bytes, plane: int, one: int) -> int:
         """Count each feature's holder, and its occurrences after the first. Return the number of all occurrences."""
         if len(self._keys) < 2 * len(ids):
             self._keys, self._amounts = zeros(2 * len(ids)), zeros(2 * len(ids))
         uses = length = 0
         for at in range(len(ids)):
-            self._keys[length], self._amounts[length] = ids[at] | _HOLDERS, one
-            self._keys[length + 1], self._amounts[length + 1] = ids[at] | _REPEATS, one * (repeats[at] - 1) & _MASK
-            length += 1 + (repeats[at] > 1)
             uses += repeats[at]
+            if self._first_id <= ids[at] <= self._last_id:
+                self._keys[length], self._amounts[length] = ids[at] | plane, one
+                self._keys[length + 1], self._amounts[length + 1] = ids[at] | _REPEATS, one * (repeats[at] - 1) & _MASK
+                length += 1 + (repeats[at] > 1)
         self._table.add_all(self._keys, self._amounts, length)
         return uses
+
+    def read_by(self, before: Mapping[int, int]) -> dict[int, int]:
+        """Bring `State.read_by` up to date."""
+        return dict(Counter(before) + self._readers)
 
     def changes(self) -> tuple[Ints, Ints]:
         """Return the ids whose counts change, ascending, and the differences."""
@@ -88,17 +100,21 @@ def _recount(histogram: bytes, ids: Ints, old: Ints, new: Ints) -> bytes:
     """Update the (number of holders, features with that many) pairs that exact Bernoulli scoring needs."""
     pairs, features = unpack(histogram), Table()
     features.put(pairs[::2], pairs[1::2])
-    keys, amounts, length = zeros(_LOT + 4), zeros(_LOT + 4), 0
-    for at in range(len(ids)):
-        for half in range(2):
-            before, after = old[at] >> 32 * half & _LOW, new[at] >> 32 * half & _LOW
-            keys[length], amounts[length] = before, (_MASK << 32 * half) & _MASK
-            keys[length + 1], amounts[length + 1] = after, (_LOW + 1) if half else 1
-            length += 2 * ((before != after) & (ids[at] & _PLANE_MASK == _HOLDERS))
-        if length >= _LOT or at == len(ids) - 1:
-            features.add_all(keys, amounts, length)
-            length = 0
-    numbers = array("Q", sorted(filter(None, features.nonzero_ids())))
+    for shift in (0, 32):
+        features.add_each(_holders(ids, old, shift), -(1 << shift) % _WRAP)
+        features.add_each(_holders(ids, new, shift), 1 << shift)
+    numbers = array("Q", sorted(features.nonzero_ids()))
     pairs = numbers * 2
     pairs[::2], pairs[1::2] = numbers, features.get(numbers)
     return pack(pairs)
+
+
+def _holders(ids: Ints, counts: Ints, shift: int) -> Ints:
+    """List one class's number of holders for each feature that has any."""
+    holders = view = zeros(len(ids))
+    length = 0
+    for at in range(same_length(len(ids), len(counts))):
+        if ids[at] & _PLANE_MASK == _HOLDERS and counts[at] >> shift & _LOW:
+            view[length] = counts[at] >> shift & _LOW
+            length += 1
+    return holders[:length]

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 from spamfilter.features.vector import Vector
 from spamfilter.store import records
-from spamfilter.store.base import Change
+from spamfilter.store.base import REPAIR, Change, DamageError
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Entry, Run
 from spamfilter.store.tally import Tally
-from spamfilter.store.upgrade import upgrade
+from spamfilter.store.upgrade import ensure_upgraded
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ class Transaction:
         self.records: dict[str, bytes | Vector | None] = {}
         self._tally: Tally | None = None
         self._doubted = set(self.state.fit.doubted)
-        self._clock, self._relabels = self.state.clock, False
+        self._clock, self._needs_refit = self.state.clock, False
 
     def tick(self) -> int:
         """Return the time, later than any that this shelf has used."""
@@ -34,32 +34,30 @@ class Transaction:
     def move(self, old: Entry | None, new: Entry | None, run: Run | None = None) -> None:
         """Replace a message's entry; None stands for not learned. Within a run, the step is noted for undoing."""
         self._tally = self._tally or Tally()
-        same_class = old and new and old.label == new.label
-        dumped = records.dump_entry(new) if new else None
+        same_vector = bool(old and new and old.label == new.label and old.vector == new.vector)
         if old:
             self._tally.add(old, -1)
-            if old.digest in self._doubted:
-                self.state = self.state._replace(fit=self.state.fit.trusting(old.digest))
             self.records[records.entry_key(old.digest)] = self.records[records.age_key(old.label, old.time)] = None
-            if not same_class:
+            if not same_vector:
                 self.records[records.vector_key(old.label, old.digest)] = None
+            if old.digest in self._doubted:
+                self.state, self._needs_refit = self.state._replace(fit=self.state.fit.trusting(old.digest)), True
         if new:
             self._tally.add(new)
-            self.records[records.entry_key(new.digest)] = dumped
+            self.records[records.entry_key(new.digest)] = records.dump_entry(new)
             self.records[records.age_key(new.label, new.time)] = new.digest.encode()
-            if not same_class:
+            if not same_vector:
                 self.records[records.vector_key(new.label, new.digest)] = new.vector
-        self._relabels |= not (old and new and same_class and old.basis == new.basis)
-        if run:
-            lost = old.vector if old and (not new or new.vector != old.vector) else None
-            self.records[records.step_key(run.time, self.tick())] = records.dump_step(old, dumped, lost)
+        self._needs_refit |= not (old and new and same_vector and old.basis == new.basis)
+        if run and run.undoable:
+            self.records[records.step_key(run.time, self.tick(), run.undone)] = records.dump_step(old, new)
 
     def put_run(self, run: Run) -> None:
         self.records[records.run_key(run.time)] = records.dump_run(run)
 
     def change(self) -> Change:
         changed = self.records or self.state != self._state_before
-        if self._relabels:
+        if self._needs_refit:
             self.state = self.state._replace(fitted=False, revision=self.tick())
         self.state = self.state._replace(clock=self._clock)
         if not self._tally:
@@ -69,10 +67,13 @@ class Transaction:
         store = self.ledger.store
         ids, differences = self._tally.changes()
         counts, (histogram,) = store.fetch(ids, [records.HISTOGRAM])
-        with records.decoding(store.location):
+        try:
             settled = self._tally.settle(ids, differences, counts, self.state.totals, histogram or b"")
+        except ValueError as error:
+            raise DamageError(store.location, str(error), REPAIR) from error
+        state = self.state._replace(totals=settled.totals, read_by=self._tally.read_by(self.state.read_by))
         self.records[records.HISTOGRAM] = settled.histogram
-        self.records[records.STATE] = records.dump_state(self.state._replace(totals=settled.totals))
+        self.records[records.STATE] = records.dump_state(state)
         return Change(_Packed(self.records), ids, settled.counts)
 
 
@@ -102,8 +103,7 @@ def transact(ledger: Ledger, work: Callable[[Transaction], T]) -> T:
         results.append(work(transaction))
         return transaction.change()
 
-    if not ledger.state().upgraded:
-        ledger.store.write(lambda: upgrade(ledger))
+    ensure_upgraded(ledger)
     ledger.store.write(plan)
     return results[-1]
 

@@ -12,7 +12,12 @@ from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Entry
 
 
-def upgrade(ledger: Ledger) -> Change:
+def ensure_upgraded(ledger: Ledger) -> None:
+    if not ledger.state().upgraded:
+        ledger.store.write(lambda: _upgrade(ledger))
+
+
+def _upgrade(ledger: Ledger) -> Change:
     state = ledger.state()
     if state.upgraded:  # by another process, a moment ago
         return Change()
@@ -29,7 +34,5 @@ def _corrections(ledger: Ledger) -> Iterator[Entry]:
     """Yield the labels that were given a few at a time, by dragging or in a review, the oldest first."""
     for run in reversed(ledger.runs()):
         if run.new + run.relabelled <= FEW or run.description.startswith(("sync", "review")):
-            for page in ledger.store.scan(records.step_key(run.time)):
-                with records.decoding(ledger.store.location):
-                    steps = list(map(records.load_step, page.values()))
-                yield from (after for _, after in steps if after and after.basis == BULK)
+            afters = [step.after for _, step in ledger.steps(run)]
+            yield from (after for after in reversed(afters) if after and after.basis == BULK)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from spamfilter.counts import DELIBERATE, UNLABELLED, Label
 from spamfilter.engine import Engine, digest
 from spamfilter.features.vector import Vector
-from spamfilter.learning.refit import refit
 from spamfilter.learning.run import Learning
 from spamfilter.mail.stash import Stash
 from spamfilter.store.records import Entry
@@ -73,9 +72,9 @@ class Review:
 
     def _commit(self) -> None:
         self._learning.flush()
-        totals = self._engine.ledger.state().totals
-        if totals.ham + totals.spam < _REFIT_BELOW:
-            refit(self._engine.ledger)
+        status = self._engine.status()
+        if status.ham + status.spam < _REFIT_BELOW:
+            self._engine.upkeep.refit()
         with self._engine.site.reading():
             self._queue.sort(key=lambda question: (self._certainty(question.vector), question.digest))
 
@@ -99,7 +98,7 @@ class Review:
         met = set()
         for raw in messages:
             name = digest(raw)
-            entry = self._engine.ledger.labels([name]).get(name)
+            entry = self._engine.labels([name]).get(name)
             if name not in met and (not entry or entry.label == UNLABELLED):
                 met.add(name)
                 yield name, raw

@@ -7,6 +7,7 @@ from spamfilter.folders import memory
 from spamfilter.folders import sync as sync_module
 from spamfilter.folders.roles import Role
 from spamfilter.learning.run import Learning
+from tests.store.helpers import content
 from tests.support import mail, mails, run
 
 HAM, SPAM = mail("ham", 1000), mail("spam", 1000)
@@ -33,14 +34,13 @@ def test_the_first_run_learns_read_mail_and_all_of_junk(box):
     assert box.messages("INBOX", unread=True) == [ham[7]]
 
 
-def test_a_second_run_reads_and_writes_only_what_changed(box, monkeypatch):
+def test_a_second_run_reads_only_what_changed(box):
     box.deliver("INBOX", *mails("ham", 10), read=True)
     assert box.sync().fetched == 10
-    written, put_notes = [], memory.put_notes
-    monkeypatch.setattr(memory, "put_notes", lambda ledger, notes: (written.extend(notes), put_notes(ledger, notes)))
-    assert (box.sync().fetched, written) == (0, [])
+    before = content(box.engine.site)
+    assert (box.sync().fetched, content(box.engine.site)) == (0, before)
     box.deliver("INBOX", HAM)
-    assert (box.sync().fetched, len(written)) == (1, 1)
+    assert box.sync().fetched == 1
     box.flag("INBOX", HAM, "S")
     assert box.sync().fetched == 0
 
@@ -305,3 +305,16 @@ def test_an_interrupted_first_run_resumes_where_it_was(tree, monkeypatch):
     with pytest.raises(Killed):
         tree.sync(advance=advance)
     assert (tree.sync().fetched, tree.counts()) == (4, (12, 2))
+
+
+def test_stale_vectors_are_replaced_a_few_at_a_time(box, monkeypatch):
+    box.deliver("INBOX", *mails("ham", 3), read=True)
+    box.deliver(box.junk, *mails("spam", 2))
+    box.sync()
+    monkeypatch.setattr("spamfilter.engine.READER", 2)
+    monkeypatch.setattr(sync_module, "_MOST_REREAD", 2)
+    stale = []
+    for dry_run in (True, False, False, False):
+        box.sync(dry_run=dry_run)
+        stale.append(box.engine.status().stale)
+    assert (stale, box.counts(), len(box.engine.ledger.runs())) == ([5, 3, 1, 0], (3, 2), 1)

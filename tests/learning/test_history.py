@@ -1,15 +1,17 @@
-"""`log` and `undo`."""
+"""`log`, `undo` and `redo`."""
 
 import json
+import os
+import pty
+import subprocess
 
 import pytest
 
 from spamfilter.engine import digest
 from spamfilter.learning import history
-from spamfilter.learning.history import undo
 from spamfilter.store.audit import audit
 from tests.store.helpers import cli, engine_on, forget, model, teach, train
-from tests.support import mail, mails, write_mbox
+from tests.support import command, mail, mails, write_mbox
 
 
 def logged(*args):
@@ -33,7 +35,7 @@ def test_undo_restores_the_vector_that_a_relabelling_replaced():
     teach(engine, "ham", [raw])
     before = model(engine.site)
     teach(engine_on(engine.site, default_charset="gb18030"), "spam", [raw])
-    undo(engine.ledger)
+    engine.upkeep.undo()
     assert model(engine.site) == before
 
 
@@ -44,7 +46,7 @@ def test_undo_spares_what_an_overlapping_run_changed_later():
         long.flush()
         teach(engine, "spam", mails("spam", 2))
         long.teach(engine.entry(mail("spam", 0), "ham"))
-    assert undo(engine.ledger).description == "learn --spam"
+    assert engine.upkeep.undo().description == "learn --spam"
     assert {entry.digest for entry in engine.ledger.all_entries()} == {digest(mail("ham", 0)), digest(mail("spam", 0))}
     assert audit(engine.ledger) == []
 
@@ -61,10 +63,10 @@ def test_an_interrupted_undo_is_finished_by_the_next(monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(history, "transact", commit_and_stop)
-        undo(engine.ledger)
+        engine.upkeep.undo()
     assert audit(engine.ledger) == []
     assert engine.ledger.state().totals.spam == 8
-    undo(engine.ledger)
+    engine.upkeep.undo()
     assert model(engine.site) == before
 
 
@@ -109,6 +111,70 @@ def test_confirming_what_a_folder_implied_is_a_run_of_its_own(db):
     teach(engine, "spam", [raw])
     assert "confirmed" in cli("undo")
     assert engine.ledger.labels([digest(raw)])[digest(raw)].basis == "inferred"
-    undo(engine.ledger)
+    engine.upkeep.undo()
     assert engine.ledger.labels([digest(raw)]) == {}
     assert audit(engine.ledger) == []
+
+
+@pytest.mark.parametrize("lesson_between", [False, True])
+def test_after_an_interrupted_refit_undoing_again_takes_back_nothing_more(monkeypatch, lesson_between):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    teach(engine := train(":memory:", 3), "spam", mails("spam", 1, first=9))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(history, "refit", interrupt)
+        engine.upkeep.undo()
+    teach(engine, "ham", mails("ham", lesson_between, first=9))
+    engine.upkeep.undo()
+    assert engine.known()[:2] == (3 + lesson_between, 3)
+    assert engine.ledger.state().fitted
+
+
+def test_redo_brings_runs_back_in_order(db):
+    store, models = train(db, 3).site, []
+    forget(engine_on(db), mails("spam", 1))
+    assert "nothing to redo" in cli("redo", code=1)
+    for _ in range(3):
+        models.append(model(store))
+        assert "spamfilter redo" in cli("undo")
+    assert "Would redo" in cli("redo", "--dry-run")
+    for expected in reversed(models):
+        cli("redo")
+        assert model(store) == expected
+    assert "(undone)" not in cli("log")
+
+
+def test_a_run_is_chosen_by_its_id_and_a_dry_run_changes_nothing(db):
+    teach(engine := engine_on(db), "ham", mails("ham", 60))
+    teach(engine, "ham", mails("ham", 1))  # which confirms it
+    teach(engine, "spam", mails("spam", 2))
+    first, before = logged()[-1]["id"], model(engine.site)
+    assert first in cli("log")
+    assert "60 new" in cli("undo", first.upper(), "--dry-run")
+    assert model(engine.site) == before
+    cli("undo", first)
+    assert engine.known()[:2] == (1, 2)
+    assert "undone already" in cli("undo", first, code=1)
+    assert "no run 'nonsense'" in cli("undo", "nonsense", code=1)
+    cli("redo", first)
+    assert model(engine.site) == before
+
+
+@pytest.mark.parametrize(("answer", "flags", "left"), [(b"n\n", [], 60), (b"y\n", [], 0), (b"", ["--yes"], 0)])
+def test_on_a_terminal_a_large_undo_asks_first(db, answer, flags, left):
+    teach(engine := engine_on(db), "ham", mails("ham", 60))
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer)
+    done = subprocess.run(command("undo", *flags), stdin=terminal, capture_output=True, timeout=60)
+    os.close(keyboard), os.close(terminal)
+    assert (b"60 messages?" in done.stderr) == (not flags)
+    assert engine.known().ham == left
+
+
+def test_relabelling_most_of_a_class_warns_and_names_undo(db, tmp_path):
+    train(db, 10)
+    assert "undo" not in cli("learn", "--ham", write_mbox(tmp_path / "few", mails("spam", 2)))
+    said = cli("learn", "--ham", write_mbox(tmp_path / "most", mails("spam", 9)))
+    assert "7 messages had been learned with the opposite label" in said
+    assert "`spamfilter undo`" in said

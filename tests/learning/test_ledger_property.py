@@ -1,67 +1,169 @@
-"""The model is a function of the set of labelled messages."""
+"""Whatever is done to a store, and wherever it is interrupted, it holds what a plain dictionary does."""
 
 import tempfile
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import settings
 from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from spamfilter.counts import LABELS
 from spamfilter.engine import digest
 from spamfilter.errors import SpamfilterError
-from spamfilter.learning.history import undo
 from spamfilter.store.audit import audit
 from tests.store.helpers import engine_on, model
 from tests.support import mails
 
-POOL = mails("ham", 4) + mails("spam", 4)
-# A run is a list of messages, each with a label or with None to forget it.
-lessons = st.lists(st.tuples(st.sampled_from(POOL), st.sampled_from([*LABELS, "ham", "spam", None])), max_size=8)
-histories = st.lists(st.one_of(lessons, lessons, st.just("undo")), min_size=2, max_size=8)
+POOL = {digest(raw): raw for raw in mails("ham", 4) + mails("spam", 4)}
+KINDS = [("ham", "inferred"), ("ham", "deliberate"), ("spam", "inferred"), ("spam", "deliberate")]
+# A run is a list of messages, each with a label and its basis, or with None to forget it.
+runs = st.lists(st.tuples(st.sampled_from(list(POOL)), st.sampled_from([*KINDS, None])), min_size=1, max_size=6)
+commits = st.none() | st.integers(0, 5)  # that succeed before an interruption
 
 
-def learn(engine, lessons):
-    with engine.learning("run") as learning:
-        for raw, label in lessons:
-            if label:
-                learning.teach(engine.entry(raw, label))
-            else:
-                learning.forget(digest(raw))
+class Held(NamedTuple):
+    label: str
+    basis: str
+    age: int
 
 
-def replay(engine, history):
-    """Apply the history to the engine and to a plain dictionary, and return that."""
-    labels, earlier = {}, []
-    for lessons in history:
-        if lessons != "undo":
-            learn(engine, lessons)
-            before, changed = dict(labels), False
-            for raw, label in lessons:
-                if label != labels.get(raw) and not (label == "unlabelled" and labels.get(raw)):
-                    labels[raw], changed = label, True
-            earlier += [before] * changed
-        elif earlier:
-            undo(engine.ledger)
-            labels = earlier.pop()
-        else:
-            with pytest.raises(SpamfilterError, match="nothing to undo"):
-                undo(engine.ledger)
-    return {raw: label for raw, label in labels.items() if label}
+@dataclass
+class Past:
+    before: dict
+    after: dict
 
 
-@pytest.mark.parametrize(("backend", "lot"), [("memory", 5000), ("memory", 2), ("sqlite", 3)])
-@settings(max_examples=40)
-@given(history=histories)
-def test_any_history_equals_learning_the_final_set(backend, lot, history):
-    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
-        patch.setattr("spamfilter.learning.run._LOT_MESSAGES", lot)
-        patch.setattr("spamfilter.learning.history._LOT", lot)
-        patch.setattr("spamfilter.learning.run.FEW", 0)
-        with closing(engine_on(":memory:" if backend == "memory" else f"{folder}/store.db")) as engine:
-            labels = replay(engine, history)
-            learn(fresh := engine_on(":memory:"), sorted(labels.items()))
-            held = {entry.digest: entry.label for entry in engine.ledger.all_entries()}
-            assert held == {digest(raw): label for raw, label in labels.items()}
-            assert audit(engine.ledger) == []
-            assert model(engine.site) == model(fresh.site)
+class Ledgers(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.held, self.done, self.undone, self.clock = {}, [], [], count()
+        self.stack = ExitStack()
+
+    @initialize(backend=st.sampled_from(["memory", "sqlite"]), keep=st.sampled_from([0, 3]))
+    def begin(self, backend, keep):
+        self.patch = self.stack.enter_context(pytest.MonkeyPatch.context())
+        self.patch.setattr("spamfilter.learning.history._LOT", 2)
+        self.patch.setattr("spamfilter.learning.prune._LOT", 2)
+        folder = self.stack.enter_context(tempfile.TemporaryDirectory())
+        location = ":memory:" if backend == "memory" else f"{folder}/store.db"
+        self.keep, self.engine = keep, self.stack.enter_context(closing(engine_on(location, keep=keep)))
+
+    def teardown(self):
+        self.stack.close()
+
+    def resumed(self, action, commits):
+        """Interrupt an action before one of its commits, and then repeat it, as a user would."""
+        with suppress(KeyboardInterrupt), self.interrupted(commits):
+            return action()
+        assert audit(self.engine.ledger) == []
+        return action()
+
+    @contextmanager
+    def interrupted(self, commits):
+        write, made = self.engine.ledger.store.write, count()
+
+        def write_or_stop(plan):
+            if next(made) == commits:
+                raise KeyboardInterrupt
+            write(plan)
+
+        with self.patch.context() as patch:
+            patch.setattr(self.engine.ledger.store, "write", write_or_stop)
+            yield
+
+    def retire(self, keep):
+        for label in LABELS:
+            order = sorted((h.basis != "inferred", h.age, name) for name, h in self.held.items() if h.label == label)
+            for *_, name in order[:-keep]:
+                del self.held[name]
+
+    def expect(self, name, kind):
+        """Apply a lesson to the dictionary, and say whether it changed."""
+        old = self.held.get(name)
+        if not kind:
+            self.held.pop(name, None)
+        elif old and old.label == kind[0]:
+            self.held[name] = old._replace(basis=min(old.basis, kind[1]))  # deliberate sorts first
+        elif not (old and old.basis == "deliberate" and kind[1] == "inferred"):
+            self.held[name] = Held(*kind, next(self.clock))
+        return self.held.get(name) != old
+
+    @rule(lessons=runs, commits=commits)
+    def learn(self, lessons, commits):
+        """The first commit holds the lessons, and later ones retire and refit."""
+        before = dict(self.held)
+        runs_before = len(self.engine.ledger.runs())
+        commits = commits if not self.keep else commits and None  # with a bound, stop at the start or not at all
+        with suppress(KeyboardInterrupt), self.interrupted(commits), self.engine.learning("run") as learning:
+            for name, kind in lessons:
+                learning.teach(self.engine.entry(POOL[name], *kind)) if kind else learning.forget(name)
+        self.engine.upkeep.refit()
+        changed = commits != 0 and any([self.expect(*lesson) for lesson in lessons])  # noqa: C419
+        assert len(self.engine.ledger.runs()) == runs_before + changed
+        if changed:
+            if self.keep:
+                self.retire(self.keep)
+            self.done.append(Past(before, dict(self.held)))
+            self.undone.clear()  # they can still be redone, but then what changed since is spared
+
+    @rule(commits=commits)
+    def undo(self, commits):
+        if self.reverses(self.engine.upkeep.undo, self.done, commits):
+            self.undone.append(self.done.pop())
+            self.held = dict(self.undone[-1].before)
+
+    @precondition(lambda self: self.undone)
+    @rule(commits=commits)
+    def redo(self, commits):
+        if self.reverses(self.engine.upkeep.redo, self.undone, commits):
+            self.done.append(self.undone.pop())
+            self.held = dict(self.done[-1].after)
+
+    def reverses(self, action, pasts, commits):
+        try:
+            self.resumed(action, commits)
+        except SpamfilterError as error:
+            assert not pasts or (self.keep and "`keep`" in str(error))
+            return False
+        assert pasts
+        return True
+
+    @rule(keep=st.integers(1, 3), commits=commits)
+    def prune(self, keep, commits):
+        upkeep, before = self.engine.upkeep, dict(self.held)
+        self.resumed(lambda: upkeep.prune([n for names in upkeep.surplus(keep, None).values() for n in names]), commits)
+        self.retire(keep)
+        if self.held != before:
+            self.done, self.undone = [], []
+
+    @invariant()
+    def it_holds_the_dictionary(self):
+        entries = sorted(self.engine.ledger.all_entries(), key=lambda entry: entry.time)
+        expected = sorted(self.held.items(), key=lambda item: item[1].age)
+        assert [entry[:3] for entry in entries] == [(name, held.label, held.basis) for name, held in expected]
+        assert audit(self.engine.ledger) == []
+
+    @invariant()
+    def the_model_is_that_of_the_set(self):
+        with (fresh := engine_on(":memory:")).learning("all") as learning:
+            for name, held in self.held.items():
+                learning.teach(fresh.entry(POOL[name], held.label, held.basis))
+        assert model(self.engine.site) == model(fresh.site)
+
+    @rule(name=st.sampled_from(list(POOL)))
+    def learn_unlabelled(self, name):
+        if name not in self.held and not self.keep:
+            before = dict(self.held)
+            with self.engine.learning("run") as learning:
+                learning.teach(self.engine.entry(POOL[name], "unlabelled", "inferred"))
+            self.held[name] = Held("unlabelled", "inferred", next(self.clock))
+            self.done.append(Past(before, dict(self.held)))
+            self.undone.clear()
+
+
+TestLedgers = Ledgers.TestCase
+TestLedgers.settings = settings(max_examples=60, stateful_step_count=15)

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
+from spamfilter.errors import StoreError
 from spamfilter.learning import prune
-from spamfilter.learning.history import undo
 from tests.store.helpers import cli, content, engine_on, model, teach, train
 from tests.support import mails
 
@@ -71,18 +71,28 @@ def test_undo_stops_at_a_prune(db):
 def test_a_run_made_during_a_prune_can_be_undone(monkeypatch):
     engine, expire = train(":memory:", 3), prune.expire
     monkeypatch.setattr(prune, "expire", lambda *args: (teach(engine, "ham", mails("ham", 1, 9)), expire(*args)))
-    prune.prune(engine.ledger, prune.oldest(engine.ledger, 2, None)["spam"])
-    undo(engine.ledger)
+    prune.prune(engine.ledger, prune.surplus(engine.ledger, 2, None)["spam"])
+    engine.upkeep.undo()
     assert engine.ledger.state().totals[:2] == (3, 2)
 
 
 def test_a_message_corrected_during_a_prune_is_kept(monkeypatch):
     engine, expire = train(":memory:", 3), prune.expire
     monkeypatch.setattr(prune, "expire", lambda *args: (teach(engine, "ham", mails("spam", 1)), expire(*args)))
-    prune.prune(engine.ledger, prune.oldest(engine.ledger, 1, None)["spam"])
+    prune.prune(engine.ledger, prune.surplus(engine.ledger, 1, None)["spam"])
     assert engine.ledger.state().totals[:2] == (4, 1)
 
 
 def test_pruning_no_store_makes_none(db):
     assert "Retired nothing" in cli("prune", "--keep", 1)
     assert not db.exists()
+
+
+def test_a_prune_that_fails_says_how_far_it_came(db, monkeypatch):
+    def no_room(_):
+        raise StoreError("the disk is full")
+
+    train(db, 10)
+    monkeypatch.setattr("spamfilter.store.sqlite.store.SqliteStore.compact", no_room)
+    assert "the disk is full. By then 16 of 16 messages had been retired" in cli("prune", "--keep", 2, code=1)
+    assert "sum of 4 messages" in cli("check")

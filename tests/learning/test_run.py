@@ -2,7 +2,7 @@ import pytest
 
 from spamfilter.engine import digest
 from spamfilter.errors import SourceError, SpamfilterError
-from spamfilter.learning.history import undo
+from spamfilter.learning.history import expire
 from spamfilter.store.audit import audit
 from tests.store.helpers import content, engine_on, forget, model, teach, train
 from tests.support import mail, mails
@@ -57,7 +57,7 @@ def test_a_broken_source_keeps_what_was_read_and_an_interrupt_what_was_committed
     with pytest.raises(error):
         teach(engine := engine_on(":memory:"), "ham", source())
     assert audit(engine.ledger) == []
-    assert undo(engine.ledger).new == learned
+    assert engine.upkeep.undo().new == learned
     assert content(engine.site)[""][1] == {}
 
 
@@ -67,7 +67,7 @@ def test_keep_retires_the_oldest_of_each_class_and_undo_brings_them_back():
     assert said(teach(engine, "spam", mails("spam", 3, first=5))) == {"new": 3, "retired": 3}
     assert held(engine, "spam") == set(map(digest, mails("spam", 5, first=3)))
     assert len(held(engine, "ham")) == 5
-    undo(engine.ledger)
+    engine.upkeep.undo()
     assert model(engine.site) == before
 
 
@@ -77,7 +77,7 @@ def test_a_run_larger_than_keep_leaves_its_last_and_can_be_undone(monkeypatch):
     before = model(engine.site)
     teach(engine, "spam", mails("ham", 20))
     assert held(engine, "spam") == set(map(digest, mails("ham", 3, first=17)))
-    undo(engine.ledger)
+    engine.upkeep.undo()
     assert model(engine.site) == before
 
 
@@ -92,7 +92,38 @@ def test_a_bounded_store_stops_growing(db):
         sizes.append(db.stat().st_size)
     assert sizes[-1] < 1.2 * sizes[5]
     assert audit(engine.ledger) == []
-    undo(engine.ledger)
+    engine.upkeep.undo()
     with pytest.raises(SpamfilterError, match=r"cannot be undone.*`keep`"):
-        undo(engine.ledger)
+        engine.upkeep.undo()
     assert held(engine, "ham") == set(map(digest, mails("ham", 20, 560)))
+
+
+def test_inferred_labels_are_retired_before_older_explicit_ones():
+    engine = engine_on(":memory:", keep=5)
+    teach(engine, "ham", mails("ham", 3))
+    teach(engine, "ham", mails("ham", 10, first=3), "inferred")
+    assert held(engine, "ham") == set(map(digest, mails("ham", 3) + mails("ham", 2, first=11)))
+    assert engine.upkeep.surplus(2, None)["ham"] == list(map(digest, mails("ham", 2, first=11) + mails("ham", 1)))
+
+
+def test_a_long_run_that_expires_meanwhile_is_not_half_undone():
+    engine = engine_on(":memory:")
+    with engine.learning("long") as long:
+        for raw in mails("ham", 3):
+            long.teach(engine.entry(raw, "ham"))
+        long.flush()
+        expire(engine.ledger, engine.ledger.runs())
+        long.teach(engine.entry(mail("ham", 3), "ham"))
+    with pytest.raises(SpamfilterError, match="cannot be undone"):
+        engine.upkeep.undo()
+    assert (len(held(engine, "ham")), engine.ledger.runs()[0].new) == (4, 4)
+
+
+def test_a_long_run_that_is_undone_meanwhile_goes_on_as_a_new_one():
+    engine = engine_on(":memory:")
+    with engine.learning("long") as long:
+        long.teach(engine.entry(mail("ham", 0), "ham"))
+        long.flush()
+        engine.upkeep.undo()
+        long.teach(engine.entry(mail("ham", 1), "ham"))
+    assert [(run.new, run.undone) for run in engine.ledger.runs()] == [(1, False), (1, True)]

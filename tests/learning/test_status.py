@@ -64,3 +64,8 @@ def test_a_cost_ratio_beyond_what_the_ham_allows_is_pointed_out(db):
     train(db, 200)
     assert engine_on(db, cost_ratio=270).advice() == ""
     assert "needs 929 ham learned; with 200" in engine_on(db, cost_ratio=999).advice()
+
+
+def test_a_users_first_correction_counts(trained, db):
+    teach(engine_on(db, "ann"), "ham", [mail("spam", 900)])
+    assert json.loads(cli("status", "--user", "ann", "--format", "json"))["lately"]["false_alarms"] == 1

@@ -6,7 +6,6 @@ import pytest
 
 from spamfilter.counts import FEW
 from spamfilter.engine import digest
-from spamfilter.learning.history import undo
 from spamfilter.store import records
 from spamfilter.store.audit import audit
 from tests.store.helpers import cli, engine_on, forget, model, put, teach
@@ -60,7 +59,7 @@ def test_teaching_a_message_by_itself_ends_the_doubt_and_undo_brings_it_back(eng
     before = model(engine.site)
     assert teach(engine, label, [raw]).known == 1
     assert digest(raw) not in doubted(engine)
-    undo(engine.ledger)
+    engine.upkeep.undo()
     assert model(engine.site) == before
 
 

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.learning.history import undo
 from spamfilter.store import open_store, records
 from spamfilter.store.audit import audit
 from spamfilter.store.backup import _write, backup, restore
@@ -42,7 +41,7 @@ def test_a_model_moves_to_each_backend_and_back_unchanged(store, tmp_path, saved
     backup(store, str(saved))
     restore(back := open_store(str(tmp_path / "back")), str(saved))
     assert content(back) == content(origin.site)
-    assert undo(Ledger(store)).forgotten == 2
+    assert engine_on(store).upkeep.undo().forgotten == 2
 
 
 def test_the_commands(db, tmp_path, saved):

@@ -1,14 +1,20 @@
 """`check` notices each kind of damage."""
 
 import json
+import os
+import re
+import sqlite3
+import subprocess
+from contextlib import closing
 
 import pytest
 
 from spamfilter.engine import digest
 from spamfilter.errors import StoreError
 from spamfilter.store import open_store, records
-from tests.store.helpers import cli, content, counts_of, engine_on, forget, put, train
-from tests.support import mail, mails
+from spamfilter.store.audit import audit
+from tests.store.helpers import cli, content, counts_of, engine_on, forget, model, put, teach, train
+from tests.support import command, eventually, mail, mails
 
 
 def record(prefix, alter):
@@ -45,8 +51,15 @@ DAMAGE = {
     "totals altered": (state(totals={"ham": 1}), "the totals differ"),
     "totals mistyped": (state(totals={"ham": "many"}), "cannot be read"),
     "weight not a number": (state(weights={"prior": float("nan")}), "weight"),
+    "weight altered": (record("state", lambda data: data.replace(b'"body":0.', b'"body":8.')), "weight"),
+    "weight lost": (record("state", lambda data: re.sub(rb'"body":[^,]+,', b"", data)), "weight"),
+    "doubt invented": (state(doubted_spam=["0" * 32]), "doubts"),
+    "readers altered": (state(read_by=[[1, 99]]), "the totals differ"),
     "run garbled": (record("run/", lambda data: b"[]"), "cannot be read"),
     "step garbled": (record("step/", lambda data: b"{"), "cannot be read"),
+}
+REPAIRABLE = {"vector altered", "state lost", "totals altered"} | {
+    kind for kind in DAMAGE if kind.startswith(("count", "age", "histogram", "weight", "doubt", "readers"))
 }
 
 
@@ -56,20 +69,63 @@ def test_damage_is_noticed_and_the_advice_mends_it(db, tmp_path, kind, user):
     spoil, complaint = DAMAGE[kind]
     shelf = train(db, 3, user).ledger.store
     cli("backup", tmp_path / "saved")
+    before = model(shelf)
     spoil(shelf)
     said = cli("check", code=1)
     assert str(db) in said
     assert complaint in said
-    assert "`spamfilter restore --force BACKUP`" in said
-    cli("restore", "--force", tmp_path / "saved")
+    if kind in REPAIRABLE:
+        assert "`spamfilter check --repair`" in said
+        assert complaint in cli("check", "--repair")
+    else:
+        assert "`spamfilter restore --force BACKUP`" in said
+        hurt = content(shelf)
+        cli("check", "--repair", code=1)
+        assert content(shelf) == hurt
+        cli("restore", "--force", tmp_path / "saved")
     assert "Sound: the counts equal the sum of 6 messages" in cli("check")
+    assert (model(shelf) == before) == (kind != "vector altered")  # which looks like wrong counts
+
+
+@pytest.mark.parametrize("most_counts", [100, 10**6])
+def test_counts_are_checked_and_repaired_in_parts(store, monkeypatch, most_counts):
+    monkeypatch.setattr("spamfilter.store.audit._MOST_COUNTS", most_counts)
+    teach(engine := train(store, 4), "unlabelled", mails("ham", 2, first=9))
+    assert audit(engine.ledger) == []
+    before, held = model(store), counts_of(store)
+    put(store, counts=dict.fromkeys(list(held)[::3], 0) | {0: 1, 2**64 - 1: 1, max(held): 9})
+    assert audit(engine.ledger) == ["the counts differ from the sum of the ledger"]
+    engine.upkeep.repair("")
+    assert model(store) == before
+
+
+@pytest.mark.parametrize("kind", ["weight altered", "weight lost"])
+def test_with_damaged_weights_it_still_scores_and_any_lesson_mends_them(db, kind):
+    before = model((engine := train(db)).site)
+    DAMAGE[kind][0](engine.site)
+    assert engine.score(mail("ham", 99)).log_odds < 0 < engine.score(mail("spam", 99)).log_odds
+    teach(engine, "ham", mails("ham", 1))
+    assert (model(engine.site), audit(engine.ledger)) == (before, [])
+
+
+@pytest.mark.parametrize("args", [["check"], ["backup", "saved"]], ids=["check", "backup"])
+def test_a_terminated_command_leaves_no_file_behind(db, tmp_path, args):
+    train(db).close()
+    (folder := tmp_path / "scratch").mkdir()
+    with closing(sqlite3.connect(db)) as holder:
+        holder.execute("BEGIN EXCLUSIVE")  # keeps the command waiting, with its copy begun
+        process = subprocess.Popen(command(*args), cwd=folder, env=os.environ | {"TMPDIR": str(folder)})
+        eventually(lambda: list(folder.glob("*/*")))
+        process.terminate()
+    assert process.wait(60) == 143
+    assert list(folder.iterdir()) == []
 
 
 def test_a_count_is_never_clamped_at_zero(db):
     store = train(db, 3).site
     put(store, counts=dict.fromkeys(counts_of(store), 0))
     before = content(store)
-    with pytest.raises(StoreError, match="damaged"):
+    with pytest.raises(StoreError, match=r"damaged.*--repair"):
         forget(engine_on(db), mails("ham", 1))
     assert content(store) == before
 

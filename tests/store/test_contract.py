@@ -9,8 +9,7 @@ from contextlib import closing
 import pytest
 
 from spamfilter.errors import StoreError
-from spamfilter.learning.history import undo
-from spamfilter.learning.prune import oldest, prune
+from spamfilter.learning.prune import prune, surplus
 from spamfilter.store import open_store
 from spamfilter.store.audit import audit
 from spamfilter.store.base import Change
@@ -149,8 +148,8 @@ def test_learning_gives_the_same_model_everywhere(store):
         teach(engine, "spam", mails("ham", 5))
         teach(engine, "unlabelled", mails("ham", 3, first=50))
         forget(engine, mails("spam", 4))
-        undo(engine.ledger)
-        prune(engine.ledger, oldest(engine.ledger, 12, None)["spam"])
+        engine.upkeep.undo()
+        prune(engine.ledger, surplus(engine.ledger, 12, None)["spam"])
         assert audit(engine.ledger) == []
         return model(store), engine.score_batch(mails("spam", 3, first=90))
 

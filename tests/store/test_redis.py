@@ -11,9 +11,9 @@ from spamfilter.errors import StoreError
 from spamfilter.store import open_store
 from spamfilter.store.backup import backup, restore
 from tests.redis_servers import RedisServer, wait_for_cluster
-from tests.store.helpers import change, content, engine_on, put, train, words
+from tests.store.helpers import change, cli, content, engine_on, put, teach, train, words
 from tests.store.test_contract import NAMES, increment
-from tests.support import free_port, mail, run
+from tests.support import free_port, mail, mails, run
 
 redis = pytest.importorskip("redis")
 SITE = "spamfilter:{user=}"
@@ -175,6 +175,17 @@ def test_a_full_server_keeps_what_it_had_and_goes_on_reading(tmp_path):
             store.write(fill_up_midway)
         with store.snapshot() as still:
             assert content(still) == {"": ({"a": b"1"}, {1: 1})}
+
+
+def test_pruning_makes_room_on_a_full_server(tmp_path):
+    with RedisServer(tmp_path) as server:
+        engine = train(open_store(server.url), 100)
+        server.call("CONFIG", "SET", "maxmemory", server.call("INFO", "memory")["used_memory"] - 300_000)
+        with pytest.raises(StoreError, match="out of memory"):
+            teach(engine, "ham", mails("ham", 1, first=500))
+        assert "Retired 95 ham, 95 spam" in cli("prune", "--keep", 5, "--db", server.url)
+        assert teach(engine, "ham", mails("ham", 1, first=500)).new == 1
+        cli("check", "--db", server.url)
 
 
 def test_a_writer_whose_lease_lapsed_plans_again(store, server, short_leases):

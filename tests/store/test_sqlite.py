@@ -6,16 +6,15 @@ import stat
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import closing, contextmanager
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from spamfilter.errors import StoreError
 from spamfilter.store import open_store
 from spamfilter.store.audit import audit
+from spamfilter.store.base import DamageError
 from tests.store.helpers import cli, content, counts_of, engine_on, file_size_limit, model, put, teach, train, words
 from tests.support import mail, mails, run, write_mbox
 
@@ -151,30 +150,44 @@ def test_no_room_for_a_snapshot_is_not_called_damage(db):
     assert b"TMPDIR" in run("check", code=1, preexec_fn=file_size_limit(8192)).stderr
 
 
-KILLED_LEARNER = """
-import itertools, os, sys
+def kill_a_writer_within_its_commit(db):
+    """A process that writes past its limit on file size is killed, once it stops ignoring the signal."""
+    held = db.read_bytes()
+    script = f"""
+import signal
 from tests.store.helpers import engine_on, teach
 from tests.support import mails
-engine = engine_on(sys.argv[1])
-with engine.site._file.transaction() as db:
-    pass
-# With hardly any cache, changed pages reach the file long before the commit.
-db.executescript("PRAGMA cache_size = 1; PRAGMA cache_spill = 1")
-writes = itertools.count(1)
-def count(statement):
-    if statement.startswith(("INSERT", "DELETE", "UPDATE")) and next(writes) == int(sys.argv[2]):
-        os.kill(os.getpid(), 9)
-db.set_trace_callback(count)
-teach(engine, "spam", mails("spam", 60))
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+teach(engine_on({str(db)!r}), "spam", mails("spam", 200))
 """
-
-
-@pytest.mark.parametrize("writes", [30, 75, 110])
-def test_a_writer_killed_within_a_commit_leaves_the_store_as_it_was(db, writes):
-    with closing(train(db)) as engine:
-        before, held = content(engine.site), db.read_bytes()
-    assert subprocess.run([sys.executable, "-c", KILLED_LEARNER, db, str(writes)]).returncode == -signal.SIGKILL
+    done = subprocess.run([sys.executable, "-B", "-c", script], preexec_fn=file_size_limit(len(held) + 16384))
+    assert done.returncode == -signal.SIGXFSZ
     assert db.read_bytes() != held, "the kill should find the file half written"
+
+
+@pytest.mark.parametrize("file_mode", [0o444, 0o666])
+def test_a_reader_who_cannot_roll_a_journal_back_is_told_the_cure(file_mode):
+    with tempfile.TemporaryDirectory() as folder:
+        train(path := Path(folder, "store.db")).close()
+        kill_a_writer_within_its_commit(path)
+        for file in path.parent.iterdir():
+            file.chmod(file_mode)
+        path.parent.chmod(0o555)
+        with unprivileged(), closing(engine_on(path)) as engine, pytest.raises(StoreError) as raised:
+            engine.score(mail("spam", 99))
+        assert f"{path}-journal" in str(raised.value)
+        assert "`spamfilter status`" in str(raised.value)
+        path.parent.chmod(0o755)
+        for file in path.parent.iterdir():
+            file.chmod(0o644)
+        cli("status", "--db", path)
+        assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_writer_killed_within_a_commit_leaves_the_store_as_it_was(db):
+    with closing(train(db)) as engine:
+        before = content(engine.site)
+    kill_a_writer_within_its_commit(db)
     assert content(engine.site) == before
     teach(engine, "spam", mails("spam", 60))
     calm = train(":memory:")
@@ -230,46 +243,18 @@ def test_the_cache_stays_within_its_bound_and_answers_the_same(db, monkeypatch):
     assert 25_000 < store._counts.cache.size() <= 50_000
 
 
-def test_a_large_commit_may_spill(db):
-    """Else it holds all its changes in memory."""
-    with train(db, 1).site._file.transaction() as connection:
-        assert connection.execute("PRAGMA cache_spill").fetchone()[0] > 0
-
-
-def test_an_unchanged_file_is_read_without_its_lock_and_a_changed_one_afresh(db, monkeypatch):
+def test_a_reader_sees_each_commit_and_the_loss_of_the_file(db):
     reader, writer, ids = open_store(str(db)), open_store(str(db)), words([1, 2])
     put(writer, {"note": b"old"}, {1: 5})
-    assert reader._file.mark() is None  # another commit could still get the same time
-    later = time.time() + 60
-    monkeypatch.setattr("spamfilter.store.sqlite.file.time", SimpleNamespace(time=lambda: later))
-    monkeypatch.setattr("spamfilter.store.sqlite.file.BUSY_SECONDS", 0)
-    reader.close()
     assert reader.fetch(ids, ["note"]) == (words([5, 0]), [b"old"])
-    with closing(sqlite3.connect(db, isolation_level=None)) as holder:
-        holder.execute("BEGIN EXCLUSIVE")
-        assert reader.fetch(ids, ["note"]) == (words([5, 0]), [b"old"])
-        with pytest.raises(StoreError, match="locked"):
-            reader.fetch(ids, ["other"])
-    size = db.stat().st_size
     put(writer, {"note": b"new"}, {2: 7})
-    os.utime(db, (later, later))  # as the commit would have, had that minute really passed
-    assert db.stat().st_size == size  # so only the times can tell
     assert reader.fetch(ids, ["note"]) == (words([5, 7]), [b"new"])
     db.unlink()
     assert reader.fetch(ids, ["note"]) == (words([0, 0]), [None])
 
 
-def test_a_warm_cache_takes_in_the_rest_of_the_shelf(db):
-    chance, store = random.Random(1), open_store(str(db))
-    held = {chance.getrandbits(64): count for count in range(1, 20_000)}
-    put(store, counts=held)
-    store.fetch(words(sorted(held)[:500]), [])
-    assert store._counts.cache.holds(words(held))
-    assert store.fetch(words(held), [])[0] == words(held.values())
-
-
 @pytest.mark.parametrize("cache_bytes", [50_000, 5_000_000])
-def test_preloading_takes_the_whole_shelf_if_it_fits(db, monkeypatch, cache_bytes):
+def test_preloading_changes_no_answer(db, monkeypatch, cache_bytes):
     monkeypatch.setattr("spamfilter.store.sqlite.counts.CACHE_BYTES", cache_bytes)
     chance, store = random.Random(1), open_store(str(db))
     store.preload()
@@ -277,7 +262,6 @@ def test_preloading_takes_the_whole_shelf_if_it_fits(db, monkeypatch, cache_byte
     held = {chance.getrandbits(64): count for count in range(1, 20_000)}
     put(store, counts=held)
     store.preload()
-    assert store._counts.cache.holds(words(held)) == (cache_bytes > 16 * len(held))
     assert store.fetch(words(held), [])[0] == words(held.values())
     put(open_store(str(db)), counts={7: 7})
     assert store.fetch(words([7]), [])[0] == words([7])
@@ -291,14 +275,12 @@ def test_damage_met_in_preloading_is_met_again_in_scoring(db):
             read()
 
 
-def test_a_file_that_someone_put_in_wal_mode_is_always_read_under_its_lock(db, monkeypatch):
-    put(store := open_store(str(db)), counts={1: 5})
-    sql(db, "PRAGMA journal_mode = WAL")
-    later = time.time() + 60
-    monkeypatch.setattr("spamfilter.store.sqlite.file.time", SimpleNamespace(time=lambda: later))
-    for count in (6, 7):
-        put(open_store(str(db)), counts={1: count})
-        assert store.fetch(words([1]), [])[0] == words([count])
+def test_an_error_that_is_not_damage_is_not_called_so(db):
+    train(db, 3).close()
+    sql(db, "CREATE TRIGGER audit BEFORE INSERT ON records BEGIN SELECT raise(ABORT, 'not today'); END")
+    with pytest.raises(StoreError, match="could not be used: not today") as raised:
+        teach(engine_on(db), "ham", [mail("ham", 99)])
+    assert not isinstance(raised.value, DamageError)
 
 
 def test_a_shelf_that_claims_too_many_counts_is_not_split_to_fit(db):

@@ -80,7 +80,7 @@ class RedisLink:
         elif isinstance(error, exceptions.AuthenticationError):
             problem = "did not accept the user name and password, or wants them: redis://[USER]:PASSWORD@HOST"
         elif "maxmemory" in text:
-            problem = "is out of memory; what it held before is intact. Raise its maxmemory"
+            problem = "is out of memory; nothing is half written. Raise its maxmemory, or run `spamfilter prune`"
         elif isinstance(error, exceptions.ResponseError):
             problem = f"refused a command: {self._url.censor(text)}"
         else:

@@ -104,6 +104,9 @@ redis.call('HSET', head, 'records', redis.call('HLEN', records), 'blocks', redis
 return {{ARGV[2]}}
 """
 
+# A full server accepts a deletion, and after that whatever else the script writes.
+COMMIT_WHEN_FULL = "redis.call('HDEL', KEYS[1], 'nothing')" + COMMIT
+
 # Keys: for each shelf, its live keys and then its staged ones. Arguments: 'force' or not, then each staged stamp.
 SWAP = f"""
 local size = {len(PARTS)}
@@ -128,6 +131,7 @@ end
 # The key of a lease; a token and milliseconds, of which 0 gives the lease up -> whether the token had it or got it.
 LEASE = """
 if (redis.call('GET', KEYS[1]) or ARGV[1]) ~= ARGV[1] then return 0 end
-if ARGV[2] == '0' then redis.call('DEL', KEYS[1]) else redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) end
+redis.call('DEL', KEYS[1]) -- first, so that a full server grants it too
+if ARGV[2] ~= '0' then redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) end
 return 1
 """

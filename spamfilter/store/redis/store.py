@@ -49,6 +49,7 @@ class RedisStore(Store):
         *self._keys, self._lease_key = (f"{area}:{{user={self._name}}}:{part}" for part in (*scripts.PARTS, "lease"))
         self._stamp: bytes | None = None  # while it is set, every read must find it
         self._keep_lease: Callable[[], object] = _nothing
+        self._making_room = False
 
     def fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
         lots = max(-(-len(ids) // _LOT), -(-len(keys) // _LOT_RECORDS), 1)
@@ -132,6 +133,14 @@ class RedisStore(Store):
                 self._discard_staged()
             raise
 
+    @contextmanager
+    def making_room(self) -> Iterator[None]:
+        self._making_room = True
+        try:
+            yield
+        finally:
+            self._making_room = False
+
     def close(self) -> None:
         self._link.close()
 
@@ -209,9 +218,10 @@ class RedisStore(Store):
             return
         assert self._stamp is not None
         lists = *_deletions_and_pairs(change.records), *_deletions_and_pairs(self._merged_blocks(change))
-        self._enrol()
-        stamp = os.urandom(16)
-        if self._link.run(scripts.COMMIT, self._keys, self._stamp, stamp, *map(len, lists), *chain(*lists)) != [stamp]:
+        if not self._making_room:  # then the shelf is listed already, and a full server would refuse this
+            self._enrol()
+        script, stamp = scripts.COMMIT_WHEN_FULL if self._making_room else scripts.COMMIT, os.urandom(16)
+        if self._link.run(script, self._keys, self._stamp, stamp, *map(len, lists), *chain(*lists)) != [stamp]:
             raise _Overtaken
         self._stamp = stamp
 

@@ -145,5 +145,5 @@ def _all_numbers(shelf: Shelf, lot: int = 512) -> Iterator[range]:
 
 def _put_blocks(db: sqlite3.Connection, shelf: Shelf, blocks: dict[int, bytes]) -> None:
     base = shelf.first_block
-    rows = ((base + number, bytearray(block)) for number, block in blocks.items())
+    rows = ((base + number, block) for number, block in blocks.items())
     db.executemany("INSERT OR REPLACE INTO blocks VALUES (?, ?)", rows)

@@ -5,7 +5,6 @@ It uses the rollback journal, because a WAL file cannot be read from a read-only
 
 import os
 import sqlite3
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -15,7 +14,6 @@ from spamfilter.store.base import BUSY_SECONDS, DamageError
 APPLICATION_ID = 0x5370466C  # "SpFl"
 LAYOUT = 1
 LOT = 500  # blocks or records in one statement
-_SETTLED_SECONDS = 2  # the coarsest times that a file system keeps
 
 _SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -30,11 +28,13 @@ _SCHEMA = (
 _EXPLANATIONS = {
     sqlite3.SQLITE_NOTADB: "is not a spamfilter store. If it was one, move it aside and restore a backup",
     sqlite3.SQLITE_BUSY: f"has been locked by another process for {BUSY_SECONDS} seconds",
-    sqlite3.SQLITE_FULL: "could not be written because the disk is full; what it held before is intact",
+    sqlite3.SQLITE_FULL: "could not be written because the disk is full; nothing is half written",
     sqlite3.SQLITE_IOERR: "could not be read or written; is the disk full?",
     sqlite3.SQLITE_READONLY: "is read-only, or its folder is",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened; it must be a file that this user may use",
 }
+# The file is marked as ours, so these mean that its schema or a key has been hurt.
+_SIGNS_OF_DAMAGE = "no such table", "no such column", "Could not decode to UTF-8"
 
 
 def placeholders(values: Sequence[object]) -> str:
@@ -51,7 +51,6 @@ class SqliteFile:
         self._inherited: list[sqlite3.Connection] = []  # from before a fork: never used, and never closed
         self._active = False
         self._empty = False
-        self._changed = 0.0  # when the file last did, as far as `mark` has seen
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection | None]:
@@ -74,27 +73,6 @@ class SqliteFile:
                 self._active = False
                 connection.rollback()
 
-    def mark(self) -> object:
-        """Return, without a lock, what no later commit leaves the same; None if that cannot be told.
-
-        A second commit may get the same time as a recent one. And NFS may report old times, so marks soon expire.
-        """
-        now = time.time()
-        if self._active or 0 <= now - self._changed <= _SETTLED_SECONDS:
-            return None
-        try:
-            facts = os.stat(self.path)
-        except OSError:
-            return None
-        self._changed = facts.st_ctime
-        if now - self._changed <= _SETTLED_SECONDS:
-            return None
-        return facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, now // _SETTLED_SECONDS
-
-    def has_wal(self) -> bool:
-        """Say whether someone has switched the open file to WAL, whose commits leave its mark the same."""
-        return os.path.exists(f"{self.path}-wal")
-
     def vacuum(self) -> None:
         with self.explained():
             if connection := self._connect(create=False):
@@ -112,10 +90,24 @@ class SqliteFile:
         try:
             yield
         except sqlite3.Error as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in _EXPLANATIONS:
-                raise StoreError(f"{self._name} {_EXPLANATIONS[code]}") from error
-            raise self.damaged(str(error)) from error
+            raise self._explain(error) from error
+        except UnicodeDecodeError as error:  # of SQLite's own message, which quotes the damage
+            if error.object.startswith(b"malformed database schema"):
+                raise self.damaged("malformed database schema") from error
+            raise
+
+    def _explain(self, error: sqlite3.Error) -> StoreError:
+        code, journal = getattr(error, "sqlite_errorcode", 0), f"{self.path}-journal"
+        kind = code & 0xFF
+        if kind == sqlite3.SQLITE_CORRUPT or str(error).startswith(_SIGNS_OF_DAMAGE):
+            return self.damaged(str(error))
+        unwritable = kind == sqlite3.SQLITE_CANTOPEN or code == sqlite3.SQLITE_IOERR_DELETE
+        if code == sqlite3.SQLITE_READONLY_ROLLBACK or (unwritable and os.path.exists(journal)):
+            return StoreError(
+                f"{self._name} was left in the middle of a commit, and this user may not roll back {journal}. "
+                "Run `spamfilter status` as a user who can write to the store and its folder; never delete the journal"
+            )
+        return StoreError(f"{self._name} {_EXPLANATIONS.get(kind, f'could not be used: {error}')}")
 
     def damaged(self, why: str) -> DamageError:
         """Such a file may still be worth recovering, so not even a forced restore writes to it."""

@@ -3,20 +3,14 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from itertools import chain
+from contextlib import AbstractContextManager, closing, contextmanager
 
 from spamfilter._primitives.ints import Ints, zeros
 from spamfilter.errors import StoreError
 from spamfilter.store.base import SITE, Change, DamageError, Store, occupied
 from spamfilter.store.sqlite.counts import Shelf, SqliteCounts
 from spamfilter.store.sqlite.file import LOT, SqliteFile, placeholders
-from spamfilter.store.write_behind import writing_behind
 
-_MANY_RECORDS = 4000  # those of about a thousand messages
-_ROWS_AT_ONCE = 50
-# It passes over keys that are there: to replace several rows, SQLite would keep a second journal, in TMPDIR.
-_ADD_ROWS = "INSERT OR IGNORE INTO records VALUES " + ",".join(["(?, ?, ?)"] * _ROWS_AT_ONCE)
 _NEEDS_ROOM = "TMPDIR must name a folder with room for it"
 
 
@@ -26,23 +20,11 @@ class SqliteStore(Store):
         self._file = file
         self._name = user.encode("utf-8", "surrogatepass")
         self._counts = SqliteCounts(self.location)
-        self._last_fetch: tuple[object, list[bytes | None]] = None, []  # its circumstances, and its records
 
     def reading(self) -> AbstractContextManager[object]:
         return self._file.transaction()
 
     def fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
-        """Taking the lock costs more than scoring does, so while the file is unchanged the cache answers alone."""
-        mark = self._file.mark() if ids else None
-        circumstances, records = self._last_fetch
-        if circumstances == (mark, tuple(keys), self._counts.cached) and self._counts.cache.holds(ids):
-            return self._counts.cache.get(ids), records[:]
-        counts, records = self._fetch(ids, keys)
-        if mark and not self._file.has_wal():
-            self._last_fetch = (mark, tuple(keys), self._counts.cached), records[:]
-        return counts, records
-
-    def _fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
         with self._file.transaction() as db:
             if not db or not (shelf := self._shelf(db)):
                 self._counts.forget()
@@ -71,9 +53,7 @@ class SqliteStore(Store):
     def write(self, plan: Callable[[], Change]) -> None:
         with self._file.transaction(write=True) as db:
             assert db
-            change = plan()
-            with writing_behind(self._file.path) if len(change.records) > _MANY_RECORDS else nullcontext():
-                self._apply(db, change)
+            self._apply(db, plan())
 
     def all_counts(self) -> Iterator[tuple[Ints, Ints]]:
         with self._file.transaction() as db:
@@ -172,16 +152,14 @@ def scratch_store(original: Store) -> Iterator[SqliteStore]:
 
 
 def _put_records(db: sqlite3.Connection, shelf: Shelf, records: Mapping[str, bytes | None]) -> None:
-    """Write in the order of the index, and new records many to a statement. The rest go one by one."""
-    keys = sorted(records)
-    for first in range(0, len(keys), _ROWS_AT_ONCE):
-        kept, gone = [], []
-        for key in keys[first : first + _ROWS_AT_ONCE]:
+    gone = []
+
+    def kept() -> Iterator[tuple[int, str, bytes]]:
+        for key in sorted(records):  # the order of the index
             if (value := records[key]) is None:
                 gone.append((shelf.id, key))
             else:
-                kept.append((shelf.id, key, bytearray(value)))  # for bytes, sqlite3 makes a slow search for an adapter
-        if len(kept) < _ROWS_AT_ONCE or db.execute(_ADD_ROWS, tuple(chain.from_iterable(kept))).rowcount < len(kept):
-            db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", kept)
-        if gone:
-            db.executemany("DELETE FROM records WHERE shelf = ? AND key = ?", gone)
+                yield shelf.id, key, value
+
+    db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", kept())
+    db.executemany("DELETE FROM records WHERE shelf = ? AND key = ?", gone)

@@ -1,0 +1,101 @@
+"""Everything that is done to a store but scoring and teaching. Callers reach it as `Engine.upkeep`."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from spamfilter.counts import UNLABELLED, Label
+from spamfilter.learning import history, prune
+from spamfilter.learning.refit import refit
+from spamfilter.learning.suspects import Suspect, suspects
+from spamfilter.store import audit
+from spamfilter.store.base import SITE
+from spamfilter.store.ledger import Ledger
+from spamfilter.store.records import Run, Step
+
+if TYPE_CHECKING:
+    from spamfilter.store.backup import Contents
+
+
+class Checked(NamedTuple):
+    messages: int
+    problems: dict[str, list[str]]  # by user, for the shelves that have any
+    repairable: bool
+    suspects: list[Suspect]
+
+
+class Upkeep:
+    """It works on the ledger's own shelf, except where it says otherwise."""
+
+    def __init__(self, ledger: Ledger, keep: int) -> None:
+        self._ledger, self._keep, self._store = ledger, keep, ledger.store
+
+    def size(self) -> int | None:
+        """Return the bytes that the whole store takes, if that can be known."""
+        return self._store.size()
+
+    def last_learned(self) -> int:
+        return self._ledger.state().revision
+
+    def unlabelled(self) -> list[str]:
+        return self._ledger.by_age(UNLABELLED, 1 << 31)
+
+    def refit(self) -> None:
+        refit(self._ledger)
+
+    def runs(self) -> list[Run]:
+        return self._ledger.runs()
+
+    def steps(self, run: Run, most: int) -> list[Step]:
+        return [step for _, step in islice(self._ledger.steps(run), min(most, 1 << 31))]
+
+    def to_undo(self, run_id: str | None = None) -> Run:
+        return history.to_undo(self._ledger, run_id)
+
+    def to_redo(self, run_id: str | None = None) -> Run:
+        return history.to_redo(self._ledger, run_id)
+
+    def undo(self, run: Run | None = None, finishing: Callable[[], object] = bool) -> Run:
+        history.reverse(self._ledger, run := run or self.to_undo(), True, self._keep, finishing)
+        return run
+
+    def redo(self, run: Run | None = None, finishing: Callable[[], object] = bool) -> Run:
+        history.reverse(self._ledger, run := run or self.to_redo(), False, self._keep, finishing)
+        return run
+
+    def surplus(self, keep: int | None, before: int | None) -> dict[Label, list[str]]:
+        return prune.surplus(self._ledger, keep, before)
+
+    def prune(self, digests: list[str]) -> None:
+        prune.prune(self._ledger, digests)
+
+    def check(self, every_user: bool = True, with_suspects: bool = False) -> Checked:
+        """Work on a copy, so that others may go on learning."""
+        with self._store.snapshot() as still:
+            ledgers = {user: Ledger(still.for_user(user)) for user in (still.users() if every_user else [still.user])}
+            findings = {user: audit.examine(ledger) for user, ledger in ledgers.items()}
+            problems = {user: found.problems for user, found in findings.items() if found.problems}
+            return Checked(
+                messages=sum(ledger.state().totals.messages for ledger in ledgers.values()),
+                problems=problems,
+                repairable=all(found.cure is not None for found in findings.values()),
+                suspects=suspects(Ledger(still)) if with_suspects and not problems else [],
+            )
+
+    def repair(self, user: str) -> None:
+        """Sum one shelf's ledger again. Other writers wait meanwhile."""
+        ledger = Ledger(self._store.for_user(user))
+        audit.repair(ledger)
+        refit(ledger)
+
+    def backup(self, path: str) -> "Contents":
+        """Save every shelf."""
+        from spamfilter.store.backup import backup
+
+        return backup(self._store.for_user(SITE), path)
+
+    def restore(self, path: str, force: bool) -> "Contents":
+        """Replace every shelf."""
+        from spamfilter.store.backup import restore
+
+        return restore(self._store.for_user(SITE), path, force)
