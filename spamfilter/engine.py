@@ -154,7 +154,7 @@ class Engine:
         """The log, undoing, checking, pruning and backups. Scoring need not wait for them to be imported."""
         from spamfilter.learning.upkeep import Upkeep
 
-        return Upkeep(self.ledger, self.settings.keep)
+        return Upkeep(self.ledger)
 
     def _score(self, features: Features, assessment: Assessment) -> Score:
         log_odds = assessment.log_odds

@@ -17,6 +17,8 @@ from spamfilter.features.extract import extract
 from spamfilter.features.vector import FIELD_MASK, Field
 from tests.support import ROOT, mail
 
+pytestmark = pytest.mark.slow
+
 MAIL = [Labelled(number % 3 == 0, mail("ham" if number % 3 else "spam", number)) for number in range(60)]
 
 

@@ -10,6 +10,8 @@ import pytest
 import spamfilter
 from tests.support import ROOT, json_lines, run
 
+pytestmark = pytest.mark.slow
+
 MAIL = [*sorted((ROOT / "tests/mail/cases").glob("*.[em]*")), *sorted((ROOT / "examples").glob("*.mbox"))]
 VECTORS = """
 import sys, spamfilter

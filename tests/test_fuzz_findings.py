@@ -51,7 +51,7 @@ def test_the_header_limit_holds_for_all_parts_together():
 
 def test_ids_chosen_to_collide_in_one_process_are_spread_in_the_next():
     """A sender knows the id of every word, and ids that crowd one stretch of the table take quadratic time."""
-    source = str(Path(spamfilter.__file__).parent / "features/table.py")  # interpreted, to see its slots
+    source = str(Path(spamfilter.__file__).parent / "_primitives/table.py")  # interpreted, to see its slots
     studied, attacked = runpy.run_path(source), runpy.run_path(source)["Table"](1024)
     chance = random.Random(0)
     while attacked.size < 500:

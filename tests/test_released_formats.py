@@ -8,9 +8,12 @@ from pathlib import Path
 import pytest
 
 from spamfilter import Filter, matrix, read_mail
+from spamfilter.store import records
 from tests.redis_servers import RedisServer
-from tests.store.helpers import engine_on
+from tests.store.helpers import engine_on, put
 from tests.support import json_lines, run
+
+pytestmark = pytest.mark.slow
 
 TESTS = Path(__file__).parent
 RELEASES = sorted((TESTS / "fixtures").glob("format-*"))
@@ -59,9 +62,13 @@ def test_it_opens_whole(release, kept_as, db, redis_from):
     assert Filter().learn(read_mail(release / "learned-spam.mbox"), "spam").known == status.spam
 
 
-def test_the_first_lesson_refits_format_1_and_its_corrections_stay_beyond_doubt(db):
+@pytest.mark.parametrize("pruned", [False, True])
+def test_the_first_lesson_refits_format_1_and_its_corrections_stay_beyond_doubt(db, pruned):
     shutil.copy(TESTS / "fixtures/format-1/store.db", db)
     ledger = engine_on(db).ledger
+    for each in ledger.runs() if pruned else ():
+        put(ledger.store, dict.fromkeys(ledger.store.keys(records.step_key(each.time), 99)))
+        put(ledger.store, {records.run_key(each.time): records.dump_run(each._replace(undoable=False))})
     before = ledger.state().fit
     Filter().learn(next(read_mail(TESTS / "fixtures/format-1/learned-spam.mbox")), "spam")
     assert ledger.state().fit != before
@@ -70,6 +77,7 @@ def test_the_first_lesson_refits_format_1_and_its_corrections_stay_beyond_doubt(
 
 
 def test_short_mail_is_read_as_it_was():
+    """These pins are of the first reader. A later one keeps those of the cases that it reads alike."""
     for name, digest in expected(TESTS / "fixtures/format-1")["feature_ids"].items():
         ids = matrix(read_mail(TESTS / "mail/cases" / name))[1]
         assert hashlib.sha256(str(ids).encode()).hexdigest()[:16] == digest, name

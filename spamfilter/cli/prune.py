@@ -24,7 +24,7 @@ def _cutoff(_context: click.Context, _option: click.Parameter, age: str | None) 
 
 
 @click.command()
-@click.option("--keep", "most", type=click.IntRange(1), metavar="N", help="Keep N of each class; inferred go first.")
+@click.option("--keep", "most", type=click.IntRange(1), metavar="N", help="Keep N of each class.")
 @click.option("--older-than", callback=_cutoff, metavar="AGE", help="Retire what was learned longer ago: 90d, 6m, 2y.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @click.option("--force", is_flag=True, help="Go on even if no ham or no spam would be left.")

@@ -4,7 +4,7 @@ import click
 
 from spamfilter.cli import common
 from spamfilter.cli.log import describe
-from spamfilter.cli.undo import dry_run_option, ignore_ctrl_c, run_argument
+from spamfilter.cli.undo import add_notes, dry_run_option, ignore_ctrl_c, run_argument
 
 
 @click.command()
@@ -20,6 +20,9 @@ def command(run_id: str | None, dry_run: bool, **flags: Any) -> None:
     """
     upkeep = common.open_engine(**flags).upkeep
     run = upkeep.to_redo(run_id)
-    if not dry_run:
-        upkeep.redo(run, finishing=ignore_ctrl_c)
-    click.echo(f"{'Would redo' if dry_run else 'Redid'} {describe(run)}")
+    if dry_run:
+        click.echo(f"Would redo {describe(run)}")
+        return
+    spared = upkeep.redo(run, finishing=ignore_ctrl_c)
+    click.echo(f"Redid {describe(run)}")
+    add_notes("redo", run, interrupted=run.unfinished and not run.undone, spared=spared)

@@ -8,6 +8,7 @@ from spamfilter.cli import common
 from spamfilter.cli.log import describe, show_steps
 from spamfilter.counts import FEW
 from spamfilter.display import plural
+from spamfilter.store.records import Run
 
 run_argument = click.argument("run_id", required=False, metavar="[RUN]")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Only say which run it would be.")
@@ -36,9 +37,19 @@ def command(run_id: str | None, dry_run: bool, yes: bool, **flags: Any) -> None:
     if run.size > FEW and not yes and not run.unfinished and sys.stdin is not None and sys.stdin.isatty():
         click.echo(describe(run), err=True)
         click.confirm(f"Undo these changes to {plural(run.size, 'message')}?", abort=True, err=True)
-    upkeep.undo(run, finishing=ignore_ctrl_c)
+    spared = upkeep.undo(run, finishing=ignore_ctrl_c)
     click.echo(f"Undid {describe(run)}")
-    common.warn("`spamfilter redo` brings it back")
+    add_notes("undo", run, interrupted=run.unfinished and run.undone, spared=spared)
+    if spared < max(run.size, 1):
+        common.warn("`spamfilter redo` brings it back")
+
+
+def add_notes(verb: str, run: Run, interrupted: bool, spared: int) -> None:
+    if interrupted:
+        common.warn(f"that only finished an earlier `{verb}`, which had been interrupted")
+    if spared:
+        left = f"left {plural(spared, 'message')} alone because of other runs"
+        common.warn(f"{left}; once those are reversed, `spamfilter {verb} {run.id}` does the rest")
 
 
 def ignore_ctrl_c() -> None:

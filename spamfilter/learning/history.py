@@ -2,9 +2,11 @@
 
 Undoing takes a run's steps backwards, and notes its own steps. Redoing takes those backwards in turn. Either commits in
 lots, and the run is marked as unfinished until all is done, so that repeating the command does nothing but finish.
+A step whose message another run has changed since is spared, and stays, so that naming the run again can take it later.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import accumulate, islice
 
 from spamfilter.counts import INFERRED
@@ -22,7 +24,9 @@ _LOT = 5000
 def to_undo(ledger: Ledger, run_id: str | None = None) -> Run:
     """Choose the named run, else one whose undoing was interrupted, else the newest that stands."""
     runs = _named(ledger.runs(), run_id)
-    choices = [run for run in runs if run.undone and run.unfinished] or [run for run in runs if not run.undone]
+    choices = [run for run in runs if run.undone and run.unfinished] or [
+        run for run in runs if not run.undone or (run_id and _last_step(ledger, run, of_undoing=False))
+    ]
     if not choices:
         raise SpamfilterError(f"run {run_id} is undone already" if run_id else "there is nothing to undo")
     return _reversible(choices[0], "undone")
@@ -33,7 +37,8 @@ def to_redo(ledger: Ledger, run_id: str | None = None) -> Run:
     runs = _named(ledger.runs(), run_id)
     if interrupted := [run for run in runs if run.unfinished and not run.undone]:
         return interrupted[0]
-    undone_at = {run: _last_undo_step(ledger, run) for run in runs if run.undone}
+    undone_at = {run: _last_step(ledger, run, of_undoing=True) for run in runs}
+    undone_at = {run: time for run, time in undone_at.items() if run.undone or (run_id and time)}
     if not undone_at:
         raise SpamfilterError(f"run {run_id} is not undone" if run_id else "there is nothing to redo")
     run = _reversible(max(undone_at, key=undone_at.__getitem__), "redone")
@@ -42,13 +47,17 @@ def to_redo(ledger: Ledger, run_id: str | None = None) -> Run:
     return run
 
 
-def reverse(ledger: Ledger, run: Run, undone: bool, keep: int = 0, finishing: Callable[[], object] = bool) -> None:
-    """Undo or redo a run. `finishing` is called before the last commit, after which a repeat would go further."""
-    later = _changed_by_later_runs(ledger, run) if undone else {}
-    while transact(ledger, lambda transaction: _reverse_some(transaction, run, undone, later)):
-        pass
+def reverse(ledger: Ledger, run: Run, undone: bool, finishing: Callable[[], object]) -> int:
+    """Undo or redo a run, and return how many steps were spared.
+
+    `finishing` is called before the last commit, after which a repeat would go further.
+    """
+    work = partial(_reverse_some, run, undone, _changed_by_later_runs(ledger, run))
+    after = transact(ledger, partial(work, ""))
+    while after:
+        after = transact(ledger, partial(work, after))
+    spared = sum(1 for _ in ledger.steps(run, of_undoing=not undone))
     refit(ledger)
-    trim_history(ledger, keep)
     finishing()
 
     def finish(transaction: Transaction) -> None:
@@ -56,6 +65,7 @@ def reverse(ledger: Ledger, run: Run, undone: bool, keep: int = 0, finishing: Ca
             transaction.put_run(now._replace(unfinished=False))
 
     transact(ledger, finish)
+    return spared
 
 
 def _named(runs: list[Run], run_id: str | None) -> list[Run]:
@@ -74,8 +84,8 @@ def _reversible(run: Run, done: str) -> Run:
     return run
 
 
-def _last_undo_step(ledger: Ledger, run: Run) -> int:
-    keys = ledger.store.keys(records.step_key(run.time, undone=True), 1, reverse=True)
+def _last_step(ledger: Ledger, run: Run, of_undoing: bool) -> int:
+    keys = ledger.store.keys(records.step_key(run.time, undone=of_undoing), 1, reverse=True)
     return _time_of(keys[0]) if keys else 0
 
 
@@ -86,31 +96,32 @@ def _time_of(step_key: str) -> int:
 def _changed_by_later_runs(ledger: Ledger, run: Run) -> dict[str, int]:
     """Map each message that a later run changed to when it last did."""
     changed: dict[str, int] = {}
-    for later in (each for each in ledger.runs() if each.time > run.time):
+    for later in (each for each in ledger.runs() if each.time > run.time and not each.undone):
         for key, step in ledger.steps(later):
             changed[step.message.digest] = max(changed.get(step.message.digest, 0), _time_of(key))
     return changed
 
 
-def _reverse_some(transaction: Transaction, run: Run, undone: bool, later: Mapping[str, int]) -> bool:
+def _reverse_some(run: Run, undone: bool, later: Mapping[str, int], after: str, transaction: Transaction) -> str:
+    """Take the next lot of steps, and return the key to go on after, if there may be more."""
     ledger = transaction.ledger
     stored = ledger.run(run.time) or run._replace(undoable=False)  # another process may have let it expire
     run = _reversible(stored, "undone" if undone else "redone")._replace(undone=undone, unfinished=True)
     transaction.put_run(run)
-    steps = list(islice(ledger.steps(run, of_undoing=not undone), _LOT))
+    steps = list(islice(ledger.steps(run, not undone, after), _LOT))
     current = ledger.entries([step.message.digest for _, step in steps])
     for key, step in steps:
-        transaction.records[key] = None
         digest, before = step.message.digest, step.before
         if _labelling(current.get(digest)) != _labelling(step.after) or later.get(digest, 0) > _time_of(key):
             continue  # another run has changed it since
+        transaction.records[key] = None
         now = current.pop(digest, None)
         if before:
             if now and not before.vector.ids:  # the step did not change the vector, but a newer reader may have
                 before = before._replace(vector=now.vector, reader=now.reader)
             current[digest] = before
         transaction.move(now, before, run)
-    return len(steps) == _LOT
+    return steps[-1][0] if len(steps) == _LOT else ""
 
 
 def _labelling(entry: Entry | None) -> tuple[int, bool] | None:
@@ -128,10 +139,12 @@ def trim_history(ledger: Ledger, most_removed: int = 0) -> None:
         _expire(ledger, [time])  # first, so that an interruption leaves no run with half its steps
         _drop_records(ledger, key)
     if most_removed:
-        # The newest, or the one being reversed, stays whatever its size: it may be the user's mistake.
-        kept = sorted((run for run in ledger.runs() if run.undoable), key=lambda run: not run.unfinished)
-        removed = accumulate(run.new if run.undone else run.forgotten + run.retired for run in kept)
-        expire(ledger, kept[max(1, sum(total <= most_removed for total in removed)) :])
+        runs = [run for run in ledger.runs() if run.undoable and not run.unfinished]
+        for undone in (False, True):  # apart, so that undoing much never costs the runs that still stand
+            kept = [run for run in runs if run.undone == undone]
+            removed = accumulate(run.new if undone else run.forgotten + run.retired for run in kept)
+            # The newest run stays whatever its size: it may be the mistake that the user is about to undo.
+            expire(ledger, kept[max(1, sum(total <= most_removed for total in removed)) :])
 
 
 def expire(ledger: Ledger, runs: list[Run]) -> None:

@@ -7,6 +7,7 @@ from spamfilter.display import plural
 from spamfilter.errors import StoreError
 from spamfilter.learning.history import expire
 from spamfilter.learning.refit import refit
+from spamfilter.learning.retiring import beyond
 from spamfilter.store import records
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Run
@@ -21,9 +22,9 @@ def surplus(ledger: Ledger, keep: int | None, before: int | None) -> dict[Label,
     for label in LABELS:
         ages = ledger.store.keys(records.age_key(label), 1 << 31)
         too_old = sum(age < records.age_key(label, before) for age in ages) if before is not None else 0
-        too_many = len(ages) - keep if keep is not None else 0
-        going = dict.fromkeys(ledger.by_age(label, too_old) + ledger.first_to_retire(label, too_many))
-        found[label] = list(going)[: max(too_old, too_many)]
+        too_many = beyond(ledger, label, keep) if keep else []
+        going = dict.fromkeys(ledger.by_age(label, too_old) + too_many)
+        found[label] = list(going)[: max(too_old, len(too_many))]
     return found
 
 
@@ -42,8 +43,8 @@ def prune(ledger: Ledger, digests: list[str]) -> None:
             refit(ledger)
         ledger.store.compact()
     except StoreError as error:
-        done = f"{retired:,} of {plural(len(digests), 'message')} had been retired"
-        raise StoreError(f"{error}. By then {done}, and the store had not shrunk; prune again to finish") from error
+        done = f"retired {retired:,} of {plural(len(digests), 'message')}"
+        raise StoreError(f"{done}, but could not finish and shrink the store: {error}") from error
 
 
 def _begin(transaction: Transaction) -> Run:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from types import TracebackType
 from typing import Self
 
-from spamfilter.counts import BULK, DELIBERATE, FEW, LABELS, SPAM, UNLABELLED, Label
+from spamfilter.counts import BULK, DELIBERATE, FEW, LABELS, SPAM, UNLABELLED
 from spamfilter.display import printable
 from spamfilter.errors import SourceError
 from spamfilter.features.vector import Vector
 from spamfilter.learning.history import trim_history
 from spamfilter.learning.lessons import Lesson, apply_lessons, apply_rereading
 from spamfilter.learning.refit import refit
+from spamfilter.learning.retiring import beyond
 from spamfilter.results import Outcome
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Entry, Run
@@ -121,17 +122,17 @@ class Learning:
         return run if run and not run.undone else None
 
     def _stay_bounded(self) -> None:
-        def excess(label: Label) -> int:
-            return min(max(getattr(self._ledger.state().totals, label) - self._keep, 0), _LOT_MESSAGES)
-
         def retire(transaction: Transaction, run: Run) -> Counter[str]:
-            oldest = [digest for label in LABELS for digest in self._ledger.first_to_retire(label, excess(label))]
-            entries = self._ledger.entries(oldest).values()
+            going = [digest for label in LABELS for digest in beyond(self._ledger, label, self._keep)[:_LOT_MESSAGES]]
+            entries = self._ledger.entries(going).values()
             for entry in entries:
                 transaction.move(entry, None, run)
             return Counter(retired=len(entries))
 
-        while self._keep and any(map(excess, LABELS)) and self._commit(retire)["retired"]:
+        def too_many() -> bool:
+            return any(getattr(self._ledger.state().totals, label) > self._keep for label in LABELS)
+
+        while self._keep and too_many() and self._commit(retire)["retired"]:
             pass
 
 

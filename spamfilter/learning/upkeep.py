@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Checked(NamedTuple):
-    messages: int
+    messages: int  # in the shelves that are sound
     problems: dict[str, list[str]]  # by user, for the shelves that have any
     repairable: bool
     suspects: list[Suspect]
@@ -27,8 +27,8 @@ class Checked(NamedTuple):
 class Upkeep:
     """It works on the ledger's own shelf, except where it says otherwise."""
 
-    def __init__(self, ledger: Ledger, keep: int) -> None:
-        self._ledger, self._keep, self._store = ledger, keep, ledger.store
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._store = ledger, ledger.store
 
     def size(self) -> int | None:
         """Return the bytes that the whole store takes, if that can be known."""
@@ -55,13 +55,12 @@ class Upkeep:
     def to_redo(self, run_id: str | None = None) -> Run:
         return history.to_redo(self._ledger, run_id)
 
-    def undo(self, run: Run | None = None, finishing: Callable[[], object] = bool) -> Run:
-        history.reverse(self._ledger, run := run or self.to_undo(), True, self._keep, finishing)
-        return run
+    def undo(self, run: Run | None = None, finishing: Callable[[], object] = lambda: None) -> int:
+        """Return how many of its changes were spared."""
+        return history.reverse(self._ledger, run or self.to_undo(), True, finishing)
 
-    def redo(self, run: Run | None = None, finishing: Callable[[], object] = bool) -> Run:
-        history.reverse(self._ledger, run := run or self.to_redo(), False, self._keep, finishing)
-        return run
+    def redo(self, run: Run | None = None, finishing: Callable[[], object] = lambda: None) -> int:
+        return history.reverse(self._ledger, run or self.to_redo(), False, finishing)
 
     def surplus(self, keep: int | None, before: int | None) -> dict[Label, list[str]]:
         return prune.surplus(self._ledger, keep, before)
@@ -76,7 +75,9 @@ class Upkeep:
             findings = {user: audit.examine(ledger) for user, ledger in ledgers.items()}
             problems = {user: found.problems for user, found in findings.items() if found.problems}
             return Checked(
-                messages=sum(ledger.state().totals.messages for ledger in ledgers.values()),
+                messages=sum(
+                    ledger.state().totals.messages for user, ledger in ledgers.items() if user not in problems
+                ),
                 problems=problems,
                 repairable=all(found.cure is not None for found in findings.values()),
                 suspects=suspects(Ledger(still)) if with_suspects and not problems else [],

@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from spamfilter._primitives.ints import Ints, zeros
@@ -37,25 +38,31 @@ def repair(ledger: Ledger) -> None:
             raise DamageError(ledger.store.location, "; ".join(problems))
         return cure
 
-    ensure_upgraded(ledger)
+    try:
+        ensure_upgraded(ledger)
+    except DamageError:  # the first cure then drops the state, and the second makes it again
+        ledger.store.write(plan)
     ledger.store.write(plan)
 
 
 def examine(ledger: Ledger) -> Findings:
-    state = ledger.state()
-    for run in ledger.runs():
-        for of_undoing in (False, True):
-            for _ in ledger.steps(run, of_undoing):  # reading them is the test
-                pass
+    stored_state, histogram = ledger.store.get([records.STATE, records.HISTOGRAM])
+    try:
+        state = records.load_state(stored_state, ledger.store.location)
+    except DamageError as error:
+        return Findings([error.why], Change({records.STATE: None}))
     if lost := list(_unpaired_records(ledger)):
         return Findings(
             [f"{plural(len(lost), 'ledger record')} missing, wrong or left over, such as {lost[0]!r}"], None
         )
     ages, summed = dict(_wrong_ages(ledger)), _Sum(ledger)
-    (histogram,) = ledger.store.get([records.HISTOGRAM])
+    if None in ages.values() and (missing := state.totals.messages - summed.totals.messages) > 0:
+        return Findings([f"the ledger has lost {plural(missing, 'message')}"], None)
+    history = dict(_unreadable_history(ledger))
     same_totals = (state.totals, state.read_by) == (summed.totals, summed.read_by)
     faults = {
         f"{plural(len(ages), 'ledger record')} of age missing, wrong or left over": ages,
+        "a record of the history cannot be read, so its run cannot be undone": history,
         "the counts differ from the sum of the ledger": summed.ids,
         "the totals differ from the sum of the ledger": not same_totals,
         "the histogram of counts differs from the sum of the ledger": (histogram or b"") != summed.histogram,
@@ -66,7 +73,7 @@ def examine(ledger: Ledger) -> Findings:
         return Findings([], Change())
     mended = state._replace(totals=summed.totals, read_by=summed.read_by, fit=Fit(), fitted=False)
     derived = {records.STATE: records.dump_state(mended), records.HISTOGRAM: summed.histogram}
-    return Findings(problems, Change(ages | derived, summed.ids, summed.counts))
+    return Findings(problems, Change(ages | history | derived, summed.ids, summed.counts))
 
 
 class _Sum:
@@ -145,6 +152,22 @@ def _wrong_ages(ledger: Ledger) -> Iterator[tuple[str, bytes | None]]:
     for digests in _pages(ledger, records.entry_key()):
         ages = {records.age_key(e.label, e.time): digest.encode() for digest, e in ledger.labels(digests).items()}
         yield from (age for age, held in zip(ages.items(), ledger.store.get(list(ages)), strict=True) if age[1] != held)
+
+
+def _unreadable_history(ledger: Ledger) -> Iterator[tuple[str, bytes | None]]:
+    """Yield the records that give up each run that cannot be read whole."""
+    for time in (time for page in _pages(ledger, records.run_key()) for time in page if time.isdecimal()):
+        run = None
+        try:
+            run = ledger.run(int(time))
+            for _ in chain(ledger.steps(run), ledger.steps(run, of_undoing=True)) if run else ():
+                pass  # reading them is the test
+        except DamageError:
+            yield records.run_key(int(time)), run and records.dump_run(run._replace(undoable=False, unfinished=False))
+            for undone in (False, True):
+                yield from (
+                    (key, None) for key in ledger.store.keys(records.step_key(int(time), undone=undone), 1 << 31)
+                )
 
 
 def _doubts_hold(ledger: Ledger, state: State) -> bool:

@@ -102,9 +102,8 @@ class Store(ABC):
     def get(self, keys: Sequence[str]) -> list[bytes | None]:
         return self.fetch(NO_IDS, keys)[1]
 
-    def scan(self, prefix: str, page: int = 500, reverse: bool = False) -> Iterator[dict[str, bytes]]:
+    def scan(self, prefix: str, page: int = 500, reverse: bool = False, after: str = "") -> Iterator[dict[str, bytes]]:
         """Yield the records with the prefix, a page at a time."""
-        after = ""
         while keys := self.keys(prefix, page, after, reverse):
             yield {key: value for key, value in zip(keys, self.get(keys), strict=True) if value is not None}
             after = keys[-1]

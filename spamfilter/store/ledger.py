@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from spamfilter._primitives.ints import Ints, unpack, zeros
 from spamfilter._primitives.loops import weighted_sum, with_bits
 from spamfilter._primitives.table import Table
-from spamfilter.counts import DELIBERATE, HOLDERS, INFERRED, SPAM, TRUSTED, Fit, Label, Sampled, State
+from spamfilter.counts import DELIBERATE, HOLDERS, SPAM, TRUSTED, Fit, Label, Sampled, State
 from spamfilter.features.vector import Vector
 from spamfilter.store import records
 from spamfilter.store.base import Store
@@ -85,18 +85,12 @@ class Ledger:
         with decoding(self.store.location):
             return [digest.decode() for digest in found if digest]
 
-    def first_to_retire(self, label: Label, count: int) -> list[str]:
-        """List so many digests of a class: those whose label was inferred, then the rest, each the oldest first."""
-        inferred: list[str] = []
-        given: list[str] = []
-        for page in self.store.scan(records.age_key(label)) if count > 0 else ():
+    def oldest_first(self, label: Label) -> Iterator[Entry]:
+        """Yield the entries of a class, without their vectors, in the order they were learned."""
+        for page in self.store.scan(records.age_key(label)):
             with decoding(self.store.location):
                 digests = [digest.decode() for digest in page.values()]
-            for entry in self.labels(digests).values():
-                (inferred if entry.basis == INFERRED else given).append(entry.digest)
-            if len(inferred) >= count:
-                break
-        return (inferred + given)[:count]
+            yield from self.labels(digests).values()
 
     def run(self, time: int) -> Run | None:
         (data,) = self.store.get([records.run_key(time)])
@@ -110,9 +104,9 @@ class Ledger:
         with decoding(self.store.location):
             return [records.load_run(data) for page in pages for data in page.values()]
 
-    def steps(self, run: Run, of_undoing: bool = False) -> Iterator[tuple[str, Step]]:
+    def steps(self, run: Run, of_undoing: bool = False, after: str = "") -> Iterator[tuple[str, Step]]:
         """Yield the steps of a run, or those that undid it, with their keys, the newest first."""
-        for page in self.store.scan(records.step_key(run.time, undone=of_undoing), reverse=True):
+        for page in self.store.scan(records.step_key(run.time, undone=of_undoing), reverse=True, after=after):
             with decoding(self.store.location):
                 steps = [(key, records.load_step(data)) for key, data in page.items()]
             yield from steps

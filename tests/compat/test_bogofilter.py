@@ -12,6 +12,8 @@ from spamfilter.compat.options import parse
 from tests.server.daemon import program
 from tests.support import mail, mails, write_mbox
 
+pytestmark = pytest.mark.slow
+
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 FORGED = b"X-Bogosity: Ham, tests=bogofilter,\n spamicity=0.000000\n" + SPAM
 OURS = [sys.executable, "-c", "from spamfilter.compat.bogofilter import main; main()"]

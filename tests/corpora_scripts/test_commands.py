@@ -17,6 +17,8 @@ from click.testing import CliRunner
 from corpora_scripts import enron, sms, spamassassin
 from corpora_scripts.archives import Archive
 
+pytestmark = pytest.mark.slow
+
 SMS_HEADER = b"Content-Type: text/plain; charset=utf-8\n\n"
 every_command = pytest.mark.parametrize("module", [spamassassin, enron, sms], ids=lambda module: module.__name__)
 

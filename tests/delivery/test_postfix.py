@@ -16,6 +16,8 @@ from tests.delivery.recipes import RECIPES, delivered
 from tests.server.daemon import program, serving
 from tests.support import eventually, free_port, mail
 
+pytestmark = pytest.mark.slow
+
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 FORGED = b"X-Spam-Flag: NO\nX-Spam-Status: No,\n forged\nx-spam-flag : NO\nX-Spam-Flag: NO\n"
 

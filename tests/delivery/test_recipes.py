@@ -13,6 +13,8 @@ from tests.delivery.recipes import RECIPES, delivered
 from tests.server.daemon import ANY_PORT, program, serving
 from tests.support import ROOT, mail, mails
 
+pytestmark = pytest.mark.slow
+
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 FORGED = b"X-Spam-Flag: YES\nX-Bogosity: Spam, tests=bogofilter\n"
 SCRIPTS = Path(sysconfig.get_path("scripts"))

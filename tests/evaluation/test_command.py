@@ -9,6 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 from tests.support import mail, mails, run, write_mbox
 
+pytestmark = pytest.mark.slow
+
 FOLDERS = ("--ham", "ham.mbox", "--spam", "spam.mbox")
 
 

@@ -10,6 +10,8 @@ from spamfilter.folders.roles import Role
 from tests.folders.dovecot import PASSWORD
 from tests.support import command, eventually, free_port, mail, mails, run
 
+pytestmark = pytest.mark.slow
+
 HAM, SPAM = mail("ham", 1000), mail("spam", 1000)
 NO_MOVE, NO_UIDPLUS = "IMAP4rev1 ID UIDPLUS", "IMAP4rev1 ID"
 

@@ -10,6 +10,8 @@ from spamfilter.learning.run import Learning
 from tests.store.helpers import content
 from tests.support import mail, mails, run
 
+pytestmark = pytest.mark.slow
+
 HAM, SPAM = mail("ham", 1000), mail("spam", 1000)
 FLAG = b"X-Spam-Flag: YES\n"
 

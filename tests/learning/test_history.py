@@ -46,7 +46,8 @@ def test_undo_spares_what_an_overlapping_run_changed_later():
         long.flush()
         teach(engine, "spam", mails("spam", 2))
         long.teach(engine.entry(mail("spam", 0), "ham"))
-    assert engine.upkeep.undo().description == "learn --spam"
+    assert engine.upkeep.to_undo().description == "learn --spam"
+    engine.upkeep.undo()
     assert {entry.digest for entry in engine.ledger.all_entries()} == {digest(mail("ham", 0)), digest(mail("spam", 0))}
     assert audit(engine.ledger) == []
 
@@ -155,10 +156,11 @@ def test_a_run_is_chosen_by_its_id_and_a_dry_run_changes_nothing(db):
     assert model(engine.site) == before
     cli("undo", first)
     assert engine.known()[:2] == (1, 2)
-    assert "undone already" in cli("undo", first, code=1)
     assert "no run 'nonsense'" in cli("undo", "nonsense", code=1)
     cli("redo", first)
     assert model(engine.site) == before
+    cli("undo", last := logged()[0]["id"])
+    assert "undone already" in cli("undo", last, code=1)
 
 
 @pytest.mark.parametrize(("answer", "flags", "left"), [(b"n\n", [], 60), (b"y\n", [], 0), (b"", ["--yes"], 0)])
@@ -178,3 +180,35 @@ def test_relabelling_most_of_a_class_warns_and_names_undo(db, tmp_path):
     said = cli("learn", "--ham", write_mbox(tmp_path / "most", mails("spam", 9)))
     assert "7 messages had been learned with the opposite label" in said
     assert "`spamfilter undo`" in said
+
+
+def test_what_is_spared_is_reported_and_can_be_reversed_later(db):
+    teach(engine := engine_on(db), "spam", mails("spam", 3))
+    teach(engine, "ham", mails("spam", 2))
+    second, first = (run["id"] for run in logged())
+    assert "left 2 messages alone" in cli("undo", first)
+    cli("undo")
+    cli("undo", first)
+    assert engine.known()[:2] == (0, 0)
+    assert "left 2 messages alone" in cli("redo", second)
+    cli("redo", first)
+    cli("redo", second)
+    assert engine.known()[:2] == (2, 1)
+
+
+def test_redo_spares_a_label_confirmed_since():
+    teach(engine := engine_on(":memory:"), "spam", mails("spam", 60))
+    teach(engine, "ham", mails("spam", 60))
+    engine.upkeep.undo()
+    teach(engine, "spam", mails("spam", 1))
+    assert (engine.upkeep.redo(), engine.known()[:2]) == (1, (59, 1))
+
+
+def test_undoing_more_than_keep_costs_no_other_run():
+    engine = engine_on(":memory:", keep=10)
+    for label in ("ham", "spam"):
+        teach(engine, label, mails(label, 8))
+    before = model(engine.site)
+    for action in (engine.upkeep.undo, engine.upkeep.undo, engine.upkeep.redo, engine.upkeep.redo):
+        action()
+    assert model(engine.site) == before

@@ -77,7 +77,9 @@ class Ledgers(RuleBasedStateMachine):
 
     def retire(self, keep):
         for label in LABELS:
-            order = sorted((h.basis != "inferred", h.age, name) for name, h in self.held.items() if h.label == label)
+            # With so small a `keep`, every label that was given is protected.
+            given = {name: h.basis != "inferred" and h.label != "unlabelled" for name, h in self.held.items()}
+            order = sorted((given[name], h.age, name) for name, h in self.held.items() if h.label == label)
             for *_, name in order[:-keep]:
                 del self.held[name]
 

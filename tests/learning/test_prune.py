@@ -94,5 +94,5 @@ def test_a_prune_that_fails_says_how_far_it_came(db, monkeypatch):
 
     train(db, 10)
     monkeypatch.setattr("spamfilter.store.sqlite.store.SqliteStore.compact", no_room)
-    assert "the disk is full. By then 16 of 16 messages had been retired" in cli("prune", "--keep", 2, code=1)
+    assert "retired 16 of 16 messages, but could not finish" in cli("prune", "--keep", 2, code=1)
     assert "sum of 4 messages" in cli("check")

@@ -57,7 +57,8 @@ def test_a_broken_source_keeps_what_was_read_and_an_interrupt_what_was_committed
     with pytest.raises(error):
         teach(engine := engine_on(":memory:"), "ham", source())
     assert audit(engine.ledger) == []
-    assert engine.upkeep.undo().new == learned
+    assert engine.upkeep.to_undo().new == learned
+    engine.upkeep.undo()
     assert content(engine.site)[""][1] == {}
 
 
@@ -73,6 +74,7 @@ def test_keep_retires_the_oldest_of_each_class_and_undo_brings_them_back():
 
 def test_a_run_larger_than_keep_leaves_its_last_and_can_be_undone(monkeypatch):
     monkeypatch.setattr("spamfilter.learning.run._LOT_MESSAGES", 4)
+    monkeypatch.setattr("spamfilter.learning.run.FEW", 0)
     engine = engine_on(train(":memory:", 3).site, keep=3)
     before = model(engine.site)
     teach(engine, "spam", mails("ham", 20))
@@ -103,7 +105,7 @@ def test_inferred_labels_are_retired_before_older_explicit_ones():
     teach(engine, "ham", mails("ham", 3))
     teach(engine, "ham", mails("ham", 10, first=3), "inferred")
     assert held(engine, "ham") == set(map(digest, mails("ham", 3) + mails("ham", 2, first=11)))
-    assert engine.upkeep.surplus(2, None)["ham"] == list(map(digest, mails("ham", 2, first=11) + mails("ham", 1)))
+    assert engine.upkeep.surplus(2, None)["ham"] == list(map(digest, mails("ham", 1) + mails("ham", 2, first=11)))
 
 
 def test_a_long_run_that_expires_meanwhile_is_not_half_undone():
@@ -127,3 +129,11 @@ def test_a_long_run_that_is_undone_meanwhile_goes_on_as_a_new_one():
         engine.upkeep.undo()
         long.teach(engine.entry(mail("ham", 1), "ham"))
     assert [(run.new, run.undone) for run in engine.ledger.runs()] == [(1, False), (1, True)]
+
+
+def test_a_class_full_of_bulk_labels_keeps_corrections_and_still_takes_in_inferred_ones():
+    engine = engine_on(":memory:", keep=60)
+    teach(engine, "ham", mails("ham", 2))
+    teach(engine, "ham", mails("ham", 70, first=2))
+    teach(engine, "ham", mails("ham", 10, first=100), "inferred")
+    assert held(engine, "ham") == set(map(digest, mails("ham", 2) + mails("ham", 52, 20) + mails("ham", 6, 104)))

@@ -72,7 +72,7 @@ def test_clearing_after_an_interruption_leaves_nothing_behind():
                 raise KeyboardInterrupt
             return super().__getitem__(at)
 
-    table = runpy.run_path(str(Path(spamfilter.__file__).parent / "features/table.py"))["Table"]()  # interpreted
+    table = runpy.run_path(str(Path(spamfilter.__file__).parent / "_primitives/table.py"))["Table"]()  # interpreted
     with pytest.raises(KeyboardInterrupt):
         table.add_each(Interrupting(range(100)), 1)
     assert table.has(0)

@@ -30,6 +30,8 @@ from tests.server.daemon import (
 )
 from tests.support import eventually, mail, mails, run
 
+pytestmark = pytest.mark.slow
+
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 CHECK_SPAM = request("CHECK", SPAM)
 TELL_SPAM = request("TELL", SPAM, "Message-class: spam", "Set: local")

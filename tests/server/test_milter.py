@@ -11,6 +11,8 @@ from spamfilter.server.milter import MilterSession, packet
 from tests.server.daemon import added_headers, negotiation, transaction, unpacked
 from tests.support import mail
 
+pytestmark = pytest.mark.slow
+
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 FORGED = b"X-Spam-Flag: NO\nX-Spam-Status: No\nX-SPAM-FLAG: NO\n"
 

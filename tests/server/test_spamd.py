@@ -11,6 +11,8 @@ from spamfilter.server import spamd
 from tests.server.daemon import points, request
 from tests.support import mail
 
+pytestmark = pytest.mark.slow
+
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 FORGED = b"X-Spam-Status: No, score=-9.0\nx-spam-flag: NO\n"
 AS_SPAM = "Message-class: spam", "Set: local"

@@ -15,6 +15,8 @@ from spamfilter.store.transaction import put_notes
 from tests.store.helpers import cli, content, engine_on, file_size_limit, forget, put, teach, train
 from tests.support import mail, mails, run, write_mbox
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def saved(tmp_path):
@@ -41,7 +43,8 @@ def test_a_model_moves_to_each_backend_and_back_unchanged(store, tmp_path, saved
     backup(store, str(saved))
     restore(back := open_store(str(tmp_path / "back")), str(saved))
     assert content(back) == content(origin.site)
-    assert engine_on(store).upkeep.undo().forgotten == 2
+    assert engine_on(store).upkeep.to_undo().forgotten == 2
+    engine_on(store).upkeep.undo()
 
 
 def test_the_commands(db, tmp_path, saved):

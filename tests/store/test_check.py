@@ -33,6 +33,11 @@ def state(**fields):
     return record("state", lambda data: json.dumps(json.loads(data) | fields).encode())
 
 
+def lose_a_message(store):
+    name = digest(mail("ham", 0))
+    put(store, {records.entry_key(name): None, records.vector_key("ham", name): None})
+
+
 DAMAGE = {
     "count raised": (count(lambda key, held: {key: held + 1}), "the counts differ"),
     "count lost": (count(lambda key, held: {key: 0}), "the counts differ"),
@@ -41,6 +46,7 @@ DAMAGE = {
     "entry garbled": (record("entry/", lambda data: data[:-3]), "cannot be read"),
     "entry relabelled": (record(f"entry/{digest(mail('ham', 0))}", lambda d: d.replace(b'"ham"', b'"spam"')), "ledger"),
     "vector lost": (record("vector/", lambda data: None), "ledger record"),
+    "message lost": (lose_a_message, "lost 1 message"),
     "vector cut": (record("vector/", lambda data: data[:-1]), "cut short"),
     "vector altered": (record("vector/", lambda data: b"\0" * 7 + data[7:]), "the counts differ"),
     "age lost": (record("age/", lambda data: None), "ledger record"),
@@ -58,9 +64,7 @@ DAMAGE = {
     "run garbled": (record("run/", lambda data: b"[]"), "cannot be read"),
     "step garbled": (record("step/", lambda data: b"{"), "cannot be read"),
 }
-REPAIRABLE = {"vector altered", "state lost", "totals altered"} | {
-    kind for kind in DAMAGE if kind.startswith(("count", "age", "histogram", "weight", "doubt", "readers"))
-}
+REPAIRABLE = {kind for kind in DAMAGE if not kind.startswith(("entry", "vector", "message"))} | {"vector altered"}
 
 
 @pytest.mark.parametrize("user", ["", "ann"])

@@ -18,6 +18,8 @@ from spamfilter.store.transaction import put_notes
 from tests.store.helpers import change, content, counts_of, forget, model, put, teach, train, words
 from tests.support import command, mails, run, write_mbox
 
+pytestmark = pytest.mark.slow
+
 TOP = 2**64 - 1
 NAMES = ["ann", "Ann", "a}b{c", "{}", "../x", "张三", "a b\r\n", "%61nn", "*", "\0", "\udcff", "x" * 5000]
 shared = pytest.mark.parametrize("location", ["sqlite", "redis", "cluster"], indirect=True)

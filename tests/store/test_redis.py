@@ -15,6 +15,8 @@ from tests.store.helpers import change, cli, content, engine_on, put, teach, tra
 from tests.store.test_contract import NAMES, increment
 from tests.support import free_port, mail, mails, run
 
+pytestmark = pytest.mark.slow
+
 redis = pytest.importorskip("redis")
 SITE = "spamfilter:{user=}"
 

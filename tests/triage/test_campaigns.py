@@ -4,8 +4,9 @@ import string
 
 import pytest
 
-from spamfilter import campaigns, read_mail
+from spamfilter import read_mail
 from spamfilter.features.extract import extract
+from spamfilter.triage import campaigns
 from tests.support import ROOT, mail, run, write_mbox
 
 PITCHES = {
