@@ -15,7 +15,7 @@ from spamfilter.store.ledger import Ledger
 from spamfilter.store.tally import Tally
 from spamfilter.store.upgrade import ensure_upgraded
 
-_MOST_COUNTS = 1_200_000  # summed at once, which bounds the memory; more take further passes over the ledger
+_MOST_COUNTS = 1_800_000  # summed at once, which bounds the memory; more take further passes over the ledger
 _ALL_IDS = 1 << 64
 
 

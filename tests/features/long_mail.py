@@ -36,6 +36,11 @@ def markup():
     return f"{HEAD}Content-Type: text/html\n\n{tags}{link}{hidden} &#{'0' * 90}65; &#{'0' * 110}66;"
 
 
+def hidden_depths():
+    inner = (f'{"<b>" * depth}<i style="font-size:12px">shown{depth}</i>' for depth in range(190, 210))
+    return f"{HEAD}Content-Type: text/html\n\n" + "".join(f'<div style="font-size:0">{each}</div>' for each in inner)
+
+
 def multipart(parts):
     return f'{HEAD}Content-Type: multipart/mixed; boundary="b"\n\n' + "".join(f"--b\n{part}\n" for part in parts)
 
@@ -49,6 +54,8 @@ MESSAGES = {
     "prose": prose,
     "headers": headers,
     "markup": markup,
+    "hidden depth": hidden_depths,
+    "unfolded parameter": lambda: f'{HEAD}Content-Type: text/plain;\nname="{words(800)}.txt"\n\nbody',
     "features": lambda: f"{HEAD}\n{words(51_000)}",
     "text bytes": lambda: f"{HEAD}\n{'filler ' * 299_000}{words(2000)}",
     "header bytes": lambda: HEAD + "".join(f"X-{word}: {'.' * 900}\n" for word in words(1200).split()) + "\nbody",
