@@ -84,14 +84,12 @@ def progress(description: str, total: int | None = None, wanted: bool = True) ->
 
 
 @contextmanager
-def reading(
-    sources: Sequence[str], description: str, bar: bool = True, avoid: Callable[[str], bool] = lambda _: False
-) -> Iterator[Reader]:
-    """Yield a reader that warns on stderr and shows its progress."""
+def reading(sources: Sequence[str], description: str, bar: bool = True, **options: Any) -> Iterator[Reader]:
+    """Yield a reader with those options, which warns on stderr and shows its progress."""
     if not sources and (sys.stdin is None or sys.stdin.isatty()):
         raise click.UsageError("name a SOURCE, or pipe mail in")
     with progress(description, wanted=bar) as advance:
-        yield Reader(warn, advance, avoid)
+        yield Reader(warn, advance, **options)
 
 
 def one_message(source: str | None) -> bytes:

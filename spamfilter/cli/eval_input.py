@@ -11,7 +11,7 @@ from spamfilter.cli.parallel import ordered_map
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.display import plural
 from spamfilter.evaluation.examples import Example, Labelled, by_arrival, by_digest, prepare, read_listed
-from spamfilter.folders.roles import holds_other_mail
+from spamfilter.folders.roles import reader_options
 from spamfilter.mail.index import read_index
 from spamfilter.mail.stash import Stash
 from spamfilter.settings import Settings
@@ -51,7 +51,7 @@ def _sorted(ham: Sequence[str], spam: Sequence[str], prepare: Prepare, rereadabl
 
 
 def _batches(label: Label, sources: Sequence[str], stash: Stash | None) -> Iterator[list[Labelled]]:
-    with common.reading(sources, f"reading {label}", avoid=partial(holds_other_mail, label)) as reader:
+    with common.reading(sources, f"reading {label}", **reader_options(label)) as reader:
         for batch in reader.batches(sources):
             yield [Labelled(label == SPAM, mail.raw, stash.keep(mail.raw) if stash else None) for mail in batch]
 

@@ -26,7 +26,7 @@ def command(sources: tuple[str, ...], unlabelled: bool, **flags: Any) -> None:
             for name in engine.upkeep.unlabelled():
                 learning.forget(name)
         else:
-            with common.reading(sources, "forgetting") as reader:
+            with common.reading(sources, "forgetting", with_deleted=True) as reader:
                 for mail in reader.messages(sources):
                     learning.forget(digest(mail.raw))
     outcome = learning.outcome

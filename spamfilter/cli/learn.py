@@ -1,6 +1,6 @@
 import re
+from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -11,7 +11,7 @@ from spamfilter.counts import FEW, HAM, LABELS, SPAM, Label
 from spamfilter.display import plural
 from spamfilter.engine import Engine
 from spamfilter.errors import SourceError
-from spamfilter.folders.roles import holds_other_mail
+from spamfilter.folders.roles import reader_options
 from spamfilter.mail.index import read_index
 from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import Mail, read_single
@@ -20,6 +20,9 @@ from spamfilter.results import Outcome, Score, Status
 LabelledMail = tuple[Label, bytes]
 
 _INDEX_START = re.compile(rb"(?:(?:ham|spam) \S+\r?\n){2}")
+_USUAL_HEADER = rb"(?im)^(?:from|to|subject|date|received|message-id|content-type)[ \t]*:"
+_HEAD_BYTES = 1 << 16
+_UNDECODED_SHARE = 0.05
 
 
 @click.command()
@@ -62,14 +65,19 @@ def command(sources: tuple[str, ...], corpus: str | None, attached: bool, **flag
 
 def _learn(engine: Engine, description: str, lessons: Iterator[LabelledMail]) -> Outcome:
     before, learning = engine.status(), engine.learning(description)
+    seen: Counter[str] = Counter()
     try:
         with learning:
             for label, raw in lessons:
-                learning.teach(engine.entry(raw, label))
+                learning.teach(entry := engine.entry(raw, label))
+                seen["messages"] += 1
+                seen["headless"] += not (entry.sender or entry.subject or _has_headers(raw))
+                seen["undecoded"] += "\\x" in entry.subject
     except SourceError as error:
         learned = plural(learning.outcome.new + learning.outcome.relabelled, "message")
         raise SourceError(f"{error}; learned {learned} before that") from error
     _warn_of_a_wrong_flag(learning.overturned, before)
+    _warn_of_odd_mail(seen, engine.settings.default_charset)
     return learning.outcome
 
 
@@ -77,6 +85,20 @@ def _warn_of_a_wrong_flag(overturned: int, before: Status) -> None:
     if overturned > FEW or overturned > max(min(before.ham, before.spam) / 2, 1):
         changed = f"{plural(overturned, 'message')} had been learned with the opposite label"
         common.warn(f"{changed}; if the flag or the mailbox was a mistake, `spamfilter undo` takes this run back")
+
+
+def _has_headers(raw: bytes) -> bool:
+    """A line of a list or a table may hold a colon too, but has no name that mail uses."""
+    return bool(re.search(_USUAL_HEADER, raw[:_HEAD_BYTES]))
+
+
+def _warn_of_odd_mail(seen: Counter[str], charset: str) -> None:
+    if seen["headless"]:
+        odd = f"found no mail headers in {plural(seen['headless'], 'message')}"
+        common.warn(f"{odd}; if the input was a list or a table and not mail, `spamfilter undo` takes this run back")
+    if seen["undecoded"] >= max(_UNDECODED_SHARE * seen["messages"], 3):
+        odd = f"the subjects of {plural(seen['undecoded'], 'message')} are not {charset}, and declare nothing else"
+        common.warn(f"{odd}; if they are Chinese, set `default_charset` to gb18030, then forget and learn them again")
 
 
 def _corpus(index: str) -> Iterator[LabelledMail]:
@@ -88,7 +110,7 @@ def _corpus(index: str) -> Iterator[LabelledMail]:
 
 
 def _sources(sources: tuple[str, ...], label: Label, attached: bool) -> Iterator[LabelledMail]:
-    with common.reading(sources, "learning", avoid=partial(holds_other_mail, label)) as reader:
+    with common.reading(sources, "learning", **reader_options(label)) as reader:
         for mail in reader.messages(sources):
             if _INDEX_START.match(mail.raw):
                 raise SourceError(f"{mail.source} is an index, not mail; learn it with --corpus")

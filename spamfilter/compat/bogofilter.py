@@ -9,7 +9,6 @@ import sys
 import syslog
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 
 from spamfilter import __version__
 from spamfilter.compat.options import HELP, Options, asks_for_passthrough, parse
@@ -68,10 +67,10 @@ class Call:
         return iter([(path, read_single(path))])
 
     def _lessons(self) -> Iterator[bytes]:
-        from spamfilter.folders.roles import holds_other_mail
+        from spamfilter.folders.roles import reader_options
 
         label = self._options.label
-        reader = Reader(_warn, avoid=partial(holds_other_mail, label)) if label else Reader(_warn)
+        reader = Reader(_warn, **reader_options(label)) if label else Reader(_warn)
         return (mail.raw for path in self._paths() for mail in reader.messages([path]))
 
     def _classify(self) -> None:

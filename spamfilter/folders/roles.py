@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from functools import partial
+from typing import Any
 
 from spamfilter.counts import HAM, SPAM, UNLABELLED, Label
 from spamfilter.folders.account import Folder, split_name
@@ -34,17 +36,18 @@ _USES = {
     "\\flagged": Role.IGNORED,
     "\\important": Role.IGNORED,
 }
+_TRASH_NAMES = """trash, bin, deleted, deleted items, deleted messages, 已删除, 已删除邮件, 已刪除, 刪除的郵件, 废纸篓,
+    回收站, 垃圾箱, 垃圾桶, ゴミ箱, ごみ箱, 削除済みアイテム, 휴지통, 지운 편지함, papierkorb, gelöscht,
+    gelöschte elemente, gelöschte objekte, corbeille, éléments supprimés, papelera, elementos eliminados, cestino,
+    posta eliminata, lixeira, itens excluídos, prullenbak, verwijderde items, papperskorg, papperskorgen, papirkurv,
+    roskakori, kosz, koš, çöp kutusu, корзина, удаленные, удалённые"""
 _USUAL_NAMES = {
     Role.INBOX: "inbox, 收件箱, 收件匣",
     Role.JUNK: """junk, spam, junk mail, junk e-mail, junk email, junk-e-mail, bulk, bulk mail, 垃圾邮件, 垃圾郵件,
         垃圾邮件箱, 垃圾信件匣, 迷惑メール, 스팸함, 스팸메일함, 정크 메일, spamverdacht, indésirables, pourriel,
         courrier indésirable, correo no deseado, posta indesiderata, lixo eletrônico, ongewenste e-mail, skräppost,
         roskaposti, wiadomości-śmieci, спам, нежелательная почта""",
-    Role.ASIDE: """trash, bin, deleted, deleted items, deleted messages, 已删除, 已删除邮件, 已刪除, 刪除的郵件, 废纸篓,
-        回收站, 垃圾箱, 垃圾桶, ゴミ箱, ごみ箱, 削除済みアイテム, 휴지통, 지운 편지함, papierkorb, gelöscht,
-        gelöschte elemente, gelöschte objekte, corbeille, éléments supprimés, papelera, elementos eliminados, cestino,
-        posta eliminata, lixeira, itens excluídos, prullenbak, verwijderde items, papperskorg, papperskorgen, papirkurv,
-        roskakori, kosz, koš, çöp kutusu, корзина, удаленные, удалённые,
+    Role.ASIDE: f"""{_TRASH_NAMES},
         sent, sent items, sent mail, sent messages, sent-mail, outbox, 已发送, 已发送邮件, 已发邮件, 发件箱, 寄件備份,
         送信済み, 送信済みメール, 보낸편지함, gesendet, gesendete elemente, gesendete objekte, envoyés,
         messages envoyés, éléments envoyés, enviados, posta inviata, verzonden, отправленные,
@@ -95,6 +98,17 @@ def holds_other_mail(label: Label, name: str) -> bool:
     path = _bare(split_name(re.sub(_MAILBOX_ENDING, "", name)))
     # Any other dot may be part of a message's file name, as in draft.eml.
     return len(path) == 1 and usual_role(path) in _NOT_HOME_OF[label]
+
+
+def is_discarded(label: Label, gmail_label: str) -> bool:
+    """Tell a Gmail label whose mail to pass over in an export: Spam and Trash, among ham."""
+    name = _folded(gmail_label)
+    return label == HAM and (_NAMES.get(name) == Role.JUNK or name in map(str.strip, _TRASH_NAMES.split(",")))
+
+
+def reader_options(label: Label) -> dict[str, Any]:
+    """Return what makes a `Reader` pass over mail that contradicts a label."""
+    return {"avoid": partial(holds_other_mail, label), "avoid_label": partial(is_discarded, label)}
 
 
 def _chosen(folder: Folder, choices: Choices) -> Role | None:

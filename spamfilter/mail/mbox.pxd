@@ -6,6 +6,7 @@ cpdef Py_ssize_t find_from(bytes data, int before, Py_ssize_t start) except -2
 
 @cython.final
 cdef class Splitter:
+    cdef object _separator
     cdef list _earlier
     cdef Py_ssize_t _earlier_size
     cdef bytes _window

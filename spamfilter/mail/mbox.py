@@ -2,6 +2,7 @@
 
 A separator is a `From ` line with a sender and an asctime-like date. One without such a date, as some clients write,
 counts only between a blank line and a header. Any other `From ` line is body text, escaped or not.
+If the mbox opens with a bare `From `, as some of Thunderbird's do, such a line needs no blank line before it.
 """
 
 import re
@@ -15,6 +16,7 @@ _DATED = (
 )
 _UNDATED = rb"From \S{0,320}+(?: [^\n]{0,40}\d\d:\d\d.{0,40})?[ \r]*+\n(?=[\w-]++:[ \t])"
 _SEPARATOR = re.compile(rb"\n(?:%s|(?:(?<=\n\n)|(?<=\n\r\n))%s)" % (_DATED, _UNDATED))
+_BARE = rb"From \r?\n"
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*+From (?![ \t]*:)")
 _LOOKBACK = 1024  # longer than a separator and the name of the header after it
 
@@ -35,7 +37,11 @@ def find_from(data: bytes, before: int, start: int) -> int:
 class Splitter:
     """Bytes in, whole messages out, each with its separator line. Of a message past the size limit, the start."""
 
-    def __init__(self) -> None:
+    def __init__(self, start: bytes = b"") -> None:
+        """`start` shows how the mbox opens, and must still be fed."""
+        self._separator = _SEPARATOR
+        if re.match(rb"(?:\xef\xbb\xbf)?\s*+" + _BARE, start):
+            self._separator = re.compile(rb"%s|\n%s(?=[\w-]++:[ \t])" % (_SEPARATOR.pattern, _BARE))
         self._earlier: list[bytes] = []  # the open message, up to the window
         self._earlier_size = 0
         self._window = b""
@@ -44,7 +50,7 @@ class Splitter:
         window, messages, start = self._window + chunk, [], 0
         at = find_from(window, ord("\n"), 0)
         while at >= 0:
-            if _SEPARATOR.match(window, at):
+            if self._separator.match(window, at):
                 messages.append(self._finish(window[start : at + 1]))
                 start = at + 1
             at = find_from(window, ord("\n"), at + 1)

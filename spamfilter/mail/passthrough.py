@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
 from spamfilter.errors import SpamfilterError
+from spamfilter.mail.exports import rejoined
 from spamfilter.mail.headers import Header
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.mail.mbox import Splitter
@@ -46,8 +47,9 @@ class Passthrough:
         """Do the same for all the messages of an mbox, or for none. It is held in memory."""
 
         def rewrite(whole: bytes) -> Iterable[bytes]:
-            splitter = Splitter()
-            messages = splitter.feed(whole[message_start(whole) :]) + splitter.close()
+            splitter = Splitter(whole)
+            pieces = splitter.feed(whole[message_start(whole) :]) + splitter.close()
+            messages = list(chain.from_iterable(rejoined([pieces])))
             blank_lines = whole[: len(whole) - sum(map(len, messages))]
             return [blank_lines, *(replace_headers(raw, judge(raw), family) for raw in messages)]
 

@@ -4,19 +4,26 @@ import io
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from itertools import chain, count
 from typing import NamedTuple
 
 from spamfilter.errors import SourceError
+from spamfilter.mail import exports
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.mail.mbox import Splitter, is_mbox
 
 STDIN = "-"
 _CHUNK_BYTES = 1 << 19
 _COMPRESSED = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+# Dovecot compresses the files of a Maildir without renaming them.
+_COMPRESSED_START = {rb"\x1f\x8b": "gzip", rb"BZh[1-9]1AY": "bz2", rb"\xfd7zXZ": "lzma"}
 _NOT_MAIL = (
+    ((b"CRYPTED\x03",), "encrypted by Dovecot's mail_crypt; read the mail over IMAP, with `sync`"),
+    ((b"Dovecot-LZ4",), "compressed by Dovecot with LZ4; read the mail over IMAP, with `sync`"),
+    ((b"\x28\xb5\x2f\xfd",), "compressed with zstd; unpack it, or read the mail over IMAP, with `sync`"),
     ((b"\xff\xfe", b"\xfe\xff"), "UTF-16 text; save it as UTF-8 or export the original message"),
     ((b"\x1f\x8b", b"\xfd7zXZ", b"BZh91AY"), "compressed; unpack it, or name it .gz, .bz2 or .xz"),
     ((b"PK\x03\x04",), "a zip archive; unpack it first"),
@@ -43,10 +50,14 @@ class Reader:
         warn: Callable[[str], object] = lambda _: None,
         advance: Callable[[int], object] = lambda _: None,
         avoid: Callable[[str], bool] = lambda _: False,
+        avoid_label: Callable[[str], bool] = lambda _: False,
+        with_deleted: bool = False,
     ) -> None:
         self._warn = warn  # told of each file that is passed over
         self._advance = advance  # told how many messages were read
         self._avoid = avoid  # asked about each name within a folder
+        self._avoid_label = avoid_label  # asked about each Gmail label in an export
+        self._with_deleted = with_deleted
         self._numbers = count(1)
 
     def batches(self, sources: Iterable[str]) -> Iterator[list[Mail]]:
@@ -63,9 +74,27 @@ class Reader:
         return chain.from_iterable(self.batches(sources))
 
     def _file(self, path: str, single: bool = False, must_look_like_mail: bool = False) -> Iterator[list[Mail]]:
-        for raws in _split(path, single or path.lower().endswith(".eml"), must_look_like_mail):
-            if raws:
-                yield [Mail(path, next(self._numbers), raw) for raw in raws]
+        skipped: Counter[str] = Counter()
+        first, found = b"", 0
+        for raws in _split(path, single or path.lower().endswith(".eml"), must_look_like_mail, unpack=single):
+            first, found = first or b"".join(raws[:1]), found + len(raws)
+            reasons = ["" if single else self._reason_to_skip(raw) for raw in raws]
+            skipped.update(filter(None, reasons))
+            if kept := [raw for raw, reason in zip(raws, reasons, strict=True) if not reason]:
+                yield [Mail(path, next(self._numbers), raw) for raw in kept]
+        if skipped and found == 1 and not must_look_like_mail:  # a message given by itself is meant, wherever it lay
+            yield [Mail(path, next(self._numbers), first)]
+            return
+        for reason, number in skipped.items():
+            self._warn(f"skipped {number:,} of {found:,} messages in {_name(path)}: {reason}")
+
+    def _reason_to_skip(self, raw: bytes) -> str:
+        if not (notes := exports.notes(raw)):
+            return ""
+        if not self._with_deleted and exports.is_deleted(notes):
+            return "Thunderbird has them marked as deleted or moved"
+        label = next(filter(self._avoid_label, exports.gmail_labels(notes)), "")
+        return label and f"Gmail has them in {label}"
 
     def _folder(self, folder: str) -> Iterator[list[Mail]]:
         batch: list[Mail] = []
@@ -98,8 +127,11 @@ class Reader:
             for name in sorted(boxes.keys() - {"tmp"}):
                 yield from self._list(boxes[name], in_maildir=True)
             return
+        is_apples = any(entry.name == "Messages" and entry.is_dir() for entry in entries)
         for entry in entries:
-            if not in_maildir and self._avoid(entry.name):
+            if is_apples and entry.name == "Attachments":
+                self._warn(f"skipped {entry.path}: Apple Mail keeps attached files there")
+            elif not in_maildir and self._avoid(entry.name):
                 self._warn(f"skipped {entry.path}: by its name it holds other mail; give it as a SOURCE to read it")
             elif entry.is_dir(follow_symlinks=False):
                 yield from self._list(entry.path)
@@ -109,15 +141,15 @@ class Reader:
 
 def read_single(path: str) -> bytes:
     """Read a file that holds one message, whatever `From ` lines are in it."""
-    return b"".join(chain.from_iterable(_split(path, single=True, must_look_like_mail=False)))
+    return b"".join(chain.from_iterable(_split(path, single=True, must_look_like_mail=False, unpack=path != STDIN)))
 
 
 def _natural_order(entry: os.DirEntry[str]) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), entry.name)
 
 
-def _split(path: str, single: bool, must_look_like_mail: bool) -> Iterator[list[bytes]]:
-    chunks = _chunks(path)
+def _split(path: str, single: bool, must_look_like_mail: bool, unpack: bool) -> Iterator[list[bytes]]:
+    chunks = _chunks(path, unpack)
     start = b""
     for chunk in chunks:
         start += chunk
@@ -127,14 +159,14 @@ def _split(path: str, single: bool, must_look_like_mail: bool) -> Iterator[list[
         return
     _refuse_other_files(path, start, must_look_like_mail)
     if is_mbox(start) and not single:
-        splitter = Splitter()
-        yield from map(splitter.feed, chain([start], chunks))
-        yield splitter.close()
+        yield from exports.rejoined(_pieces(start, chunks))
         return
     message = bytearray(start)
     for chunk in chunks:
         if len(message) <= MAX_MESSAGE_BYTES:
             message += chunk
+        elif path != STDIN:  # a pipe is drained for its writer's sake, but a small file may unpack without end
+            break
     if emlx := _EMLX_LENGTH.match(start):
         # The count is wrong once line ends have been converted, so the property list's own start comes first.
         plist = message.rfind(b"<?xml") if message.rstrip().endswith(b"</plist>") else -1
@@ -142,8 +174,18 @@ def _split(path: str, single: bool, must_look_like_mail: bool) -> Iterator[list[
     yield [bytes(message)]
 
 
+def _pieces(start: bytes, chunks: Iterator[bytes]) -> Iterator[list[bytes]]:
+    splitter = Splitter(start)
+    yield from map(splitter.feed, chain([start], chunks))
+    yield splitter.close()
+
+
+def _name(path: str) -> str:
+    return "standard input" if path == STDIN else path
+
+
 def _refuse_other_files(path: str, start: bytes, must_look_like_mail: bool) -> None:
-    name = "standard input" if path == STDIN else path
+    name = _name(path)
     for marks, what in _NOT_MAIL:
         if start.startswith(marks):
             raise SourceError(f"{name}: this is {what}")
@@ -157,10 +199,10 @@ def _refuse_other_files(path: str, start: bytes, must_look_like_mail: bool) -> N
         raise SourceError(f"{name}: it does not begin like mail")
 
 
-def _chunks(path: str) -> Iterator[bytes]:
-    """Yield bytes as soon as they are there."""
+def _chunks(path: str, unpack: bool) -> Iterator[bytes]:
+    """Yield bytes as soon as they are there. With `unpack`, a file is decompressed whatever its name."""
     try:
-        with _open(path) as file:
+        with _open(path) as stored, _unpacked(stored) if unpack else stored as file:
             while chunk := file.read1(_CHUNK_BYTES):
                 yield chunk
     except Exception as error:  # each decompressor has errors of its own
@@ -174,3 +216,11 @@ def _open(path: str) -> io.BufferedIOBase:
         file: io.BufferedIOBase = import_module(module).open(path, "rb")
         return file
     return open(path, "rb")
+
+
+def _unpacked(file: io.BufferedIOBase) -> io.BufferedIOBase:
+    start = file.peek(8) if isinstance(file, io.BufferedReader) else b""
+    for mark, module in _COMPRESSED_START.items():
+        if re.match(mark, start):
+            file = import_module(module).open(file, "rb")
+    return file

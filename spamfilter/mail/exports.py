@@ -1,0 +1,69 @@
+"""What mail programs note about each message in the mboxes that they write.
+
+A note counts only among the first headers, where the program puts it. Further down, the sender may have written it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from spamfilter.mail.decoding import decode_header
+from spamfilter.mail.limits import MAX_MESSAGE_BYTES
+
+_NOTES = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*+From .*+\n((?:X-(?:Mozilla-|GM-|Gmail-|Account-Key|UIDL).*+\n(?:[ \t].*+\n)*+)++)", re.I
+)
+_MOZILLA_STATUS = rb"(?im)^X-Mozilla-Status(2?): *+([0-9a-f]{4,8})\b"
+_DELETED_BIT = {b"": 0x0008, b"2": 0x0020_0000}  # expunged, and marked as deleted on an IMAP server
+_GMAIL_LABELS = rb"(?im)^X-Gmail-Labels:(.*+(?:\n[ \t].*+)*+)"
+_CONTENT_LENGTH = re.compile(rb"\nContent-[Ll]ength: *+(\d{1,9}) *+\r?\n")
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_LONGEST_HEAD = 1 << 16  # in which Content-Length is looked for
+_MOST_PIECES = 100  # so that a wrong length holds up few messages
+
+
+def notes(raw: bytes) -> bytes:
+    """Return the header lines that a mail program put first, if any."""
+    found = _NOTES.match(raw)
+    return found[1] if found else b""
+
+
+def is_deleted(notes: bytes) -> bool:
+    """Thunderbird keeps a message that was deleted or moved until the folder is compacted."""
+    return any(int(bits, 16) & _DELETED_BIT[which] for which, bits in re.findall(_MOZILLA_STATUS, notes))
+
+
+def gmail_labels(notes: bytes) -> list[str]:
+    """Google Takeout puts all mail in one mbox, and names its folders here."""
+    found = re.search(_GMAIL_LABELS, notes)
+    text = decode_header(found[1].decode("latin-1").replace("\r", ""), "utf-8") if found else ""
+    return [quoted or plain.strip() for quoted, plain in re.findall(r'\s*"([^"]*)"|([^,]+)', text)]
+
+
+def rejoined(batches: Iterable[list[bytes]]) -> Iterator[list[bytes]]:
+    """Undo the splits within a body that Content-Length counts, as in mboxcl2, where `From ` is never escaped.
+
+    Such lengths are often stale, so one is believed only if it ends exactly where a message does.
+    """
+    held: list[bytes] = []
+    missing = 0  # bytes of the first held message's body
+    for batch in batches:
+        whole, waiting = [], batch[::-1]
+        while waiting:
+            piece = waiting.pop()
+            missing = missing - len(piece) if held else _missing_bytes(piece)
+            held.append(piece)
+            if missing > 0 and len(held) < _MOST_PIECES:
+                continue
+            if len(held) > 1 and not -len(b"\r\n") <= missing <= 0:  # a blank line may follow the body
+                waiting += held[:0:-1]
+                del held[1:]
+            whole.append(b"".join(held))
+            held = []
+        yield whole
+    yield held
+
+
+def _missing_bytes(raw: bytes) -> int:
+    head = _END_OF_HEAD.search(raw, 0, _LONGEST_HEAD)
+    length = _CONTENT_LENGTH.search(raw, 0, head.end()) if head else None
+    return head.end() + int(length[1]) - len(raw) if head and length and int(length[1]) <= MAX_MESSAGE_BYTES else 0
