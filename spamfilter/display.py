@@ -17,13 +17,12 @@ def fit(text: str, columns: int) -> str:
     text = printable(text[: 4 * columns])
     if (used := _width(text)) > columns:
         kept = bisect_left(range(len(text) + 1), columns, key=lambda end: _width(text[:end])) - 1
-        text = text[:kept] + "…"
-        used = _width(text)
+        text, used = text[:kept] + "…", _width(text[:kept]) + 1
     return text + " " * (columns - used)
 
 
 def _width(text: str) -> int:
-    if text.isascii():  # which spares the import, a tenth of the time that scoring one message takes
+    if text.isascii():  # which spares a slow import
         return len(text)
     from wcwidth import wcswidth
 
