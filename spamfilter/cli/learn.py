@@ -130,7 +130,7 @@ def _summary(outcome: Outcome, label: str) -> str:
     total = plural(outcome.new + outcome.relabelled + outcome.known, "message")
     text = f"{total} as {label}: {outcome.new} new, {outcome.relabelled} relabelled, {outcome.known} already known."
     text += f" Reread {outcome.reread} that an older release had read." if outcome.reread else ""
-    return text + (f" Retired {outcome.retired} old ones, to stay within `keep`." if outcome.retired else "")
+    return text + (f" Retired {outcome.retired} of the oldest, to stay within `keep`." if outcome.retired else "")
 
 
 def _brief(score: Score) -> str:
