@@ -30,6 +30,7 @@ GUESSED = 0b10_0000  # shares of the unlabelled messages that hold it
 TRUSTED = 0b11_0000  # HOLDERS without the doubted spam; worked out on reading, and never stored
 PLANE_MASK = 0b11_0000
 
+ONE_SPAM_LESS = (1 << 64) - (1 << 32)  # counts wrap, so adding this takes one spam off
 SHARES = 255  # an unlabelled message is split between the classes in whole shares, so that removing it is exact
 
 

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from spamfilter.counts import DELIBERATE, HAM, SPAM, UNLABELLED, Fit
+from spamfilter.counts import UNLABELLED
 from spamfilter.models.fieldwise import Fieldwise
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.transaction import Transaction, transact
@@ -24,17 +24,9 @@ def refit(ledger: Ledger) -> None:
         if now.revision == before.revision:
             transaction.state = now._replace(fit=fit, fitted=True, fit_damaged=False)
         elif not now.fitted:  # else a later refit has finished first
-            transaction.state = now._replace(fit=_still_doubted(ledger, fit))
+            transaction.state = now._replace(fit=ledger.still_doubted(fit))
 
     transact(ledger, keep)
-
-
-def _still_doubted(ledger: Ledger, fit: Fit) -> Fit:
-    """Drop the doubts about messages that were corrected or forgotten during the fit."""
-    labels = {digest: entry.label for digest, entry in ledger.labels(fit.doubted).items() if entry.basis != DELIBERATE}
-    ham = tuple(digest for digest in fit.doubted_ham if labels.get(digest) == HAM)
-    spam = tuple(digest for digest in fit.doubted_spam if labels.get(digest) == SPAM)
-    return Fit(fit.weights, ham, spam)
 
 
 def _guess_again(ledger: Ledger, ready: bool) -> None:

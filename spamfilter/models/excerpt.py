@@ -6,12 +6,11 @@ from typing import Protocol
 from spamfilter._primitives.ints import Ints
 from spamfilter._primitives.loops import sort
 from spamfilter._primitives.table import Table
-from spamfilter.counts import GUESSED, HAM, HOLDERS, SPAM, Knowledge, Label, Sampled, Totals
+from spamfilter.counts import GUESSED, HAM, HOLDERS, ONE_SPAM_LESS, SPAM, Knowledge, Label, Sampled, Totals
 from spamfilter.features.vector import Vector
 from spamfilter.models.evidence import NO_GUESSES, Weigher
 
 SAMPLE = 1000  # messages of each class
-_ONE_SPAM = 1 << 32
 
 Rows = list[list[float]]  # a row a message, a column a term
 
@@ -47,7 +46,7 @@ class Excerpt:
         """Take doubted spam out of the counts, as the plane TRUSTED does."""
         for message in spam:
             self._aside.add(message.digest)
-            self._holders.add_each(message.vector.ids, (1 << 64) - _ONE_SPAM)
+            self._holders.add_each(message.vector.ids, ONE_SPAM_LESS)
 
     def held_out(self, messages: Iterable[Learned], label: Label, alpha: float) -> Rows:
         """Weigh learned messages of one class, each as if it alone had not been learned."""

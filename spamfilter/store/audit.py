@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from spamfilter._primitives.ints import Ints, zeros
-from spamfilter.counts import DELIBERATE, HAM, LABELS, SPAM, Fit, State, Totals
+from spamfilter.counts import LABELS, Fit, Totals
 from spamfilter.display import plural
 from spamfilter.store import records
 from spamfilter.store.base import Change, DamageError
@@ -67,7 +67,7 @@ def examine(ledger: Ledger) -> Findings:
         "the totals differ from the sum of the ledger": not same_totals,
         "the histogram of counts differs from the sum of the ledger": (histogram or b"") != summed.histogram,
         "the weights of the model have been altered": state.fit_damaged,
-        "the model doubts a label that it may not": not _doubts_hold(ledger, state),
+        "the model doubts a label that it may not": ledger.still_doubted(state.fit) != state.fit,
     }
     if not (problems := [problem for problem, found in faults.items() if found]):
         return Findings([], Change())
@@ -123,21 +123,13 @@ class _Sum:
             self.counts += array("Q", [right.get(key, 0) for key in wrong])
 
 
-def _pages(ledger: Ledger, prefix: str) -> Iterator[list[str]]:
-    """Yield what follows the prefix in each key."""
-    after = ""
-    while keys := ledger.store.keys(prefix, 500, after):
-        yield [key.removeprefix(prefix) for key in keys]
-        after = keys[-1]
-
-
 def _unpaired_records(ledger: Ledger) -> Iterator[str]:
     """Yield the key of each entry without a vector, and of each vector without an entry."""
-    for digests in _pages(ledger, records.entry_key()):
+    for digests in ledger.names(records.entry_key()):
         whole = ledger.entries(digests)
         yield from (records.entry_key(digest) for digest in digests if digest not in whole)
     for label in LABELS:
-        for digests in _pages(ledger, records.vector_key(label)):
+        for digests in ledger.names(records.vector_key(label)):
             owned = {digest for digest, entry in ledger.labels(digests).items() if entry.label == label}
             yield from (records.vector_key(label, digest) for digest in digests if digest not in owned)
 
@@ -149,14 +141,14 @@ def _wrong_ages(ledger: Ledger) -> Iterator[tuple[str, bytes | None]]:
             entries = ledger.labels([digest.decode(errors="replace") for digest in page.values()]).values()
             right = {records.age_key(entry.label, entry.time) for entry in entries}
             yield from ((key, None) for key in page if key not in right)
-    for digests in _pages(ledger, records.entry_key()):
+    for digests in ledger.names(records.entry_key()):
         ages = {records.age_key(e.label, e.time): digest.encode() for digest, e in ledger.labels(digests).items()}
         yield from (age for age, held in zip(ages.items(), ledger.store.get(list(ages)), strict=True) if age[1] != held)
 
 
 def _unreadable_history(ledger: Ledger) -> Iterator[tuple[str, bytes | None]]:
     """Yield the records that give up each run that cannot be read whole."""
-    for time in (time for page in _pages(ledger, records.run_key()) for time in page if time.isdecimal()):
+    for time in (time for page in ledger.names(records.run_key()) for time in page if time.isdecimal()):
         run = None
         try:
             run = ledger.run(int(time))
@@ -168,9 +160,3 @@ def _unreadable_history(ledger: Ledger) -> Iterator[tuple[str, bytes | None]]:
                 yield from (
                     (key, None) for key in ledger.store.keys(records.step_key(int(time), undone=undone), 1 << 31)
                 )
-
-
-def _doubts_hold(ledger: Ledger, state: State) -> bool:
-    doubtable = {(e.digest, e.label) for e in ledger.labels(state.fit.doubted).values() if e.basis != DELIBERATE}
-    by_label = (HAM, state.fit.doubted_ham), (SPAM, state.fit.doubted_spam)
-    return all((digest, label) in doubtable for label, digests in by_label for digest in digests)

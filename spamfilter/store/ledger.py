@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from spamfilter._primitives.ints import Ints, unpack, zeros
 from spamfilter._primitives.loops import weighted_sum, with_bits
 from spamfilter._primitives.table import Table
-from spamfilter.counts import DELIBERATE, HOLDERS, SPAM, TRUSTED, Fit, Label, Sampled, State
+from spamfilter.counts import DELIBERATE, HAM, HOLDERS, ONE_SPAM_LESS, SPAM, TRUSTED, Fit, Label, Sampled, State
 from spamfilter.features.vector import Vector
 from spamfilter.store import records
 from spamfilter.store.base import Store
 from spamfilter.store.records import Entry, Run, Step, decoding
 
 _SAMPLE_LOT = 200
-_ONE_SPAM_LESS = (1 << 64) - (1 << 32)
 
 
 class Ledger:
@@ -72,16 +71,28 @@ class Ledger:
                 if data is not None
             }
 
-    def all_entries(self, label: Label | None = None) -> Iterator[Entry]:
-        """Yield every learned message, or those of one class, in digest order."""
-        prefix, after = records.vector_key(label) if label else records.entry_key(), ""
+    def still_doubted(self, fit: Fit) -> Fit:
+        """Drop a fit's doubts about messages that have been corrected or forgotten."""
+        labels = {digest: e.label for digest, e in self.labels(fit.doubted).items() if e.basis != DELIBERATE}
+        ham = tuple(digest for digest in fit.doubted_ham if labels.get(digest) == HAM)
+        spam = tuple(digest for digest in fit.doubted_spam if labels.get(digest) == SPAM)
+        return Fit(fit.weights, ham, spam)
+
+    def names(self, prefix: str) -> Iterator[list[str]]:
+        """Yield what follows the prefix in each key that has it, a page at a time."""
+        after = ""
         while keys := self.store.keys(prefix, 500, after):
-            yield from self.entries([key.removeprefix(prefix) for key in keys]).values()
+            yield [key.removeprefix(prefix) for key in keys]
             after = keys[-1]
 
-    def by_age(self, label: Label, limit: int, newest: bool = False) -> list[str]:
-        """List the digests of a class in the order they were learned, or the reverse."""
-        found = self.store.get(self.store.keys(records.age_key(label), limit, reverse=newest))
+    def all_entries(self, label: Label | None = None) -> Iterator[Entry]:
+        """Yield every learned message, or those of one class, in digest order."""
+        for digests in self.names(records.vector_key(label) if label else records.entry_key()):
+            yield from self.entries(digests).values()
+
+    def by_age(self, label: Label, limit: int) -> list[str]:
+        """List the digests of a class in the order they were learned."""
+        found = self.store.get(self.store.keys(records.age_key(label), limit))
         with decoding(self.store.location):
             return [digest.decode() for digest in found if digest]
 
@@ -121,7 +132,7 @@ class Ledger:
         table = Table()
         for entry in self.entries(spam).values():
             if entry.label == SPAM:
-                table.add_each(entry.vector.ids, _ONE_SPAM_LESS)
+                table.add_each(entry.vector.ids, ONE_SPAM_LESS)
         return table
 
     def _state(self, data: bytes | None) -> State:
