@@ -10,6 +10,7 @@ from spamfilter.features.extract import Features, extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, READER, Vector
 from spamfilter.mail.identity import identity, text_identity
 from spamfilter.mail.message import Message
+from spamfilter.mail.wrapper import unwrapped
 from spamfilter.models import DEFAULT_MODEL, make_model
 from spamfilter.models.base import Assessment
 from spamfilter.models.decision import Verdict, decide, probability
@@ -77,6 +78,13 @@ class Engine:
         """Return the entries, without vectors, of those messages that this shelf has learned."""
         return self.ledger.labels(digests)
 
+    def digest(self, content: Content) -> str:
+        """Return the name that the ledger knows a message by. Mail in another filter's wrapper has its original's."""
+        name = digest(content)
+        original = b"" if isinstance(content, str) else unwrapped(content)
+        # Reader 1 learned a wrapper under a name of its own, which it keeps.
+        return identity(original) if original and not self.labels([name]) else name
+
     def is_stale(self, entry: Entry) -> bool:
         return entry.reader < READER
 
@@ -134,7 +142,8 @@ class Engine:
         message = Message(content, self.settings.default_charset)
         features = Features(message)
         sender, subject = features.sender[:_RECOGNISABLE], features.subject[:_RECOGNISABLE]
-        return Entry(message.identity(), label, basis, sender, subject, reader=READER, vector=features.vector)
+        name = self.digest(content) if message.was_wrapped else message.identity()
+        return Entry(name, label, basis, sender, subject, reader=READER, vector=features.vector)
 
     def learning(self, description: str, refit_after: bool = True) -> "Learning":
         """Begin a run of learning, which `log` shows under the description."""
@@ -157,9 +166,9 @@ class Engine:
         return Upkeep(self.ledger)
 
     def _score(self, features: Features, assessment: Assessment) -> Score:
-        log_odds = assessment.log_odds
+        log_odds, verdict = assessment.log_odds, self.verdict(assessment)
         return Score(
-            verdict=self.verdict(assessment),
+            verdict="unsure" if verdict == "ham" and features.truncated else verdict,  # what was not read may be spam
             probability=probability(log_odds),
             log_odds=log_odds,
             message_id=features.message_id,
@@ -170,5 +179,5 @@ class Engine:
 
 
 def digest(content: Content) -> str:
-    """Return the name that the ledger knows a message by."""
+    """Digest a message as it is, wrapped or not."""
     return text_identity(content) if isinstance(content, str) else identity(content)

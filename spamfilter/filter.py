@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Self
 
 from spamfilter.counts import LABELS, Label
-from spamfilter.engine import Engine, digest
+from spamfilter.engine import Engine
 from spamfilter.features.extract import extract
 from spamfilter.mail.sources import Reader
 from spamfilter.results import Explanation, Outcome, Score, Status
@@ -82,7 +82,7 @@ class Filter:
         each = _each(messages)
         with self._lock, self._engine.learning("forget, by a program") as learning:
             while (message := self._next_unlocked(each)) is not None:
-                learning.forget(digest(message))
+                learning.forget(self._engine.digest(message))
         return learning.outcome
 
     def undo(self) -> None:

@@ -4,7 +4,6 @@ import click
 
 from spamfilter.cli import common
 from spamfilter.display import plural
-from spamfilter.engine import digest
 
 
 @click.command()
@@ -28,6 +27,6 @@ def command(sources: tuple[str, ...], unlabelled: bool, **flags: Any) -> None:
         else:
             with common.reading(sources, "forgetting", with_deleted=True) as reader:
                 for mail in reader.messages(sources):
-                    learning.forget(digest(mail.raw))
+                    learning.forget(engine.digest(mail.raw))
     outcome = learning.outcome
     click.echo(f"Forgot {plural(outcome.forgotten, 'message')}; {outcome.unknown} had not been learned.")

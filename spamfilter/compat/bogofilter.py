@@ -14,7 +14,7 @@ from spamfilter import __version__
 from spamfilter.compat.options import HELP, Options, asks_for_passthrough, parse
 from spamfilter.counts import HAM, SPAM
 from spamfilter.display import plural, printable
-from spamfilter.engine import Engine, digest
+from spamfilter.engine import Engine
 from spamfilter.errors import SettingsError, describe
 from spamfilter.mail.headers import Header
 from spamfilter.mail.passthrough import Passthrough
@@ -111,7 +111,7 @@ class Call:
                 if label := self._options.label:  # a new label replaces the old, which is all that -Ns and -Sn ask
                     learning.teach(engine.entry(raw, label))
                     continue
-                for entry in engine.labels([digest(raw)]).values():
+                for entry in engine.labels([engine.digest(raw)]).values():
                     if entry.label == (SPAM if "S" in flags else HAM):
                         learning.forget(entry.digest)
         self._log(f"{description}: {plural(count, 'message')}")

@@ -1,13 +1,16 @@
 cimport cython
 from spamfilter._primitives.table cimport Table
 from spamfilter._primitives.loops cimport index, word
+from spamfilter.features.domains cimport registered
 
 ctypedef unsigned int bits
 
 cdef word _MASK, _HASH_BITS, _BASIS, _PRIME, _SCRAMBLE
 cdef bits _CODE, _SPACE, _SYMBOL, _UNSPACED, _LOWER, _UPPER, _DIGIT, _JOINER, _LETTER, _WORDLIKE, _DOT, _APOSTROPHE
-cdef int _PAIRS, _STYLE, _EXACT, _FOLDED, _MASKED, _OUTLINE, _SKETCH
+cdef bits _DASH, _COMMA
+cdef int _BODY, _FIELDS, _PAIRS, _STYLE, _EXACT, _FOLDED, _MASKED, _OUTLINE, _SKETCH
 cdef index _MAX_FEATURES, _LONGEST, _NAME_DIGITS, _OPENING, _USUAL_FEATURES, _USUAL_CELLS, _LOT
+cdef index _MAX_FIELD_TOKENS, _FEWEST_SPACED, _WIDEST_GAP
 cdef bits[256] _NARROW_CELLS
 cdef Table _CALENDAR
 
@@ -25,14 +28,16 @@ cdef index _fill(bits[::1] cells, str text) except -1
 @cython.final
 cdef class Bag:
     cdef readonly dict spellings
-    cdef readonly bint overflowed
+    cdef readonly bint overflowed, met_spaced_letters
+    cdef bint _is_punycode
     cdef Table _table
     cdef bits[::1] _cells
-    cdef word[::1] _waiting
-    cdef index _waiting_size
-    cdef str _prefix, _text, _last_text
+    cdef word[::1] _waiting, _rooms
+    cdef index _waiting_size, _most_features, _opening
+    cdef str _source, _prefix, _text, _last_text
     cdef word _seed, _last_hash
 
+    @cython.locals(field=int)
     cpdef reset(self, bint spelled)
     cpdef vector(self)
     cpdef int add(self, int field, str prefix, str token) except -1
@@ -46,6 +51,15 @@ cdef class Bag:
     cpdef int add_terms(self, int field, str prefix, str text) except -1
 
     cdef index _load(self, str prefix, str text) except -1
+
+    @cython.locals(at=index, seen=index)
+    cdef index _end_of_opening(self, index length) noexcept
+
+    @cython.locals(step=index, last=index, letters=index, back=index)
+    cdef index _join_spaced(self, int field, index start, index length) except -1
+
+    @cython.locals(at=index, gap=bits)
+    cdef bint _follows_alone(self, index start, index last, index step) noexcept
 
     @cython.locals(end=index, kinds=bits, cell=bits, is_year=bint, token=word)
     cdef index _add_word(self, int field, index start) except -1
@@ -64,9 +78,10 @@ cdef class Bag:
     @cython.locals(between=bits)
     cdef int _bridge(self, int field, index at) except -1
 
+    cdef bint _is_in_punycode(self, index at) noexcept
     cdef int _add_networks(self, int field, index start, index end) except -1
 
-    @cython.locals(top=index, domain=index)
+    @cython.locals(top=index, domain=index, suffix=index)
     cdef int _add_domain(self, int field, index start, index end) except -1
 
     @cython.locals(at=index, digits=index)
@@ -89,4 +104,5 @@ cdef class Bag:
     @cython.locals(key=word)
     cdef inline word _count(self, int field, word token) except? 0
 
+    @cython.locals(counted=index)
     cdef int _count_waiting(self) except -1

@@ -12,7 +12,8 @@ from array import array
 
 from spamfilter._primitives.ints import zeros
 from spamfilter._primitives.table import Table
-from spamfilter.features.vector import MAX_FEATURES, MAX_REPEATS, Field, Vector
+from spamfilter.features.domains import registered
+from spamfilter.features.vector import FIELD_MASK, MAX_FEATURES, MAX_FIELD_TOKENS, MAX_REPEATS, Field, Vector
 
 _MASK = 0xFFFFFFFFFFFFFFFF
 _HASH_BITS = 0xFFFFFFFFFFFFFFC0
@@ -20,9 +21,10 @@ _BASIS = 0xCBF29CE484222325  # FNV-1a, over code points
 _PRIME = 0x100000001B3
 _SCRAMBLE = 0xFF51AFD7ED558CCD
 
-_PAIRS, _STYLE = Field.PAIRS.value, Field.STYLE.value
-_MAX_FEATURES = MAX_FEATURES
-_OPENING = 2500  # characters of a text that yield pairs and style; past them these add bulk but no accuracy
+_BODY, _PAIRS, _STYLE = Field.BODY.value, Field.PAIRS.value, Field.STYLE.value
+_MAX_FEATURES, _MAX_FIELD_TOKENS, _FIELDS = MAX_FEATURES, MAX_FIELD_TOKENS, FIELD_MASK + 1
+_OPENING = 500  # characters, spaces aside, that yield pairs and style; past them these add bulk but no accuracy
+_FEWEST_SPACED, _WIDEST_GAP = 4, 3  # letters that make a word when they are set apart, and characters between two
 _USUAL_FEATURES, _USUAL_CELLS = 4096, 1 << 15
 _LOT = 1024  # ids that are counted together
 _NAME_DIGITS = 3  # a dotted name with more has them masked: 163.com stays, a year does not
@@ -33,6 +35,7 @@ _SPACE, _SYMBOL, _UNSPACED, _LOWER, _UPPER, _DIGIT, _JOINER = 0, 1 << 24, 1 << 2
 _LETTER = _LOWER | _UPPER
 _WORDLIKE = _LETTER | _DIGIT
 _DOT, _APOSTROPHE = ord(".") | _SYMBOL | _JOINER, ord("'") | _SYMBOL
+_DASH, _COMMA = ord("-") | _SYMBOL | _JOINER, ord(",") | _SYMBOL
 
 # Ways to spell a token: as it is; in lower case; so, with each digit as 0; with each letter as a or A as well;
 # and that outline with each run of one character shortened to one.
@@ -104,15 +107,18 @@ class Bag:
         self._cells = array("I", [0]) * _USUAL_CELLS
         self._waiting = zeros(_LOT)  # ids that have yet to be counted
         self._prefix, self._seed = "", _BASIS
-        self._text = self._last_text = ""
+        self._source = self._text = self._last_text = ""
+        self._rooms = zeros(_FIELDS)  # how many more tokens each field takes
         self._last_hash = 0
         self.reset(spelled=False)
 
     def reset(self, spelled: bool) -> None:
         """Begin another message. With `spelled`, keep each token's text by its id."""
         self.spellings: dict[int, str] | None = {} if spelled else None
-        self.overflowed = False
-        self._waiting_size = 0
+        self.overflowed = self.met_spaced_letters = False
+        self._waiting_size, self._most_features = 0, _FIELDS * _MAX_FIELD_TOKENS
+        for field in range(_FIELDS):
+            self._rooms[field] = _MAX_FIELD_TOKENS if field > _STYLE else _MASK
         if len(self._cells) > _USUAL_CELLS:
             self._cells = array("I", [0]) * _USUAL_CELLS
         self._table.clear()
@@ -136,22 +142,27 @@ class Bag:
     def add_prose(self, field: int, text: str) -> None:
         """Add running text: its words to the field, neighbours to the pairs, and signs and capitals to the style."""
         at, length = 0, self._load("", text)
-        self._last_hash = 0
+        self._last_hash, self._opening = 0, self._end_of_opening(length)
+        if field == _BODY:  # the other fields take none of its room
+            self._count_waiting()
+            self._most_features = self._table.size + _MAX_FEATURES
         while at < length:
             cell = self._cells[at]
             if cell & _WORDLIKE:
+                if cell & _LETTER and not self._cells[at + 1] & _WORDLIKE:
+                    at = self._join_spaced(field, at, length)
                 at = self._add_word(field, at)
-            elif cell & _SYMBOL and at < _OPENING:
+            elif cell & _SYMBOL and at < self._opening:
                 at = self._add_sign(at)
             elif cell & _UNSPACED:
-                at = self._add_unspaced(field, at, at < _OPENING)
+                at = self._add_unspaced(field, at, at < self._opening)
             else:
                 at += 1
 
     def add_terms(self, field: int, prefix: str, text: str) -> None:
         """Add the names in a header, URL or tag, with nothing that tells the date."""
         at, length = 0, self._load(prefix, text)
-        while at < length:
+        while at < length and self._rooms[field]:
             cell = self._cells[at]
             if cell & _WORDLIKE:
                 at = self._add_term(field, at)
@@ -161,10 +172,42 @@ class Bag:
                 at += 1
 
     def _load(self, prefix: str, text: str) -> int:
-        self._prefix, self._seed = prefix, _seed_of(prefix)
+        self._source, self._prefix, self._seed = text, prefix, _seed_of(prefix)
         if len(text) + 2 > len(self._cells):
             self._cells = array("I", [0]) * (len(text) + 2)
         return _fill(self._cells, text)
+
+    def _end_of_opening(self, length: int) -> int:
+        at = seen = 0
+        while at < length and seen < _OPENING:
+            seen += self._cells[at] > _CODE
+            at += 1
+        return at
+
+    def _join_spaced(self, field: int, start: int, length: int) -> int:
+        """If letters are set apart evenly, as in `f r e e`, move them together. Return where the word now starts."""
+        step = 2
+        while step <= _WIDEST_GAP and start + step < length and not self._cells[start + step] & _WORDLIKE:
+            step += 1
+        last, letters = start, 1
+        while last + step < length and self._follows_alone(start, last, step):
+            last, letters = last + step, letters + 1
+        if letters < _FEWEST_SPACED:
+            return start
+        for back in range(1, letters):
+            self._cells[last - back] = self._cells[last - back * step]
+        self.met_spaced_letters, start = True, last - letters + 1
+        if letters > _FEWEST_SPACED and self._cells[start] & _CODE == ord("a"):  # it may be the article
+            self._emit(field, start + 1, last + 1, _FOLDED)
+        return start
+
+    def _follows_alone(self, start: int, last: int, step: int) -> bool:
+        """Say whether a lone letter follows the last one, across the same gap as follows the first."""
+        for at in range(1, step):
+            gap = self._cells[start + at]
+            if self._cells[last + at] != gap or gap & (_WORDLIKE | _UNSPACED) or gap == _COMMA:
+                return False
+        return self._cells[last + step] & _LETTER != 0 and not self._cells[last + step + 1] & _WORDLIKE
 
     def _add_word(self, field: int, start: int) -> int:
         end, kinds, cell = start, 0, self._cells[start]
@@ -175,7 +218,7 @@ class Bag:
         kinds &= _WORDLIKE
         is_year = kinds == _DIGIT and end - start == 4 and self._opens_like_a_year(start)
         token = self._emit(field, start, end, _MASKED if is_year else _FOLDED)
-        if start >= _OPENING:
+        if start >= self._opening:
             return end
         self._pair(token)
         if kinds & _DIGIT or end - start > _LONGEST:
@@ -217,7 +260,8 @@ class Bag:
 
     def _add_term(self, field: int, start: int) -> int:
         end, kinds, digits, dots, cell = start, 0, 0, 0, self._cells[start]
-        while cell & _WORDLIKE or (cell & _JOINER and self._cells[end + 1] & _WORDLIKE):
+        self._is_punycode = False
+        while cell & _WORDLIKE or (cell & _JOINER and (self._cells[end + 1] & _WORDLIKE or self._is_in_punycode(end))):
             kinds |= cell
             digits += cell & _DIGIT != 0
             dots += cell == _DOT
@@ -228,12 +272,20 @@ class Bag:
                 self._add_networks(field, start, end)
         elif dots:
             self._add_name(field, start, end)
-            self._add_domain(field, start, end)
+            if dots > 1:
+                self._add_domain(field, start, end)
         elif digits >= 3 or self._cells[start] & _DIGIT:  # a serial number or a time says nothing but its form
             self._emit(field, start, end, _OUTLINE)
         elif end - start > len("september") or not _CALENDAR.has(self._hash(_BASIS, start, end, _FOLDED)):
             self._emit(field, start, end, _FOLDED)
         return end
+
+    def _is_in_punycode(self, at: int) -> bool:
+        """Say whether this is the first of two dashes after `xn`, or later in such a name."""
+        if self._cells[at] != _DASH or self._cells[at + 1] != _DASH or at < 2:
+            return False
+        self._is_punycode |= self._cells[at - 2] & _CODE == ord("x") and self._cells[at - 1] & _CODE == ord("n")
+        return self._is_punycode
 
     def _add_networks(self, field: int, start: int, end: int) -> None:
         for _ in range(3):
@@ -241,19 +293,22 @@ class Bag:
             end = self._label_start(start, end - 1)
 
     def _add_domain(self, field: int, start: int, end: int) -> None:
-        """Add the domain that a dotted name is in: example.com, or example.com.cn."""
+        """Add the domain that a host is registered under, and its suffix if that is one like github.io."""
         top = self._label_start(start, end)
-        domain = self._label_start(start, top - 1)
-        if end - top == 2 and top - domain <= 4 and domain > start:
-            domain = self._label_start(start, domain - 1)
-        if domain > start and self._cells[top] & _LETTER:
-            self._add_name(field, domain, end)
+        if self._cells[top] & _LETTER:
+            domain = suffix = max(start, end - len(registered(self._source[start:end])))
+            if domain > start:
+                self._add_name(field, domain, end)
+            while suffix < top and self._cells[suffix] != _DOT:
+                suffix += 1
+            if suffix + 1 < top:
+                self._add_name(field, suffix + 1, end)
 
     def _add_name(self, field: int, start: int, end: int) -> None:
         digits = 0
         for at in range(start, end):
             digits += self._cells[at] & _DIGIT != 0
-        self._emit(field, start, end, _FOLDED if digits <= _NAME_DIGITS else _MASKED)
+        self._emit(field, start, end, _FOLDED if digits <= _NAME_DIGITS or self._is_punycode else _MASKED)
 
     def _label_start(self, start: int, end: int) -> int:
         while end > start and self._cells[end - 1] != _DOT:
@@ -297,6 +352,9 @@ class Bag:
 
     def _count(self, field: int, token: int) -> int:
         key = token & _HASH_BITS | field
+        if not self._rooms[field]:
+            return key
+        self._rooms[field] -= 1
         self._waiting[self._waiting_size] = key
         self._waiting_size += 1
         if self._waiting_size == _LOT:
@@ -305,7 +363,8 @@ class Bag:
 
     def _count_waiting(self) -> None:
         """Counting goes by lots, because between the tokens each wrongly guessed branch would hold it up."""
-        self.overflowed |= self._table.count(self._waiting, self._waiting_size, _MAX_FEATURES) < self._waiting_size
+        counted = self._table.count(self._waiting, self._waiting_size, self._most_features)
+        self.overflowed |= counted < self._waiting_size
         self._waiting_size = 0
 
 

@@ -1,39 +1,28 @@
 """Which tokens a message yields, field by field. Compiled; the C types are in extract.pxd."""
 
-import re
 import threading
 
-from spamfilter._primitives.memo import Memo
+from spamfilter.features import verdicts
 from spamfilter.features.bag import Bag
-from spamfilter.features.normalise import normalise
+from spamfilter.features.links import Links
+from spamfilter.features.normalise import normalise, plainly
 from spamfilter.features.signs import address, signs
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Field, Vector
 from spamfilter.mail.headers import Header, unfold
 from spamfilter.mail.message import Message
 
-SUBJECT, BODY, _, _, SENDER, ROUTE, HEADER, SHAPE, URL, MARKUP, PARTS, SIGNS = map(int, Field)
+SUBJECT, BODY, _, _, SENDER, ROUTE, HEADER, SHAPE, URL, _, PARTS, SIGNS = map(int, Field)
 
 _FIELD_OF_HEADER = {
-    "from": SENDER,
-    "reply-to": SENDER,
-    "return-path": SENDER,
-    "sender": SENDER,
-    "received": ROUTE,
+    **dict.fromkeys(verdicts.SENDER_HEADERS, SENDER),
+    **dict.fromkeys(verdicts.ROUTE_HEADERS, ROUTE),
+    **dict.fromkeys(verdicts.WORDED_HEADERS, HEADER),
+    **dict.fromkeys(verdicts.NOTED_HEADERS, -1),
 }
-# Only the presence of these counts. Their values are dates or signatures, or are read elsewhere.
-_UNREAD = frozenset(
-    """subject date delivery-date resent-date x-original-date x-originalarrivaltime expires autocrypt face x-face
-    dkim-signature domainkey-signature arc-seal arc-message-signature x-google-dkim-signature x-gm-message-state
-    thread-index""".split()
-)
-_LONGEST_HEADER = 2000
-_LONGEST_URL = 200
 _SHAPED = frozenset({"from", "to", "date", "message-id"})
-_TAG_OPENERS = "[*{(【"
-_OTHER_FILTERS_TAG = (
-    rf"(?i)[{re.escape(_TAG_OPENERS)}]++\s*+(?:suspected |possible |疑似)?(?:spam|junk|垃圾邮件)\b[\s\d.?]*+"
-    r"[\]*})】]++\s*+"
-)
+# For each header that is read: the prefix of its tokens, their field or -1 for none, and whether its shape counts.
+_TREATMENTS = {name: (name + ":", field, name in _SHAPED) for name, field in _FIELD_OF_HEADER.items()}
+_LONGEST_HEADER = 2000
 
 
 class Features:
@@ -63,15 +52,24 @@ def extract(content: bytes | str, default_charset: str = "utf-8", spelled: bool 
 
 
 def _add_message(bag: Bag, message: Message, subject: str) -> None:
-    _add_subject(bag, subject[:_LONGEST_HEADER])
+    tricks: dict[str, None] = {}
+    _add_subject(bag, subject, tricks)
     sender = address(message.first.get("from", ""))
     if sender:
         bag.add(SENDER, "address:", sender)
-    for sign in signs(message, sender):
-        bag.add(SIGNS, "", sign)
-    _add_headers(bag, message.headers)
+    _add_headers(bag, message.headers, tricks)
     _add_parts(bag, message)
-    _add_content(bag, message)
+    links = Links()
+    for target, shown in message.content.links:
+        links.add(target, shown)
+    text = plainly(links.add_written(message.text), tricks)
+    for terms in (links.hosts, links.paths):  # the hosts first, in case the room runs out
+        bag.add_terms(URL, "", normalise(" ".join(terms)))
+    for sign in [*signs(message, sender), *tricks, *links.signs]:
+        bag.add(SIGNS, "", sign)
+    bag.add_prose(BODY, text)
+    if bag.met_spaced_letters:
+        bag.add(SIGNS, "", "spaced-letters")
 
 
 _OWN = threading.local()
@@ -86,33 +84,28 @@ def _bag(spelled: bool) -> Bag:
     return bag
 
 
-def _add_subject(bag: Bag, subject: str) -> None:
-    if subject and subject[0] in _TAG_OPENERS and (tag := re.match(_OTHER_FILTERS_TAG, subject)):
-        subject = subject[tag.end() :]
-    if subject := normalise(subject):
+def _add_subject(bag: Bag, subject: str, tricks: dict[str, None]) -> None:
+    if len(subject) > _LONGEST_HEADER:
+        subject = " ".join(normalise(subject).split())[:_LONGEST_HEADER]
+    if subject := plainly(verdicts.without_tags(subject), tricks).strip():
         bag.add_prose(SUBJECT, subject)
         bag.add_sketch(SHAPE, "subject ", subject[:24])
 
 
-def _add_headers(bag: Bag, headers: list[Header]) -> None:
+def _add_headers(bag: Bag, headers: list[Header], tricks: dict[str, None]) -> None:
     previous = ""
     for name, value in headers:
+        if (treatment := _TREATMENTS.get(name)) is None:
+            continue
         bag.add(SHAPE, previous, name)
-        previous, field, shaped = _TREATMENTS.get(name)
+        previous, field, shaped = treatment
         if field >= 0:
-            bag.add_terms(field, previous, normalise(value[:_LONGEST_HEADER]))
+            terms = (" ".join(value.split()) if len(value) > _LONGEST_HEADER else value)[:_LONGEST_HEADER]
+            bag.add_terms(field, previous, plainly(terms, tricks) if name == "from" else normalise(terms))
         if shaped and name == "message-id":
             bag.add_outline(SHAPE, "id ", value.partition("@")[0])
         elif shaped:
             bag.add_sketch(SHAPE, name + " ", value)
-
-
-def _treatment(name: str) -> tuple[str, int, bool]:
-    """Return the prefix of a header's tokens, their field or -1 for none, and whether its shape counts."""
-    return name + ":", -1 if name in _UNREAD else _FIELD_OF_HEADER.get(name, HEADER), name in _SHAPED
-
-
-_TREATMENTS = Memo(_treatment)
 
 
 def _add_parts(bag: Bag, message: Message) -> None:
@@ -128,25 +121,3 @@ def _add_parts(bag: Bag, message: Message) -> None:
             stem, _, extension = filename.rpartition(".")
             bag.add(PARTS, "extension:", extension.lower())
             bag.add_terms(PARTS, "file:", stem)
-
-
-def _add_content(bag: Bag, message: Message) -> None:
-    text = normalise(message.text)
-    bag.add_prose(BODY, text)
-    _add_written_urls(bag, text)
-    for page in message.pages:
-        bag.add_terms(URL, "", normalise(" ".join([target[:_LONGEST_URL] for target, _ in page.links])))
-        bag.add_terms(MARKUP, "", normalise(page.markup))
-        bag.add_terms(MARKUP, "hidden:", normalise(page.hidden))
-
-
-def _add_written_urls(bag: Bag, text: str) -> None:
-    end, length = 0, len(text)
-    while (colon := text.find(":", end)) >= 0:
-        start = end = colon + 1
-        if start + 1 < length and text[start] == "/" and text[start + 1] == "/":
-            for char in text[start : start + _LONGEST_URL]:
-                if char in " \t\n\r<>\"'":
-                    break
-                end += 1
-            bag.add_terms(URL, "", text[start:end])

@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 from spamfilter._primitives.memo import Memo
+from spamfilter.features import disguises
 
 _INVISIBLE = (
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
@@ -77,16 +78,28 @@ def _code_at(text: str, at: int) -> int:
     return ord(text[at]) if 0 <= at < len(text) else 0
 
 
-def disguises(text: str) -> list[str]:
-    """Name the tricks by which words are made to look like others."""
+def plainly(text: str, tricks: dict[str, None]) -> str:
+    """Normalise text that a person reads, and see through its disguises. Add their names to the tricks."""
     if text.isascii():
-        return []
-    mixed = invisible = False
-    at = -1
+        return text
+    if _may_be_disguised(text, tricks):
+        text, found = disguises.unmask(text)
+        tricks.update(dict.fromkeys(sorted(found)))
+    return normalise(text)
+
+
+def _may_be_disguised(text: str, tricks: dict[str, None]) -> bool:
+    suspect, at, wide, foreign = False, -1, 0, 0
     while (at := _past_ascii(text, at + 1)) < len(text):
-        code = ord(text[at])
-        if 0x370 <= code < 0x530:  # Greek and Cyrillic have lookalikes of Latin letters
-            mixed |= 97 <= _code_at(text, at - 1) | 32 <= 122 or 97 <= _code_at(text, at + 1) | 32 <= 122
-        elif code == 0xAD or 0x200B <= code <= 0x200C or code in (0x2060, 0xFEFF):
-            invisible = True
-    return ["mixed-scripts"] * mixed + ["invisible-characters"] * invisible
+        code, wide = ord(text[at]), wide + 1
+        if code == 0xAD or 0x200B <= code <= 0x200C or code in (0x2060, 0xFEFF):
+            tricks["invisible-characters"] = None
+        elif code >= 0x250 and not 0x2E00 <= code <= 0x9FFF and (kind := _CLASSES.get(code)):
+            foreign += 1
+            touches_latin = 97 <= _code_at(text, at - 1) | 32 <= 122 or 97 <= _code_at(text, at + 1) | 32 <= 122
+            suspect |= touches_latin or kind != disguises.FOREIGN
+    # Whole words of lookalikes hide among Latin ones. Text that is mostly in another alphabet is left alone.
+    return suspect or 3 <= foreign < len(text) - wide
+
+
+_CLASSES = Memo(lambda code: disguises.class_of(chr(code)), 30_000)

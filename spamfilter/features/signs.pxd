@@ -1,6 +1,7 @@
 cimport cython
-from spamfilter.features.normalise cimport disguises, index
-from spamfilter.mail.html cimport Page
+from spamfilter.features.domains cimport registered
+from spamfilter.features.normalise cimport index
+from spamfilter.mail.content cimport Content
 from spamfilter.mail.message cimport Message
 
 cpdef str address(str value)
@@ -9,19 +10,12 @@ cpdef str address(str value)
 cdef str _address_around(str value, index sign)
 
 cdef bint _is_among(Py_UCS4 char, str signs) except -1
-
-@cython.locals(host=str, top=index, second=index)
-cdef str _organisation(str name)
-
 cdef str _compared(str name, str home)
 
-@cython.locals(page=Page, headers=dict, found=list)
+@cython.locals(headers=dict, found=list)
 cpdef list signs(Message message, str sender)
 
-cdef list _authentication(dict headers)
+cdef list _concealment(Content content)
 
 @cython.locals(written=str, name=str)
 cdef list _alignment(dict headers, str sender)
-
-@cython.locals(start=index, end=index, sign=index, port=index, host=str)
-cdef list _link(str target, str shown)

@@ -11,11 +11,12 @@ from spamfilter._primitives.ints import Ints, pack, unpack
 # Stores hold ids, not tokens. So the id space is frozen: the hash, the fields' numbers and how a token is spelled.
 SCHEME = "words-1"
 # Which tokens a message yields may improve. Each such change raises this, so that stores know which vectors are stale.
-READER = 1
+READER = 2
 
 FIELD_MASK = 0b1111
 MAX_REPEATS = 255
-MAX_FEATURES = 50_000
+MAX_FEATURES = 50_000  # distinct ones, from the text
+MAX_FIELD_TOKENS = 3000  # in each field of names and terms
 
 
 class Field(IntEnum):
@@ -28,7 +29,7 @@ class Field(IntEnum):
     HEADER = 6
     SHAPE = 7
     URL = 8
-    MARKUP = 9
+    MARKUP = 9  # only mail that was learned by reader 1 has it
     PARTS = 10
     SIGNS = 11
 

@@ -13,7 +13,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from spamfilter.counts import HAM, INFERRED, UNLABELLED
-from spamfilter.engine import Engine, digest
+from spamfilter.engine import Engine
 from spamfilter.folders import rules
 from spamfilter.folders.account import Account, Fetched, Folder
 from spamfilter.folders.marks import is_flagged
@@ -139,7 +139,7 @@ class _Pass:
                     size = 0
 
     def _take_in(self, folder: str, copy: Fetched, has_judged: bool) -> None:
-        name = digest(copy.raw)
+        name = self._engine.digest(copy.raw)
         trace = self._memory.traces.get(name)
         trace = trace or Trace(rules.first_record(is_flagged(copy.raw, has_judged), copy.arrived, self._now))
         self._memory.put(name, Trace(trace.record, (*trace.places, (folder, copy.key)), trace.arrived or copy.arrived))

@@ -3,6 +3,7 @@
 import binascii
 import codecs
 import re
+from contextlib import suppress
 from functools import lru_cache
 
 import webencodings
@@ -65,6 +66,9 @@ def decode_transfer(data: bytes, encoding: str) -> bytes:
 
 def _decode_base64(data: bytes) -> bytes:
     """Decode whatever the padding: missing, or in the middle because each line was encoded alone."""
+    if data.find(b"=", 0, max(0, len(data.rstrip()) - 2)) < 0:
+        with suppress(binascii.Error):
+            return binascii.a2b_base64(data + b"==")
     decoded = bytearray()
     for found in _UNPADDED.finditer(data.translate(None, _NOT_BASE64)):
         run = found[0]

@@ -1,30 +1,27 @@
 cimport cython
-from spamfilter.mail.decoding cimport decode_header, decode_text
+from spamfilter.mail.content cimport Content, charset_label
+from spamfilter.mail.decoding cimport decode_header
 from spamfilter.mail.headers cimport is_plain
-from spamfilter.mail.html cimport Page
 from spamfilter.mail.identity cimport identity_of, own_headers
 from spamfilter.mail.mime cimport Part, Walk
 
 @cython.final
 cdef class Message:
-    cdef readonly list headers, parts, pages
+    cdef readonly list headers, parts
     cdef readonly dict first
     cdef readonly str text, charset
-    cdef readonly bint truncated
+    cdef readonly bint truncated, was_wrapped
+    cdef readonly Content content
     cdef object _source
     cdef list _undecoded
 
     cpdef str identity(self)
 
-    @cython.locals(part=Part, labels=list, texts=list, enclosed=bint)
-    cdef _read_texts(self, str default_charset)
-
-    @cython.locals(page=Page)
-    cdef str _shown(self, Part part, str text)
+    @cython.locals(part=Part)
+    cdef _read(self, Walk walk)
 
     cdef _read_headers(self, bytes raw, Part whole)
 
-cdef str _label(Part part)
 cdef str _header_charset(str label)
 
 @cython.locals(value=str, plain=bint)

@@ -11,14 +11,17 @@ cdef Memo _USUAL_TYPES
 cdef class Part:
     cdef readonly str content_type, encoding
     cdef readonly dict options
-    cdef readonly list headers
+    cdef readonly list headers, children
     cdef readonly index body
     cdef readonly bytes content
+    cdef bytes _raw
+    cdef index _end
 
     @cython.locals(name=str, value=str, declared=str, disposition=str, encoding=str)
     cdef _describe(self, str default_type)
 
     cpdef str filename(self, str charset)
+    cpdef bytes decoded(self, index most=*)
 
 @cython.final
 cdef class Walk:
@@ -29,7 +32,7 @@ cdef class Walk:
     cdef index _header_room, _text_room, _decoding_room, _near_delimiters
 
     @cython.locals(part=Part, body=index, kind=str, spans=list)
-    cdef _visit(self, bytes raw, index start, index end, index depth, str default_type, bint outermost)
+    cdef _visit(self, bytes raw, index start, index end, index depth, Part parent, bint outermost)
 
     cdef _read_enclosed(self, Part part, bytes raw, index start, index end, index depth, bint outermost)
 

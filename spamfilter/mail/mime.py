@@ -1,4 +1,4 @@
-"""Walk a MIME tree into a flat list of parts. It never raises, and never decodes a part that holds no text.
+"""Walk a MIME tree into a list of parts. It never raises, and decodes a part that holds no text only when asked.
 
 Compiled; the C types are in mime.pxd.
 """
@@ -9,10 +9,10 @@ from spamfilter._primitives.memo import Memo
 from spamfilter.mail.decoding import decode_header, decode_transfer, parameters
 from spamfilter.mail.headers import Header, read_head
 from spamfilter.mail.identity import canonical
-from spamfilter.mail.limits import MAX_DEPTH, MAX_HEADER_BYTES, MAX_MESSAGE_BYTES, MAX_PARTS, MAX_TEXT_BYTES
+from spamfilter.mail.limits import MAX_DEPTH, MAX_HEADER_BYTES, MAX_MESSAGE_BYTES, MAX_PARTS, MAX_SOURCE_BYTES
 
 ENCLOSED = "message/rfc822"
-_CONTENT_TYPE = re.compile(r"""[\s"']*+([\w.+-]{1,40}/[\w.+-]{1,100})""", re.ASCII)
+_CONTENT_TYPE = re.compile(r"""[\s"']*+([\w.+-]{1,40})\s*+/\s*+([\w.+-]{1,100})""", re.ASCII)
 _DELIMITER_END = re.compile(rb"(--)?[ \t]*+(?:\n|\Z)")
 _MAX_NEAR_DELIMITERS = 50 * MAX_PARTS
 _LONGEST_LINE = 1000
@@ -21,9 +21,11 @@ _WORST_EXPANSION = 3  # quoted-printable spends three bytes on one
 
 
 class Part:
-    def __init__(self, headers: list[Header], body: int, default_type: str) -> None:
+    def __init__(self, headers: list[Header], raw: bytes, body: int, end: int, default_type: str) -> None:
         self.headers = headers
         self.body = body  # where it begins
+        self.children: list[Part] = []
+        self._raw, self._end = raw, end
         self.content = b""  # the transfer-decoded body, if it is text
         self._describe(default_type)
 
@@ -46,6 +48,10 @@ class Part:
         name = self.options.get("filename") or self.options.get("name")
         return decode_header(name, charset) if name else ""
 
+    def decoded(self, most: int = MAX_MESSAGE_BYTES) -> bytes:
+        """Undo the transfer encoding of the body's first bytes."""
+        return decode_transfer(self._raw[self.body : min(self._end, self.body + most)], self.encoding)
+
 
 class Walk:
     """One message's parts in reading order, the message itself first."""
@@ -53,37 +59,39 @@ class Walk:
     def __init__(self, raw: bytes) -> None:
         self.parts: list[Part] = []
         self.truncated = len(raw) > MAX_MESSAGE_BYTES
-        self._enclosed: list[tuple[bytes, int, int, str]] = []
+        self._enclosed: list[Part] = []
         self._header_room = MAX_HEADER_BYTES
-        self._text_room = MAX_TEXT_BYTES
+        self._text_room = MAX_SOURCE_BYTES
         self._decoding_room = MAX_MESSAGE_BYTES
         self._near_delimiters = 0
         self.raw = canonical(raw)
-        self._visit(self.raw, 0, len(self.raw), 0, "text/plain", True)
+        self._visit(self.raw, 0, len(self.raw), 0, None, True)
 
     def attached_messages(self) -> list[bytes]:
         """Return the messages forwarded inside this one, but not those inside them."""
-        return [decode_transfer(raw[start:end], encoding) for raw, start, end, encoding in self._enclosed]
+        return [part.decoded() for part in self._enclosed]
 
-    def _visit(self, raw: bytes, start: int, end: int, depth: int, default_type: str, outermost: bool) -> None:
+    def _visit(self, raw: bytes, start: int, end: int, depth: int, parent: Part | None, outermost: bool) -> None:
         if depth > MAX_DEPTH or len(self.parts) >= MAX_PARTS:
             self.truncated = True
             return
         headers, body = read_head(raw, start, end, self._header_room)
         # Headers cut at the limit end at their last whole line, a little short of it.
         self.truncated |= body - start > self._header_room - _LONGEST_LINE
-        part = Part(headers, body, default_type)
+        in_digest = parent is not None and parent.content_type == "multipart/digest"
+        part = Part(headers, raw, body, end, ENCLOSED if in_digest else "text/plain")
         if self._header_room == _LEAST_HEADER_ROOM:  # past the limit, headers are read only to find the text
             part.headers = []
             self.truncated = True
         self._header_room = max(self._header_room - (body - start), _LEAST_HEADER_ROOM)
         self.parts.append(part)
+        if parent is not None:
+            parent.children.append(part)
         kind = part.content_type
         if kind.startswith("multipart/"):
             spans = self._spans(raw, body, end, part.options.get("boundary", ""))
-            inner_type = ENCLOSED if kind == "multipart/digest" else "text/plain"
             for span_start, span_end in spans:
-                self._visit(raw, span_start, span_end, depth + 1, inner_type, outermost)
+                self._visit(raw, span_start, span_end, depth + 1, part, outermost)
             if not spans:
                 self._read_text(part, raw, body, end)
         elif kind in (ENCLOSED, "message/global") or _is_saved_mail(part):
@@ -94,15 +102,15 @@ class Walk:
     def _read_enclosed(self, part: Part, raw: bytes, start: int, end: int, depth: int, outermost: bool) -> None:
         part.content_type = ENCLOSED
         if outermost:
-            self._enclosed.append((raw, start, end, part.encoding))
+            self._enclosed.append(part)
         if "base64" in part.encoding or "quoted-printable" in part.encoding:
             self._decoding_room -= end - start
             if self._decoding_room < 0:
                 self.truncated = True
                 return
-            raw = canonical(decode_transfer(raw[start:end], part.encoding))
+            raw = canonical(part.decoded())
             start, end = 0, len(raw)
-        self._visit(raw, start, end, depth + 1, "text/plain", False)
+        self._visit(raw, start, end, depth + 1, part, False)
 
     def _read_text(self, part: Part, raw: bytes, start: int, end: int) -> None:
         stop = min(end, start + _WORST_EXPANSION * self._text_room)
@@ -138,7 +146,7 @@ def _is_saved_mail(part: Part) -> bool:
 
 def _read_type(declared: str) -> tuple[str, dict[str, str]]:
     kind = _CONTENT_TYPE.match(declared)
-    return kind[1].lower() if kind else "", parameters(declared)
+    return f"{kind[1]}/{kind[2]}".lower() if kind else "", parameters(declared)
 
 
 _USUAL_TYPES = Memo(_read_type)  # most parts have one of a few short values

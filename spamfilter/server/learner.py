@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 
-from spamfilter.engine import Engine, digest
+from spamfilter.engine import Engine
 from spamfilter.errors import StoreError, describe
 from spamfilter.server.service import Tell, log, quoted
 from spamfilter.settings import Settings
@@ -58,7 +58,7 @@ class Learner:
             if lesson.label:
                 learning.teach(engine.entry(lesson.raw, lesson.label))
             else:
-                learning.forget(digest(lesson.raw))
+                learning.forget(engine.digest(lesson.raw))
         outcome, now = learning.outcome, time.monotonic()
         # Even a known message may call for a refit, by being confirmed or reread.
         self._stale[lesson.user] = self._stale.get(lesson.user, (now,))[0], now

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from spamfilter.counts import DELIBERATE, UNLABELLED, Label
-from spamfilter.engine import Engine, digest
+from spamfilter.engine import Engine
 from spamfilter.features.vector import Vector
 from spamfilter.learning.run import Learning
 from spamfilter.mail.stash import Stash
@@ -97,7 +97,7 @@ class Review:
     def _unlabelled(self, messages: Iterable[bytes]) -> Iterator[tuple[str, bytes]]:
         met = set()
         for raw in messages:
-            name = digest(raw)
+            name = self._engine.digest(raw)
             entry = self._engine.labels([name]).get(name)
             if name not in met and (not entry or entry.label == UNLABELLED):
                 met.add(name)

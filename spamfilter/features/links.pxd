@@ -1,0 +1,24 @@
+cimport cython
+from spamfilter.features.domains cimport registered
+
+ctypedef Py_ssize_t index
+
+cdef index _LONGEST_WRITTEN, _LONGEST_PATH, _MOST_WRAPPINGS
+
+@cython.final
+cdef class Links:
+    cdef readonly dict hosts, paths, signs
+    cdef str _host
+    cdef index _path
+    cdef bint _has_user
+
+    @cython.locals(pieces=list, end=index, kept=index, length=index, colon=index, start=index, written=str, target=str)
+    cpdef str add_written(self, str text)
+
+    @cython.locals(host=str)
+    cpdef str add(self, str link, str shown)
+
+    cdef str _unwrapped(self, str link)
+
+    @cython.locals(start=index, end=index, sign=index, port=index, end_of_host=index)
+    cdef _cut(self, str link)

@@ -1,0 +1,79 @@
+"""A message's links: where each leads, and what is odd about it. Compiled; the C types are in links.pxd."""
+
+import re
+
+from spamfilter.features import gateways
+from spamfilter.features.domains import registered
+
+_LONGEST_WRITTEN = 2000
+_LONGEST_PATH = 100  # what follows is mostly a code that tracks the reader
+_MOST_WRAPPINGS = 4
+_SHOWN_HOST = r"(?ai)(?:https?://)?((?:[a-z0-9-]++\.)++[a-z]{2,}+)(?:[/:?]|$)"
+
+
+class Links:
+    """Dictionaries stand for sets that keep their order."""
+
+    def __init__(self) -> None:
+        self.hosts: dict[str, None] = {}
+        self.paths: dict[str, None] = {}
+        self.signs: dict[str, None] = {}
+
+    def add_written(self, text: str) -> str:
+        """Add the links that a text spells out. Return the text with each wrapped one as its sender wrote it."""
+        pieces: list[str] = []
+        end, kept, length = 0, 0, len(text)
+        while (colon := text.find("://", end)) >= 0:
+            start, end = colon, colon + 3
+            while start > max(kept, colon - len("https")) and text[start - 1].isalpha():
+                start -= 1
+            while end < min(length, colon + _LONGEST_WRITTEN) and text[end] not in " \t\n\r<>\"'":
+                end += 1
+            written = text[start:end]
+            if (target := self.add(written, "")) != written:
+                pieces += text[kept:start], target
+                kept = end
+        return "".join([*pieces, text[kept:]]) if pieces else text
+
+    def add(self, link: str, shown: str) -> str:
+        """Add a link and the text shown for it. Return the link without any gateway's wrapping."""
+        link = self._unwrapped(link)
+        if not self._host:
+            if not link.startswith(("data:", "#")):
+                self.paths[link[:_LONGEST_PATH]] = None
+            return link
+        host = self._host
+        self.hosts[host] = self.paths[link[self._path : self._path + _LONGEST_PATH]] = None
+        if self._has_user:
+            self.signs["link:user-before-host"] = None
+        if host[-1].isdigit():
+            self.signs["link:numeric-host"] = None
+        if "xn--" in host:
+            self.signs["link:punycode"] = None
+        if "." in shown and " " not in shown and (claimed := re.match(_SHOWN_HOST, self._unwrapped(shown))):
+            same = registered(claimed[1]) == registered(host)
+            self.signs["link:shows-same-domain" if same else "link:shows-other-domain"] = None
+        return link
+
+    def _unwrapped(self, link: str) -> str:
+        self._cut(link)
+        for _ in range(_MOST_WRAPPINGS):
+            gateway = link.find("http", self._path) >= 0 and gateways.is_gateway(self._host)
+            if not gateway or not (target := gateways.target_of(link)):
+                break
+            if gateway == gateways.LIKELY:  # anyone can give a host such a name
+                self.signs["link:through:" + registered(self._host)] = None
+            self._cut(link := target)
+        return link
+
+    def _cut(self, link: str) -> None:
+        """Find the host, and where the path begins."""
+        start = end = link.find("//", 0, len("https://")) + 2
+        while 2 <= end < len(link) and link[end] not in "/?#\\":
+            end += 1
+        sign = link.rfind("@", start, end)
+        start = max(start, sign + 1)
+        port = link.find(":", start, end)
+        end_of_host = end if port < 0 else port
+        self._host = link[max(start, end_of_host - 255) : end_of_host].lower().rstrip(".,;)")
+        self._has_user, self._path = sign >= 0, end

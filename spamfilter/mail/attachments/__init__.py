@@ -1,0 +1,1 @@
+"""The words and links in attached files. `kinds` tells what a file is, and `opener` has `formats` read it."""

@@ -1,0 +1,137 @@
+"""Read each kind of attachment with a library. This runs in the helper process, where a reader may fail as it likes."""
+
+import io
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from spamfilter.mail.attachments import kinds
+from spamfilter.mail.attachments.kinds import FILE, HTML, LINK, MAIL, TEXT, UNREAD, Finding
+from spamfilter.mail.decoding import decode_text
+from spamfilter.mail.limits import MAX_EXPANDED_BYTES, MAX_PAGES
+
+_CALENDAR_TEXTS = ("SUMMARY", "DESCRIPTION", "LOCATION", "COMMENT")
+_CALENDAR_LINKS = ("URL", "ATTACH", "CONFERENCE")
+_WORD_TEXTS = ("document", "header", "footer", "footnotes", "endnotes")
+_LONGEST_LINK = 4096
+
+
+def _pdf(data: bytes, _: str) -> Iterator[Finding]:
+    import pypdfium2
+
+    with pypdfium2.PdfDocument(data) as document:
+        for number in range(min(len(document), MAX_PAGES)):
+            page = document[number]
+            # PDFium marks where it has joined a word that a hyphen broke.
+            yield TEXT, page.get_textpage().get_text_range().replace("\ufffe", "").replace("\x02", ""), ""
+            yield from _pdf_links(document, page)
+            page.close()
+        if len(document) > MAX_PAGES:
+            yield UNREAD, None, ""
+
+
+def _pdf_links(document: Any, page: Any) -> Iterator[Finding]:
+    import ctypes
+
+    from pypdfium2 import raw
+
+    at, link = ctypes.c_int(0), raw.FPDF_LINK()
+    while raw.FPDFLink_Enumerate(page, ctypes.byref(at), ctypes.byref(link)):
+        target = ctypes.create_string_buffer(_LONGEST_LINK)
+        raw.FPDFAction_GetURIPath(document, raw.FPDFLink_GetAction(link), target, len(target))
+        if target.value:
+            yield LINK, target.value.decode(errors="replace"), ""
+
+
+def _docx(data: bytes, _: str) -> Iterator[Finding]:
+    import zipfile
+    from xml.etree import ElementTree
+
+    room = MAX_EXPANDED_BYTES
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for member in archive.infolist():
+            folder, _, name = member.filename.rpartition("/")
+            is_page = folder == "word" and name.endswith((".htm", ".html"))
+            if not is_page and not (folder in ("word", "word/_rels") and name.startswith(_WORD_TEXTS)):
+                continue
+            if (room := room - member.file_size) < 0:  # zipfile reads no more than the stated size
+                yield UNREAD, None, ""
+                return
+            if is_page:
+                yield HTML, archive.read(member), ""
+            elif folder == "word":
+                yield TEXT, "".join(_word_text(ElementTree.fromstring(archive.read(member)))), ""
+            else:
+                for relation in ElementTree.fromstring(archive.read(member)):
+                    if relation.get("TargetMode") == "External":
+                        yield LINK, relation.get("Target", ""), ""
+
+
+def _word_text(root: Any) -> Iterator[str]:
+    for element in root.iter():
+        name = element.tag.rpartition("}")[2]
+        if name == "r" and _is_hidden(element):
+            element.clear()
+        elif name == "t":
+            yield element.text or ""
+        elif name in ("p", "br", "cr", "tab"):
+            yield "\n\n"
+        elif name == "instrText" and "://" in (element.text or ""):  # the other way to write a link
+            yield f" {element.text.replace('HYPERLINK', '')} "
+
+
+def _is_hidden(run: Any) -> bool:
+    mark = run.find("{*}rPr/{*}vanish")
+    return mark is not None and not {"0", "false", "off"} & set(mark.attrib.values())
+
+
+def _tnef(data: bytes, charset: str) -> Iterator[Finding]:
+    from tnefparse import TNEF
+
+    message = TNEF(data, do_checksum=False)
+    if isinstance(body := message.htmlbody, str):
+        yield HTML, body.encode(errors="replace"), "utf-8"
+    elif body:
+        yield HTML, bytes(body), ""
+    elif body := message.body:
+        yield TEXT, body if isinstance(body, str) else decode_text(body, "", charset), ""
+    elif body := message.rtfbody:
+        from striprtf.striprtf import rtf_to_text
+
+        yield TEXT, rtf_to_text(body.decode("latin-1"), errors="replace"), ""
+    for attachment in message.attachments:
+        yield FILE, bytes(attachment.data), str(attachment.long_filename())
+
+
+def _signed(data: bytes, _: str) -> Iterator[Finding]:
+    from asn1crypto.cms import ContentInfo
+
+    if content := ContentInfo.load(data)["content"]["encap_content_info"]["content"].native:
+        yield MAIL, bytes(content), ""
+
+
+def _calendar(data: bytes, charset: str) -> Iterator[Finding]:
+    from icalendar.parser import Contentlines
+
+    # A fold may fall inside a character, so lines are joined before they are decoded.
+    for line in Contentlines.from_ical(data.decode("latin-1")):
+        if line.upper().startswith((*_CALENDAR_TEXTS, *_CALENDAR_LINKS, "X-ALT-DESC")):
+            try:
+                name, _, value = type(line)(decode_text(line.encode("latin-1"), charset, charset)).parts()
+            except ValueError:
+                continue
+            if name.upper() in _CALENDAR_LINKS:
+                yield LINK, value[:_LONGEST_LINK] if "://" in value[:10] else "", ""
+            elif name.upper() == "X-ALT-DESC":
+                yield HTML, value.replace("\\n", "\n").encode(errors="replace"), "utf-8"
+            else:
+                yield TEXT, value.replace("\\n", "\n").replace("\\N", "\n"), ""
+
+
+# Each takes the file, and the charset of any text in it that does not state its own.
+READERS: dict[str, Callable[[bytes, str], Iterator[Finding]]] = {
+    kinds.PDF: _pdf,
+    kinds.DOCX: _docx,
+    kinds.TNEF: _tnef,
+    kinds.SIGNED: _signed,
+    kinds.CALENDAR: _calendar,
+}

@@ -1,0 +1,1 @@
+"""HTML as a browser shows it. `page.Page` is the way in."""

@@ -1,0 +1,57 @@
+cimport cython
+from spamfilter._primitives.memo cimport Memo
+from spamfilter.mail.html cimport css
+from spamfilter.mail.html.defaults cimport default_style
+from spamfilter.mail.html.elements cimport Element
+from spamfilter.mail.html.look cimport Look, look_of, plain_look
+from spamfilter.mail.html.selectors cimport Selector, index, key_of, selector_of
+from spamfilter.mail.html.tree cimport Tree
+from spamfilter.mail.limits cimport Room
+
+cdef index _LONGEST_REMEMBERED, _MOST_DECLARATIONS
+cdef Memo _DECLARATIONS, _BLOCKS
+
+@cython.final
+cdef class Block:
+    cdef dict normal, important
+    cdef index length
+
+@cython.final
+cdef class Rule:
+    cdef list selectors
+    cdef str declarations
+    cdef bint certain
+    cdef long long order
+    cdef Block block
+
+@cython.final
+cdef class Cascade:
+    cdef Element _body
+    cdef bint _quirks
+    cdef Room _room
+    cdef dict _rules, _blocks
+    cdef index _serial
+    cdef Look _plain
+
+    @cython.locals(unknown=list, ancestor=Element, inner=Element, outer=Look)
+    cdef Look look(self, Element element)
+
+    @cython.locals(element=Element)
+    cdef _take(self, Tree tree)
+
+    @cython.locals(head=str, selectors=list, selector=str)
+    cdef _add_sheet(self, str sheet, bint certain)
+
+    @cython.locals(style=dict, usual=str, matched=list, own=Block, block=Block)
+    cdef dict _style(self, Element element)
+
+    @cython.locals(matched=list, rule=Rule, block=Block, selector=Selector)
+    cdef list _matched(self, Element element)
+
+    @cython.locals(block=Block, selector=Selector)
+    cdef Block _read(self, Rule rule)
+
+    @cython.locals(block=Block)
+    cdef Block _block(self, str text)
+
+    cdef _apply(self, dict style, dict settings, bint certain)

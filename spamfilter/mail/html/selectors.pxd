@@ -1,0 +1,37 @@
+cimport cython
+from spamfilter._primitives.memo cimport Memo
+from spamfilter.mail.html.elements cimport Element
+from spamfilter.mail.limits cimport Room
+
+ctypedef Py_ssize_t index
+
+cdef index _LONGEST, _MOST_STEPS, _ID, _CLASS, _TAG
+cdef Memo _SELECTORS
+
+@cython.final
+cdef class Step:
+    cdef Step outer
+    cdef bint is_child
+    cdef list keys, tests
+
+    @cython.locals(keys=dict, ancestor=Element, name=str, value=str)
+    cdef bint matches(self, Element element, bint any_case, Room room) except -1
+
+cdef bint _passes(str value, str operator, str wanted) except -1
+
+@cython.final
+cdef class Selector:
+    cdef Step last
+    cdef index specificity
+    cdef bint certain, at_rest, understood
+
+    @cython.locals(at=index, steps=index)
+    cdef bint _read(self, str text) except -1
+
+    cdef _add_key(self, str key)
+    cdef _add_pseudo(self, str name)
+
+cpdef Selector selector_of(str text)
+
+@cython.locals(start=index, last=Step)
+cpdef str key_of(str text)

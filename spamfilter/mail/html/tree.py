@@ -1,0 +1,257 @@
+"""Which element each piece of text is in, by the rules that browsers mend broken HTML with.
+
+Compiled; the C types are in tree.pxd. The rules are those of the HTML standard's "in body" and "in table" modes that
+decide an element's ancestors. Text keeps the order of the source.
+"""
+
+import re
+
+from spamfilter.mail.html import elements, scanner
+from spamfilter.mail.html.elements import Element, kind_of, new_element
+from spamfilter.mail.html.scanner import Scanner
+from spamfilter.mail.limits import MAX_TAGS, Room
+
+_DEEPEST = 512  # as in Chromium, deeper elements become siblings
+_MOST_REOPENED = 20
+_MOST_RUNS = 2 * MAX_TAGS
+_MODERN = re.compile(r"(?i)<!doctype\s+html(?:\s*$|.*?(?:xhtml|strict|html 4\.01.*\.dtd|legacy-compat))", re.DOTALL)
+
+
+class Run:
+    """A stretch of the source that is text. An empty one marks where a block begins."""
+
+    element: Element
+    start: int
+    end: int
+
+
+class Tree:
+    def __init__(self, source: Scanner, room: Room) -> None:
+        self.runs: list[Run] = []
+        self.linking: list[Element] = []
+        self.sheets: list[tuple[Element, str]] = []
+        self.quirks = True  # with no modern doctype, browsers keep some habits of the 1990s
+        self.root = new_element("html", kind_of("html"), None, None, 0)
+        self.body = new_element("body", kind_of("body"), self.root, None, 0)
+        self._source, self._room = source, room
+        self._open = [self.body]
+        self._interrupted: list[Element] = []  # formatting that a block's end closed, and the next text reopens
+        self._outside_fences: list[list[Element]] = []  # the same, for what is around each open fence
+        self._drawings = 0  # open `svg` elements
+        self._read()
+
+    def _read(self) -> None:
+        source = self._source
+        while self._room.tags >= 0 and (piece := source.advance()) != scanner.END:
+            if piece == scanner.TEXT:
+                self._add_text()
+            elif piece == scanner.DECLARATION:
+                self._declare()
+            elif piece == scanner.OPENING:
+                self._start(source.name, kind_of(source.name))
+            else:
+                self._end(source.name, kind_of(source.name))
+            self._room.tags -= piece != scanner.TEXT or len(self.runs) > _MOST_RUNS  # comments part texts too
+
+    def _declare(self) -> None:
+        source = self._source
+        text = source.source[source.start : min(source.end, source.start + 200)]
+        if self._drawings and text.startswith("<![CDATA["):
+            source.take_character_data()
+            self._add_text()
+        elif len(self._open) == 1 and not self.runs and _MODERN.match(text):
+            self.quirks = False
+
+    def _add_text(self) -> None:
+        source = self._source
+        if not source.is_blank(source.start, source.end):
+            self._reopen()
+        elif not self.runs or self._current().kind & elements.GRID:
+            return
+        self._add_run(self._parent(), source.start, source.end)
+
+    def _add_run(self, element: Element, start: int, end: int) -> None:
+        run = Run.__new__(Run)
+        run.element, run.start, run.end = element, start, end
+        self.runs.append(run)
+
+    def _start(self, name: str, kind: int) -> None:
+        source = self._source
+        if name in ("html", "body", "head"):
+            if name != "head":
+                known = (self.root if name == "html" else self.body).attributes()
+                for key, value in source.attributes(source.start).items():
+                    known.setdefault(key, value)
+            return
+        if kind & (elements.GRID | elements.CELL) and name != "table":
+            parent = self._place_in_table(name, kind)
+            if parent is None:
+                return
+        else:
+            self._close_before(name, kind)
+            parent = self._parent()
+        element = self._new(name, kind, parent)
+        if kind & elements.LINKING:
+            self.linking.append(element)
+        if kind & elements.BLOCK:
+            self._add_run(element, 0, 0)
+        if kind & elements.VOID or (source.closes_itself() and (self._drawings or name == "svg" or kind & elements.RAW)):
+            return
+        if kind & (elements.RAW | elements.LITERAL):
+            source.take_raw_text()
+            if name == "style":
+                self.sheets.append((element, source.source[source.start : source.end]))
+            elif kind & elements.LITERAL:
+                self._add_run(element, source.start, source.end)
+        elif name != "form" or not self._current().kind & elements.GRID:
+            self._push(element)
+
+    def _new(self, name: str, kind: int, parent: Element) -> Element:
+        return new_element(name, kind, _within_depth(parent), self._source, self._source.start)
+
+    def _close_before(self, name: str, kind: int) -> None:
+        """Close what cannot hold the element that is about to open."""
+        if name == "li":
+            self._close_item("li", "li")
+        elif name in ("dd", "dt"):
+            self._close_item("dd", "dt")
+        elif name in ("a", "nobr"):
+            self._end_formatting(name)
+        elif name in ("button", "option"):
+            self._close_from(self._find(name, elements.FENCE))
+        elif name == "table":
+            self._close_from(self._find(name, elements.CELL))
+        if kind & elements.ENDS_PARAGRAPH or (name == "table" and not self.quirks):
+            self._close_from(self._find("p", elements.FENCE))
+            if kind & self._current().kind & elements.HEADING:
+                self._close_from(len(self._open) - 1)
+        elif name != "table" and not kind & elements.RAW:
+            self._reopen()
+
+    def _close_item(self, name: str, other_name: str) -> None:
+        for at in range(len(self._open) - 1, self._floor(), -1):
+            element = self._open[at]
+            if element.name in (name, other_name):
+                self._close_from(at)
+                return
+            if element.kind & elements.STRUCTURAL and element.name not in ("address", "div", "p"):
+                return
+
+    def _place_in_table(self, name: str, kind: int) -> Element | None:
+        """Close the cell or row before, open any that were left out, and return the parent. Outside a table, None."""
+        table = self._find("table", 0)
+        if not table:
+            return None
+        level = 1 if name == "tr" else 2 if kind & elements.CELL and name != "caption" else 0
+        kept = 0
+        while kept < level and table + kept + 1 < len(self._open):
+            element = self._open[table + kept + 1]
+            if not element.kind & elements.GRID:
+                break
+            kept += 1
+        self._close_from(table + kept + 1)
+        for missing in range(kept, level):
+            self._push(new_element("tr" if missing else "tbody", kind_of("tr"), self._current(), None, 0))
+        return self._current()
+
+    def _end(self, name: str, kind: int) -> None:
+        if kind & elements.FORMATTING:
+            self._end_formatting(name)
+            return
+        if kind & (elements.GRID | elements.CELL):
+            at = self._find(name, 0)
+            at = at if at >= self._find("table", 0) else 0
+        elif kind & elements.HEADING:
+            at = self._find_heading()
+        else:
+            at = self._find(name, elements.FENCE if kind & elements.STRUCTURAL else elements.STRUCTURAL)
+        if name == "li" and at and at < max(self._find("ul", elements.FENCE), self._find("ol", elements.FENCE)):
+            return
+        if at:
+            self._close_from(at)
+        elif name in ("p", "br"):
+            self._add_run(new_element(name, kind, self._parent(), None, 0), 0, 0)
+
+    def _end_formatting(self, name: str) -> None:
+        for at in range(len(self._interrupted) - 1, -1, -1):
+            element = self._interrupted[at]
+            if element.name == name:
+                del self._interrupted[at]
+                return
+        at = self._find(name, elements.FENCE)
+        if not at:
+            return
+        formatting, last_block = self._open[at], len(self._open) - 1
+        while last_block > at and not self._at(last_block).kind & elements.STRUCTURAL:
+            last_block -= 1
+        self._close_from(last_block + 1)
+        inside = self._open[at + 1 :]
+        del self._open[at:]
+        # In <b><p>one</b>two, the paragraph moves out of the bold, and what it holds so far gets a bold of its own.
+        for element in inside:
+            if element.kind & (elements.STRUCTURAL | elements.FORMATTING):
+                self._room.tags -= 1
+                self._open.append(element.copy(_within_depth(self._parent())))
+            if element.kind & elements.STRUCTURAL:
+                element.become(formatting, self._current())
+
+    def _reopen(self) -> None:
+        if self._interrupted:
+            for element in self._interrupted:
+                self._room.tags -= 1
+                self._open.append(element.copy(_within_depth(self._parent())))
+            self._interrupted = []
+
+    def _push(self, element: Element) -> None:
+        self._open.append(element)
+        self._drawings += element.name == "svg"
+        if element.kind & elements.FENCE and not element.kind & elements.GRID:
+            self._outside_fences.append(self._interrupted)
+            self._interrupted = []
+
+    def _close_from(self, at: int) -> None:
+        """Close the open element at a place, and those inside it. The body, at 0, stays open."""
+        while 0 < at < len(self._open):
+            element = self._open.pop()
+            self._drawings -= element.name == "svg"
+            if element.kind & elements.FENCE and not element.kind & elements.GRID:
+                self._interrupted = self._outside_fences.pop()
+            elif element.kind & elements.FORMATTING and len(self._interrupted) < _MOST_REOPENED:
+                self._interrupted.insert(0, element)
+
+    def _find(self, name: str, barriers: int) -> int:
+        """Return the place of the innermost open element of a name, or 0 if one of the barrier kinds comes first."""
+        for at in range(len(self._open) - 1, self._floor(), -1):
+            element = self._open[at]
+            if element.name == name:
+                return at
+            if element.kind & barriers:
+                break
+        return 0
+
+    def _find_heading(self) -> int:
+        for at in range(len(self._open) - 1, self._floor(), -1):
+            element = self._open[at]
+            if element.kind & (elements.HEADING | elements.FENCE):
+                return at if element.kind & elements.HEADING else 0
+        return 0
+
+    def _floor(self) -> int:
+        return max(0, len(self._open) - _DEEPEST)
+
+    def _at(self, at: int) -> Element:
+        return self._open[at]
+
+    def _current(self) -> Element:
+        return self._at(len(self._open) - 1)
+
+    def _parent(self) -> Element:
+        """Return what holds the next element or text. What strays between a table's cells goes outside the table."""
+        element = self._current()
+        while element.kind & elements.GRID and element.parent is not None:
+            element = element.parent
+        return element
+
+
+def _within_depth(parent: Element) -> Element:
+    return parent.parent if parent.depth >= _DEEPEST and parent.parent is not None else parent
