@@ -12,10 +12,14 @@ import atheris
 # Compiled modules report their own coverage; this adds that of the interpreted ones.
 with atheris.instrument_imports(include=["spamfilter"]):
     from spamfilter.counts import Totals
-    from spamfilter.features import bag
+    from spamfilter.features import authentication, bag, verdicts
+    from spamfilter.features.domains import registered
     from spamfilter.features.extract import extract
+    from spamfilter.features.links import Links
+    from spamfilter.features.normalise import plainly
     from spamfilter.features.vector import Vector
-    from spamfilter.mail.html import Page
+    from spamfilter.mail import exports, plain
+    from spamfilter.mail.html.page import Page
     from spamfilter.mail.identity import identity, text_identity
     from spamfilter.mail.mbox import Splitter
     from spamfilter.store import packing
@@ -44,12 +48,36 @@ def mbox(data: bytes) -> None:
         kept = b"".join(messages + splitter.close())
         assert data.endswith(kept)
         assert not data.removesuffix(kept).strip(b"\xef\xbb\xbf \t\r\n")
+    assert b"".join([raw for batch in exports.rejoined([messages]) for raw in batch]) == b"".join(messages)
+    exports.is_deleted(notes := exports.notes(data))
+    exports.gmail_labels(notes)
 
 
 def html(data: bytes) -> None:
     """Python holds a string in one, two or four bytes a character, and compiled code reads each in its own way."""
     for source in (data.decode("latin-1"), data.decode("utf-8", "surrogateescape")):
         Page(source)
+
+
+def css(data: bytes) -> None:
+    """Any text is a style sheet or an inline style."""
+    style = data.decode("utf-8", "surrogateescape").replace("</", "")
+    inline = style.replace('"', "'")
+    Page(f'<style>{style}</style><div id=a class="b c"><p lang=en>one <b style="{inline}">two</b></p><td>three</div>')
+
+
+def names(data: bytes) -> None:
+    """Any text is a header, a link, a host or a subject."""
+    text = data.decode("utf-8", "surrogateescape")
+    lines = text.split("\n")
+    authentication.results(
+        [("received" if line.startswith("from") else "authentication-results", line) for line in lines]
+    )
+    links = Links()
+    links.add_written(text)
+    links.add(lines[0], lines[-1])
+    assert lines[0].lower().rstrip(".").endswith(registered(lines[0])[1:]) or not lines[0].isascii()
+    plainly(verdicts.without_tags(plain.without_armour(text)), {})
 
 
 def blocks(data: bytes) -> None:
@@ -92,11 +120,22 @@ def counts(data: bytes) -> None:
         packing.to_blocks(packing.overlay(from_blocks([junk]), some_ids, some_sums), depth)
 
 
-TARGETS: dict[str, Callable[[bytes], None]] = {each.__name__: each for each in (mail, mbox, html, blocks, counts)}
+TARGETS: dict[str, Callable[[bytes], None]] = {
+    each.__name__: each for each in (mail, mbox, html, css, names, blocks, counts)
+}
+# What the sample mail has too little of.
+SEEDS = [
+    b"@media screen and (max-width:600px){.b>p[lang^=e]:not(i),#a+td~*{display:none!important}}/* a */@import url(x);",
+    b"color:rgba(0,0,0,.1);background:#fff url(a);font:0/0 a;opacity:1%;text-indent:-99em;transform:scale(0)",
+    b"position:absolute;left:-9999px;clip:rect(0,0,0,0);clip-path:inset(50%);max-height:0;overflow:hidden;filter:opacity(0)",
+    b'mx.example.org 1; spf=pass (a; \\) b) smtp.mailfrom="x;y"\nfrom a ([10.0.0.1]) by b\nmx.example.org; dkim/1=fail',
+    b"https://a.safelinks.protection.outlook.com/?url=https%3A%2F%2Fu@xn--fiq228c.city.kawasaki.jp:80/p\nwww.example.co.uk",
+    "***SPAM(7.4)*** p\u0430ypal \u1d1c\u0274\u029f f\u0336r\u0336e\u0336e \u03bb\u03cc\u03b3\u03bf\u03c2".encode(),
+]
 
 
 def seed(corpus: Path) -> None:
-    seeds = [path.read_bytes() for path in sorted(ROOT.glob("tests/mail/cases/*.[em]*"))]
+    seeds = SEEDS + [path.read_bytes() for path in sorted(ROOT.glob("tests/mail/cases/*.[em]*"))]
     for path in sorted(ROOT.glob("examples/*.mbox")):
         splitter = Splitter()
         seeds += splitter.feed(path.read_bytes()) + splitter.close()

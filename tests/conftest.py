@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import tarfile
 
@@ -60,6 +61,18 @@ def corpus(tmp_path_factory):
         return folder / name
 
     return unpack
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """Start the system's Chromium, which can resolve no name; skip the test where it is absent."""
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        no_names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=program, args=[no_names])
 
 
 def pytest_sessionfinish(session):

@@ -59,11 +59,13 @@ class _Unmasker:
         return self._known[word]
 
     def _unmarked(self, word: str) -> str:
-        """Lines and strokes go. So do accents, if one sits on a letter that never has it, or each letter has the same."""
+        """Remove lines and strokes. Accents go too if one is on a letter that never has it, or all are the same."""
         accented = re.sub(f"(?![{_ACCENTS}])[{_MARKS}]", "", word)
         plain = unicodedata.normalize("NFC", accented)
         apart = unicodedata.normalize("NFD", plain)
-        if re.search(f"[A-Za-z][{_MARKS}]|[{_MARKS}]{{3}}", plain) or re.fullmatch(rf".([{_MARKS}])(?:.\1){{3,}}", apart):
+        if re.search(f"[A-Za-z][{_MARKS}]|[{_MARKS}]{{3}}", plain) or re.fullmatch(
+            rf".([{_MARKS}])(?:.\1){{3,}}", apart
+        ):
             plain = re.sub(f"[{_MARKS}]", "", apart)
         elif accented == word:
             return word

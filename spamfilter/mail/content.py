@@ -86,7 +86,10 @@ class Content:
         if part.content_type == "text/html":
             kind = HTML
         elif name or part.content_type != "text/plain":
-            kind = kind_of(part.content[:SNIFFED_BYTES] or part.decoded(2 * SNIFFED_BYTES), name, part.content_type) or kind
+            kind = (
+                kind_of(part.content[:SNIFFED_BYTES] or part.decoded(2 * SNIFFED_BYTES), name, part.content_type)
+                or kind
+            )
         if kind == IMAGE:
             self._attached_images.append(part)
         elif kind in (TEXT, HTML) and set_aside is not None and not name:

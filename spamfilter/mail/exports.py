@@ -18,6 +18,7 @@ _GMAIL_LABELS = rb"(?im)^X-Gmail-Labels:(.*+(?:\n[ \t].*+)*+)"
 _CONTENT_LENGTH = re.compile(rb"\nContent-[Ll]ength: *+(\d{1,9}) *+\r?\n")
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _LONGEST_HEAD = 1 << 16  # in which Content-Length is looked for
+_BLANK_LINE = (0, -1, -2)  # one may follow the body, uncounted
 _MOST_PIECES = 100  # so that a wrong length holds up few messages
 
 
@@ -42,19 +43,24 @@ def gmail_labels(notes: bytes) -> list[str]:
 def rejoined(batches: Iterable[list[bytes]]) -> Iterator[list[bytes]]:
     """Undo the splits within a body that Content-Length counts, as in mboxcl2, where `From ` is never escaped.
 
-    Such lengths are often stale, so one is believed only if it ends exactly where a message does.
+    Such lengths are often stale, so one is believed only if it ends exactly where a message does, with the line ends
+    as they are or as they were before a copy made them CRLF.
     """
     held: list[bytes] = []
-    missing = 0  # bytes of the first held message's body
+    missing = returns = 0  # bytes of the first held message's body, and the CRs in what is held of it
     for batch in batches:
         whole, waiting = [], batch[::-1]
         while waiting:
             piece = waiting.pop()
-            missing = missing - len(piece) if held else _missing_bytes(piece)
+            if held:
+                missing, returns = missing - len(piece), returns + piece.count(b"\r\n")
+            else:
+                missing, returns = _missing_bytes(piece)
             held.append(piece)
-            if missing > 0 and len(held) < _MOST_PIECES:
+            fits = missing in _BLANK_LINE or missing + returns in _BLANK_LINE
+            if not fits and missing + returns > 0 and len(held) < _MOST_PIECES:
                 continue
-            if len(held) > 1 and not -len(b"\r\n") <= missing <= 0:  # a blank line may follow the body
+            if len(held) > 1 and not fits:
                 waiting += held[:0:-1]
                 del held[1:]
             whole.append(b"".join(held))
@@ -63,7 +69,9 @@ def rejoined(batches: Iterable[list[bytes]]) -> Iterator[list[bytes]]:
     yield held
 
 
-def _missing_bytes(raw: bytes) -> int:
+def _missing_bytes(raw: bytes) -> tuple[int, int]:
     head = _END_OF_HEAD.search(raw, 0, _LONGEST_HEAD)
     length = _CONTENT_LENGTH.search(raw, 0, head.end()) if head else None
-    return head.end() + int(length[1]) - len(raw) if head and length and int(length[1]) <= MAX_MESSAGE_BYTES else 0
+    if not head or not length or int(length[1]) > MAX_MESSAGE_BYTES:
+        return 0, 0
+    return head.end() + int(length[1]) - len(raw), raw.count(b"\r\n", head.end())

@@ -3,6 +3,7 @@
 import pytest
 
 from spamfilter.engine import digest
+from spamfilter.features.vector import READER
 from spamfilter.store.audit import audit
 from tests.store.helpers import cli, engine_on, forget, model, teach, train
 from tests.support import mail, mails
@@ -15,7 +16,7 @@ CHINESE = "Subject: a\n\n发票优惠\n".encode("gb18030")
 def newer(db, monkeypatch):
     """An engine of the next revision, on a store that the present one filled."""
     teach(train(db, 3), "spam", [CHINESE])
-    monkeypatch.setattr("spamfilter.engine.READER", 2)
+    monkeypatch.setattr("spamfilter.engine.READER", READER + 1)
     return engine_on(db, default_charset="gb18030")
 
 
@@ -29,7 +30,7 @@ def test_the_vector_is_replaced_and_the_label_and_age_stay(newer, label):
     assert "Stale:     7 messages" in cli("status")
     outcome = teach(newer, label, [CHINESE, CHINESE])
     assert (outcome.known, outcome.reread, newer.status().stale) == (2, 1, 6)
-    assert entry(newer) == before._replace(vector=newer.features(CHINESE).vector, reader=2) != before
+    assert entry(newer) == before._replace(vector=newer.features(CHINESE).vector, reader=READER + 1) != before
     assert (newer.ledger.runs(), audit(newer.ledger)) == (runs, [])
     teach(fresh := engine_on(train(":memory:", 3).site, default_charset="gb18030"), "spam", [CHINESE])
     assert model(newer.site) == model(fresh.site)
@@ -42,7 +43,7 @@ def test_forgetting_and_undoing_stay_exact(newer, reread):
     forget(newer, [CHINESE])
     assert model(newer.site) == without
     newer.upkeep.undo()
-    assert entry(newer).reader == 1 + reread
+    assert entry(newer).reader == READER + reread
     newer.upkeep.undo()
     assert (model(newer.site), newer.status().stale, audit(newer.ledger)) == (without, 6, [])
 
@@ -50,7 +51,7 @@ def test_forgetting_and_undoing_stay_exact(newer, reread):
 def test_an_older_reader_leaves_a_newer_vector_alone(newer, db, monkeypatch):
     teach(newer, "spam", [CHINESE])
     before = entry(newer)
-    monkeypatch.setattr("spamfilter.engine.READER", 1)
+    monkeypatch.setattr("spamfilter.engine.READER", READER)
     teach(engine_on(db), "spam", [CHINESE])
     assert entry(newer) == before
 

@@ -1,6 +1,6 @@
 import pytest
 
-from spamfilter.mail.html import Page
+from spamfilter.mail.html.page import Page
 
 
 @pytest.mark.parametrize(
@@ -8,11 +8,17 @@ from spamfilter.mail.html import Page
     [
         ("a < b and 1<2", "a < b and 1<2", ""),
         ('<p title="a>b">one</P><script>if (a<b) two</SCRIPT>three', "one three", ""),
-        ("<title>tab</title>page", "page", "tab"),
+        ("<title>tab</title>page", "page", ""),
         ('fr<span style="DISPLAY: none">xx<b>y</b></span>ee', "free", "xx y"),
         ("<div hidden>a<div>b</div>c</div>d", "d", "a b c"),
         ('<input type="hidden">a<div aria-hidden="true" class="a hidden b">b</div>', "a b", ""),
-        ('<td style="font-size:0px">a<p style="font-size:14px">b</p></td>c', "b c", "a"),
+        ('<table><td style="font-size:0px">a<p style="font-size:14px">b</p></table>c', "b c", "a"),
+        ("<style>.x{display:none} p .x{display:inline}</style><i class=x>a</i><p><i class=x>b</i>", "b", "a"),
+        ("<style>i{display:none!important}</style><i style='display:inline'>a</i>b", "b", "a"),
+        ("<style>p{display:none} @media (max-width:500px){p{display:block}}</style><p>phone", "phone", ""),
+        ("<body bgcolor=navy><font color=#000081>a</font> <font color=white>b</font>", "b", "a"),
+        ('<p style="color:#fff;background:url(dark.png)">a</p>', "a", ""),
+        ('<p style="position:absolute;clip:rect(0,0,0,0)">a</p><p style="text-indent:-9999px">b</p>c', "c", "a b"),
         ('<p style="font-size:0.9em;opacity:0.5">a</p>', "a", ""),
         ("<p hidden>a<p>b", "b", "a"),
         ("<div><span hidden>a</div>b", "b", "a"),
@@ -23,7 +29,7 @@ from spamfilter.mail.html import Page
 )
 def test_what_shows_and_what_is_hidden(source, shown, hidden):
     page = Page(source)
-    assert (page.text.split(), page.hidden.split()) == (shown.split(), hidden.split())
+    assert (page.text.split(), page.hidden_words) == (shown.split(), len(hidden.split()))
 
 
 def test_links_keep_the_text_shown_for_them():

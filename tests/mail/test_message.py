@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from spamfilter.features.extract import extract
 from spamfilter.mail.identity import canonical, identity
 from spamfilter.mail.index import read_index
-from spamfilter.mail.limits import MAX_DEPTH, MAX_HEADER_BYTES, MAX_PARTS, MAX_TEXT_BYTES
+from spamfilter.mail.limits import MAX_DEPTH, MAX_HEADER_BYTES, MAX_PARTS, MAX_TEXT
 from spamfilter.mail.message import Message
 from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import read_single
@@ -104,7 +104,7 @@ def test_attached_messages_are_the_outermost_ones():
         (lambda n: b"".join(map(multipart, range(n))) + b"\nhello", MAX_DEPTH),
         (lambda n: multipart(0) + b"\nhello\n--b0\n" * n, MAX_PARTS),
         (lambda n: b"Received: by example.org\n" * (n // 25) + b"\nhello", MAX_HEADER_BYTES),
-        (lambda n: b"Subject: x\n\n" + b"a" * n, MAX_TEXT_BYTES),
+        (lambda n: b"Subject: x\n\n" + b"a" * n, MAX_TEXT),
     ],
 )
 def test_only_mail_past_a_limit_is_marked(make, limit):
@@ -113,7 +113,7 @@ def test_only_mail_past_a_limit_is_marked(make, limit):
 
 
 def test_a_large_attachment_does_not_hide_the_text_after_it():
-    pdf = b"Content-Type: application/pdf\nContent-Transfer-Encoding: base64\n\n" + b"QUJD\n" * MAX_TEXT_BYTES
+    pdf = b"Content-Type: application/pdf\nContent-Transfer-Encoding: base64\n\n" + b"QUJD\n" * MAX_TEXT
     message = Message(multipart(0) + pdf + b"--b0\n\nhello\n--b0--")
     assert (message.text, message.truncated) == ("hello", False)
 

@@ -21,7 +21,9 @@ _SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")  # the object identifier 
 _IMAGES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8")
 _MARKUP_TYPES = ("image/svg+xml", "application/xhtml+xml")
 _MARKUP_NAME = r"(?i)\.(?:[sx]?html?|xht|svg|hta)[\s.]*+$"
-_MARKUP = rb"(?is)(?:<\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*+<(?:!doctype\s++)?(?:html|head|body|script|svg|meta|div|p|form)[\s>]"
+_MARKUP = (
+    rb"(?is)(?:<\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*+<(?:!doctype\s++)?(?:html|head|body|script|svg|meta|div|p|form)[\s>]"
+)
 
 
 def kind_of(head: bytes, name: str, content_type: str) -> str:

@@ -18,8 +18,8 @@ HEADING = 1024
 LINKING = 2048
 
 _HEADINGS = "h1 h2 h3 h4 h5 h6"
-_SECTIONS = f"""address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure footer
-    form header hgroup hr li listing main menu nav ol p pre section summary ul xmp {_HEADINGS}"""
+_SECTIONS = f"""address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure
+    footer form header hgroup hr li listing main menu nav ol p pre section summary ul xmp {_HEADINGS}"""
 _TABLES = "table tbody tfoot thead tr caption td th"
 _NAMES = {
     BLOCK: f"{_SECTIONS} {_TABLES} body br button html img input legend marquee option select text textarea",

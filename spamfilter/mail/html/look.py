@@ -107,7 +107,7 @@ class Look:
             self.paper = _UNKNOWN  # it may lie over anything
 
     def _move(self, style: Style, position: float, is_box: bool) -> bool:
-        """Say whether it may have left its background. In the flow, centring or the text above takes up part of a move."""
+        """Say whether it may have left its background. In the flow, centring or text above absorbs part of a move."""
         right, down = _known(style, "margin-left", 0) + _known(style, "padding-left", 0), 0.0
         if is_box:
             right += _known(style, "move-x", 0)

@@ -95,7 +95,9 @@ class Tree:
             self.linking.append(element)
         if kind & elements.BLOCK:
             self._add_run(element, 0, 0)
-        if kind & elements.VOID or (source.closes_itself() and (self._drawings or name == "svg" or kind & elements.RAW)):
+        if kind & elements.VOID or (
+            source.closes_itself() and (self._drawings or name == "svg" or kind & elements.RAW)
+        ):
             return
         if kind & (elements.RAW | elements.LITERAL):
             source.take_raw_text()

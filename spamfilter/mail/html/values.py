@@ -82,7 +82,9 @@ def _length(token: Token) -> float:
 
 
 def _ratio(token: Token) -> float:
-    return float(token.value if token.type == "number" else token.value / 100 if token.type == "percentage" else UNKNOWN)
+    return float(
+        token.value if token.type == "number" else token.value / 100 if token.type == "percentage" else UNKNOWN
+    )
 
 
 def _colour(token: Token) -> float:
@@ -190,7 +192,9 @@ def _clips_all(token: Token) -> float:
         return bottom - top < 3 or right - left < 3
     if token.lower_name == "inset":
         top, right, bottom, left = ((arguments + arguments[1:2]) if len(arguments) == 3 else arguments * 4)[:4]
-        across = [(one, other) for one, other in ((top, bottom), (left, right)) if "percentage" in (one.type, other.type)]
+        across = [
+            (one, other) for one, other in ((top, bottom), (left, right)) if "percentage" in (one.type, other.type)
+        ]
         return any(_ratio(one) + _ratio(other) >= 1 for one, other in across)
     if token.lower_name == "polygon":
         return all(_length(each) == 0 for each in arguments)
@@ -220,7 +224,10 @@ _PROPERTIES: dict[str, tuple[str, Callable[[list[Token]], list[float]]]] = {
     "background-color": ("paper", _single(_colour)),
     "background-image": ("picture", _is_set),
     "box-shadow": ("inset-shadow", lambda tokens: ["inset" in map(_word, tokens)]),
-    **{f"{maker}background-clip": ("cut-out", lambda tokens: ["text" in map(_word, tokens)]) for maker in ("", "-webkit-")},
+    **{
+        f"{maker}background-clip": ("cut-out", lambda tokens: ["text" in map(_word, tokens)])
+        for maker in ("", "-webkit-")
+    },
     "text-shadow": ("shadow", _is_set),
     **dict.fromkeys(("-webkit-text-stroke", "-webkit-text-stroke-color"), ("stroke", _is_set)),
     "mix-blend-mode": ("blended", _is_set),
