@@ -1,13 +1,16 @@
 """What each release stored must open, whole, for ever. Never regenerate a folder in fixtures/: add one."""
 
-import hashlib
 import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from spamfilter import Filter, matrix, read_mail
+from spamfilter import Filter, read_mail
+from spamfilter.engine import Engine
+from spamfilter.features.extract import extract
+from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
+from spamfilter.settings import load_settings
 from spamfilter.store import records
 from tests.redis_servers import RedisServer
 from tests.store.helpers import engine_on, put
@@ -17,6 +20,7 @@ pytestmark = pytest.mark.slow
 
 TESTS = Path(__file__).parent
 RELEASES = sorted((TESTS / "fixtures").glob("format-*"))
+READER_1 = json.loads((TESTS / "fixtures/reader-1.json").read_text("utf-8"))
 
 
 def expected(release):
@@ -53,8 +57,12 @@ def test_it_opens_whole(release, kept_as, db, redis_from):
 
     assert [status.ham, status.spam, status.unlabelled, status.features] == expected(release)["counts"]
     for model in ("multinomial", "fieldwise"):
+        released, assess = expected(release)[model], Engine(load_settings(model=model)).model.assess
+        vectors = [Vector.from_bytes(bytes.fromhex(each)) for each in READER_1["probe vectors"]]
+        assert [assess(vector).log_odds for vector in vectors] == pytest.approx(released, abs=1e-5)
+        # Today's reader makes slightly different vectors of the same mail.
         scores = [row["log_odds"] for row in json_lines("score", release / "probe.mbox", "--model", model)]
-        assert scores == pytest.approx(expected(release)[model], abs=1e-5)
+        assert scores == pytest.approx(released, rel=0.1)
     assert Filter(user="reader").status().ham == 1
     assert status.doubted == expected(release).get("doubted", 0)
     run("undo")
@@ -76,8 +84,13 @@ def test_the_first_lesson_refits_format_1_and_its_corrections_stay_beyond_doubt(
     assert Filter().check() == []
 
 
-def test_short_mail_is_read_as_it_was():
-    """These pins are of the first reader. A later one keeps those of the cases that it reads alike."""
-    for name, digest in expected(TESTS / "fixtures/format-1")["feature_ids"].items():
-        ids = matrix(read_mail(TESTS / "mail/cases" / name))[1]
-        assert hashlib.sha256(str(ids).encode()).hexdigest()[:16] == digest, name
+def test_a_token_has_the_id_that_the_first_reader_gave_it():
+    relayed = b"Received: from mx.example.org ([192.0.2.7]) id 4AB12C9\nAuthentication-Results: mx; spf=pass\n"
+    messages = [relayed + b"User-Agent: Mutt\n\nWIN $500 at https://www.example.co.uk/now!!!"]
+    messages += read_mail(*(TESTS / "mail/cases").glob("*.eml"))
+    spellings = {key: token for raw in messages for key, token in extract(raw, spelled=True).spellings.items()}
+    ids = {f"{FIELD_NAMES[key & FIELD_MASK]} {token}": f"{key:016x}" for key, token in spellings.items()}
+    kept = ids.keys() & READER_1["ids"].keys()
+    assert {name: ids[name] for name in kept} == {name: READER_1["ids"][name] for name in kept}
+    assert {name.split()[0] for name in kept} == set(FIELD_NAMES) - {"markup"}
+    assert len(kept) > 0.8 * len(READER_1["ids"])

@@ -23,7 +23,7 @@ _SCRAMBLE = 0xFF51AFD7ED558CCD
 
 _BODY, _PAIRS, _STYLE = Field.BODY.value, Field.PAIRS.value, Field.STYLE.value
 _MAX_FEATURES, _MAX_FIELD_TOKENS, _FIELDS = MAX_FEATURES, MAX_FIELD_TOKENS, FIELD_MASK + 1
-_OPENING = 500  # characters, spaces aside, that yield pairs and style; past them these add bulk but no accuracy
+_OPENING = 1000  # characters, spaces aside, that yield pairs and style; past them these add bulk but no accuracy
 _FEWEST_SPACED, _WIDEST_GAP = 4, 3  # letters that make a word when they are set apart, and characters between two
 _USUAL_FEATURES, _USUAL_CELLS = 4096, 1 << 15
 _LOT = 1024  # ids that are counted together

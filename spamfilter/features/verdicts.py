@@ -8,11 +8,11 @@ ROUTE_HEADERS = frozenset({"received"})
 WORDED_HEADERS = frozenset(
     """to cc organization x-mailer user-agent x-mimeole x-priority x-msmail-priority importance precedence list-id
     mailing-list x-mailing-list auto-submitted content-language x-accept-language x-originating-ip x-sender
-    feedback-id""".split()
+    feedback-id content-type message-id""".split()
 )
 # Of these, only the presence and the place count.
 NOTED_HEADERS = frozenset(
-    """subject date bcc message-id in-reply-to references mime-version content-type content-transfer-encoding
+    """subject date bcc in-reply-to references mime-version content-transfer-encoding
     content-disposition dkim-signature thread-index thread-topic autocrypt list-unsubscribe list-unsubscribe-post
     keywords comments disposition-notification-to mail-followup-to resent-from resent-to""".split()
 )
