@@ -1,11 +1,13 @@
 """Settings, a store and a model, put together. The commands, the daemon and the public `Filter` all work through it."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from spamfilter._primitives.ints import Ints
 from spamfilter.counts import BULK, Basis, Knowledge, Label, Totals, halves
-from spamfilter.errors import SettingsError
+from spamfilter.errors import SettingsError, describe
 from spamfilter.features.extract import Features, extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, READER, Vector
 from spamfilter.mail.identity import identity, text_identity
@@ -16,20 +18,25 @@ from spamfilter.models.base import Assessment
 from spamfilter.models.decision import Verdict, decide, probability
 from spamfilter.models.fieldwise import Fieldwise, ham_needed
 from spamfilter.models.layered import Layered
-from spamfilter.results import Clue, Explanation, Score, Status
+from spamfilter.policy.decision import Standing, overrule
+from spamfilter.policy.lookup import standings
+from spamfilter.policy.origin import contact_of
+from spamfilter.reasons import Reasons, explanation
+from spamfilter.results import Explanation, Score, Status
 from spamfilter.settings import Settings
 from spamfilter.store import open_store
 from spamfilter.store.base import SITE, Store
 from spamfilter.store.ledger import Ledger
-from spamfilter.store.records import Entry
+from spamfilter.store.records import RECOGNISABLE, Entry
 
 if TYPE_CHECKING:
+    from spamfilter.history.history import History
+    from spamfilter.history.rows import Record
     from spamfilter.learning.run import Learning
     from spamfilter.learning.upkeep import Upkeep
 
 Content = bytes | str  # mail, or plain text
 ENOUGH = 200  # messages of each class
-_RECOGNISABLE = 80  # characters of sender and subject that the ledger keeps
 
 
 class Engine:
@@ -51,6 +58,8 @@ class Engine:
 
     def close(self) -> None:
         self.site.close()
+        if "history" in vars(self):
+            self.history.close()
 
     def preload(self) -> None:
         """Read the site's counts ahead of the messages that will need them."""
@@ -59,16 +68,43 @@ class Engine:
     def features(self, content: Content, spelled: bool = False) -> Features:
         return extract(content, self.settings.default_charset, spelled)
 
-    def score(self, content: Content) -> Score:
+    def score(self, content: Content, user: str | None = None) -> Score:
+        """Naming a user applies their rules and correspondents, whether or not the engine has their learning."""
         features = self.features(content)
-        return self._score(features, self.model.assess(features.vector))
+        with self.site.reading():
+            return self._scores([features], [self.model.assess(features.vector)], user)[0]
 
     def score_batch(self, contents: Iterable[Content]) -> list[Score]:
         """Score messages that are at hand, under one lock on the store."""
         batch = [self.features(content) for content in contents]
         with self.site.reading():
-            assessments = self.model.assess_all([features.vector for features in batch])
-        return list(map(self._score, batch, assessments))
+            return self._scores(batch, self.model.assess_all([features.vector for features in batch]))
+
+    def judge(self, raw: bytes, route: str, user: str | None = None) -> "tuple[Score, list[Record]]":
+        """Score mail that is being delivered. Also return its record for the history, if one is kept."""
+        if not self.settings.keeps_history:
+            return self.score(raw, user), []
+        from spamfilter.history.rows import CLUES, record_of
+
+        message = Message(raw, self.settings.default_charset)
+        features = Features(message, spelled=True)
+        score, reasons = self._reasons(features, CLUES, user)
+        own_user = self.ledger.store.user
+        whose = own_user if user is None else user
+        name = self._digest_of(message, raw)
+        return score, [record_of(message, features.vector, name, score, reasons, route, whose, bool(own_user))]
+
+    def record(self, records: "Sequence[Record]", warn: Callable[[str], object]) -> None:
+        """Put verdicts in the history, with hardly any wait. A failure only warns."""
+        if not records:
+            return
+        from spamfilter.history.history import HASTY, History
+
+        try:
+            with closing(History(self.settings, self.site, HASTY)) as history:
+                history.add(records)
+        except Exception as error:
+            warn(f"the history cannot be written, but mail is still filtered: {describe(error)}")
 
     def known(self) -> Totals:
         """Return the totals that scoring rests on: with a user, the site's too."""
@@ -123,40 +159,34 @@ class Engine:
         return decide(assessment.log_odds, self.settings.cost_ratio, self.settings.unsure_above)
 
     def explain(self, content: Content, most: int = 15) -> Explanation:
-        features = self.features(content, spelled=True)
-        ids = features.vector.ids
-        with self.site.reading():
-            assessment = self.model.assess(features.vector)
-            ratios = (self.model if isinstance(self.model, Fieldwise) else Fieldwise(self.knowledge)).ratios(ids)
-        known = [(key, halves(held), ratio) for key, (held, ratio) in zip(ids, ratios, strict=True) if held]
-        clues = [
-            Clue(
-                field=FIELD_NAMES[key & FIELD_MASK], token=features.spellings[key], ham=ham, spam=spam, log_ratio=ratio
-            )
-            for key, (ham, spam), ratio in sorted(known, key=lambda clue: -abs(clue[2]))[:most]
-        ]
-        return Explanation(score=self._score(features, assessment), shares=assessment.shares, clues=clues)
+        return explanation(*self._reasons(self.features(content, spelled=True), most))
 
     def entry(self, content: Content, label: Label, basis: Basis = BULK) -> Entry:
         """Make a message's ledger entry, for `Learning.teach`."""
         message = Message(content, self.settings.default_charset)
         features = Features(message)
-        sender, subject = features.sender[:_RECOGNISABLE], features.subject[:_RECOGNISABLE]
-        name = self.digest(content) if message.was_wrapped else message.identity()
-        return Entry(name, label, basis, sender, subject, reader=READER, vector=features.vector)
+        sender, subject = features.sender[:RECOGNISABLE], features.subject[:RECOGNISABLE]
+        name, contact = self._digest_of(message, content), contact_of(features.headers)
+        return Entry(name, label, basis, sender, subject, 0, None, READER, features.vector, contact, message.alias())
 
     def learning(self, description: str, refit_after: bool = True) -> "Learning":
         """Begin a run of learning, which `log` shows under the description."""
         from spamfilter.learning.run import Learning
+        from spamfilter.learning.twins import merge_twins
 
         judge = Fieldwise(self.knowledge)
 
         def calls_spam(vector: Vector) -> bool:
             return self.verdict(judge.assess(vector)) == "spam"
 
-        return Learning(
-            self.ledger, description, self.settings.keep, calls_spam if self.known().ready else None, refit_after
-        )
+        opinion, reconcile = calls_spam if self.known().ready else None, partial(merge_twins, self.history, self.ledger)
+        return Learning(self.ledger, description, self.settings.keep, opinion, refit_after, reconcile)
+
+    @cached_property
+    def history(self) -> "History":
+        from spamfilter.history.history import History
+
+        return History(self.settings, self.site)
 
     @cached_property
     def upkeep(self) -> "Upkeep":
@@ -165,17 +195,47 @@ class Engine:
 
         return Upkeep(self.ledger)
 
-    def _score(self, features: Features, assessment: Assessment) -> Score:
-        log_odds, verdict = assessment.log_odds, self.verdict(assessment)
-        return Score(
-            verdict="unsure" if verdict == "ham" and features.truncated else verdict,  # what was not read may be spam
-            probability=probability(log_odds),
-            log_odds=log_odds,
-            message_id=features.message_id,
-            sender=features.sender,
-            subject=features.subject,
-            truncated=features.truncated,
+    def _digest_of(self, message: Message, content: Content) -> str:
+        return self.digest(content) if message.was_wrapped else message.identity()
+
+    def _reasons(self, features: Features, most: int, user: str | None = None) -> tuple[Score, Reasons]:
+        """The default model names the strongest tokens, whichever model scores."""
+        ids, weigher = (
+            features.vector.ids,
+            self.model if isinstance(self.model, Fieldwise) else Fieldwise(self.knowledge),
         )
+        with self.site.reading():
+            assessment, holders, ratios = weigher.explain(features.vector, most)
+            assessment = assessment if weigher is self.model else self.model.assess(features.vector)
+            (score,) = self._scores([features], [assessment], user)
+        tokens = features.spell(Ints("Q", [ids[at] for at, _ in ratios]))
+        clues = [(FIELD_NAMES[ids[at] & FIELD_MASK], tokens[ids[at]], *halves(holders[at]), r) for at, r in ratios]
+        from_sender = holders[ids.index(features.address_id)] if features.address_id in ids else 0
+        return score, Reasons(assessment.shares, clues, halves(from_sender))
+
+    def _scores(self, batch: list[Features], assessments: list[Assessment], user: str | None = None) -> list[Score]:
+        """Every verdict passes through here, and so through the policy."""
+        user = self.ledger.store.user if user is None else user
+        shelves = [Ledger(self.site.for_user(name)) for name in dict.fromkeys([user, SITE])]
+        verdicts = list(map(self.verdict, assessments))
+        known = standings(shelves, [(each.headers, said == "spam") for each, said in zip(batch, verdicts, strict=True)])
+        return list(map(_score, batch, assessments, verdicts, known))
+
+
+def _score(features: Features, assessment: Assessment, verdict: Verdict, standing: Standing) -> Score:
+    if verdict == "ham" and features.truncated:  # what was not read may be spam
+        verdict = "unsure"
+    log_odds, (verdict, rule) = assessment.log_odds, overrule(verdict, standing)
+    return Score(
+        verdict=verdict,
+        probability=probability(log_odds),
+        log_odds=log_odds,
+        message_id=features.message_id,
+        sender=features.sender,
+        subject=features.subject,
+        truncated=features.truncated,
+        rule=rule,
+    )
 
 
 def digest(content: Content) -> str:

@@ -14,6 +14,7 @@ class Score:
     sender: str
     subject: str
     truncated: bool  # a limit was reached, and the score rests on what was read
+    rule: str = ""  # what gave the verdict, if the model did not
 
 
 @dataclass(kw_only=True)
@@ -32,6 +33,7 @@ class Explanation:
     score: Score
     shares: dict[str, float]  # they add up to the log-odds
     clues: list[Clue]  # the strongest first
+    summary: str = ""  # the reason in a sentence
 
 
 @dataclass(kw_only=True)

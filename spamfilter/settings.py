@@ -22,6 +22,12 @@ class Settings(NamedTuple):
     keep: int = 50_000  # messages of each class; 0 for no bound
     grace_days: float = 3.0
     on_failure: str = "defer"
+    history_days: float = 90.0  # 0 for no history
+    history_rows: int = 50_000
+
+    @property
+    def keeps_history(self) -> bool:
+        return bool(self.history_days and self.history_rows)
 
 
 # How each setting is read from text, what it must satisfy, and how to say so.
@@ -35,6 +41,8 @@ _RULES: dict[str, tuple[Callable[[str], Any], Callable[[Any], object], str]] = {
     "keep": (int, lambda value: value >= 0, "a whole number, 0 for no bound"),
     "grace_days": (float, lambda value: 0 <= value < math.inf, "a number of days, 0 or more"),
     "on_failure": (str.lower, ("defer", "pass").__contains__, "defer or pass"),
+    "history_days": (float, lambda value: 0 <= value <= 10_000, "a number of days up to 10,000, 0 for no history"),
+    "history_rows": (int, lambda value: 0 <= value <= 10**7, "a whole number up to 10,000,000, 0 for no history"),
 }
 
 

@@ -1,7 +1,9 @@
 """Options, progress and wording that the commands share."""
 
 import os
+import re
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -17,6 +19,9 @@ from spamfilter.models import MODEL_NAMES
 from spamfilter.settings import load_settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+_HOURS = {"h": 1, "": 24, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
+_AGE = r"(\d{1,6}(?:\.\d+)?)\s*(h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|m(?:onths?)?|y(?:ears?)?|)"
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -56,9 +61,22 @@ scoring_options = together(
 )
 
 
-def open_engine(user: str = "", **flags: Any) -> Engine:
+def open_engine(user: str | None = None, **flags: Any) -> Engine:
     """Take the values of the options above."""
-    return Engine(load_settings(**flags), user)
+    return Engine(load_settings(**flags), user or "")
+
+
+def time_ago(_context: click.Context, _option: click.Parameter, age: str | None) -> int | None:
+    """Turn an option's age or date into a time in microseconds."""
+    if age is None:
+        return None
+    try:
+        parts = re.fullmatch(_AGE, age.strip().lower())
+        hours = parts and float(parts[1]) * _HOURS[parts[2][:1]]
+        seconds = datetime.fromisoformat(age.strip()).timestamp() if hours is None else time.time() - hours * 3600
+    except ValueError:
+        raise click.BadParameter("give an age such as 12h, 90d, 8w, 6m (months) or 2y, or a date: YYYY-MM-DD") from None
+    return max(int(seconds * 1e6), 0)
 
 
 def warn(text: str) -> None:

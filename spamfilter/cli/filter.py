@@ -1,6 +1,8 @@
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 import click
@@ -42,11 +44,14 @@ def command(**flags: Any) -> None:
       | spamfilter filter
     """
 
+    afterwards: list[Callable[[], None]] = []
+
     def judge(raw: bytes) -> list[Header]:
         if is_empty(raw):
             raise SourceError("no message in standard input")
         engine = common.open_engine(**flags)
-        score = engine.score(raw)
+        score, records = engine.judge(raw, "filter")
+        afterwards.append(partial(engine.record, records, common.warn))
         if score.verdict == "unsure" and not engine.known().ready:  # most often, the wrong store
             with suppress(OSError):
                 common.hint(engine)
@@ -58,6 +63,9 @@ def command(**flags: Any) -> None:
         Passthrough().message(judge)
     except BaseException as error:
         _defer(describe(error))
+    for task in afterwards:
+        with suppress(OSError):
+            task()
 
 
 def _defer(reason: str) -> NoReturn:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from spamfilter.cli import common
+from spamfilter.cli.history import find, id_option
 from spamfilter.counts import FEW, HAM, LABELS, SPAM, Label
 from spamfilter.display import plural
 from spamfilter.engine import Engine
@@ -32,21 +33,28 @@ _UNDECODED_SHARE = 0.05
 @click.option("--unlabelled", is_flag=True, help="Nobody has sorted it; learn what can be guessed.")
 @click.option("--corpus", type=click.Path(), metavar="INDEX", help="Learn a labelled corpus.")
 @click.option("--attached", is_flag=True, help="Learn the messages forwarded inside each report, not the report.")
+@id_option
 @common.charset_option
 @common.store_options
-def command(sources: tuple[str, ...], corpus: str | None, attached: bool, **flags: Any) -> None:
+def command(sources: tuple[str, ...], corpus: str | None, attached: bool, ids: tuple[str, ...], **flags: Any) -> None:
     """Set the label of messages. Learning one twice counts once, and a new label replaces the old.
 
     \b
       spamfilter learn --ham ~/Maildir archive.mbox.gz
       spamfilter learn --spam < missed.eml
+      spamfilter learn --ham --id '<a1@example.org>'
     """
     labels = [label for label in LABELS if flags.pop(label)]
     if len(labels) + bool(corpus) != 1:
         raise click.UsageError("give exactly one of --ham, --spam, --unlabelled and --corpus")
     if corpus and (sources or attached):
         raise click.UsageError("--corpus takes neither a SOURCE nor --attached")
+    if ids and (sources or attached or corpus):
+        raise click.UsageError("--id takes no SOURCE, --attached or --corpus")
     engine = common.open_engine(**flags)
+    if ids:
+        _learn_from_history(engine, ids, labels[0])
+        return
     lessons = _corpus(corpus) if corpus else _sources(sources, labels[0], attached)
     description = f"learn --corpus {corpus}" if corpus else " ".join([f"learn --{labels[0]}", *sources])
 
@@ -60,6 +68,17 @@ def command(sources: tuple[str, ...], corpus: str | None, attached: bool, **flag
     click.echo(_summary(outcome, labels[0] if labels else "the index says"))
     if before:
         click.echo(f"Before: {_brief(before)}. After: {_brief(engine.score(opening[0][1]))}.")
+    common.hint(engine)
+
+
+def _learn_from_history(engine: Engine, ids: tuple[str, ...], label: Label) -> None:
+    rows = [find(engine, name) for name in ids]
+    with engine.learning(" ".join([f"learn --{label} --id", *ids])) as learning:
+        for row in rows:
+            learning.teach(engine.history.entry(row, label, engine.ledger), was_held=row.verdict == "spam")
+    click.echo(_summary(learning.outcome, label))
+    for rule in {row.rule for row in rows if row.rule.startswith("block" if label == HAM else "allow")}:
+        common.warn(f'the rule "{rule}" gave that verdict, and no lesson overrides a rule; see `spamfilter rules`')
     common.hint(engine)
 
 

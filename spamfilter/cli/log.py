@@ -4,7 +4,8 @@ import click
 
 from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
-from spamfilter.display import fit, printable
+from spamfilter.display import fit, plural, printable
+from spamfilter.learning.upkeep import Upkeep
 from spamfilter.store.records import Run, Step
 
 
@@ -14,7 +15,7 @@ from spamfilter.store.records import Run, Step
 @common.format_option("text", "jsonl")
 @common.store_options
 def command(runs: int, messages: int, output_format: str, **flags: Any) -> None:
-    """Show recent learning, the newest first.
+    """Show recent learning and changes of rules, the newest first.
 
     \b
       spamfilter log
@@ -25,24 +26,26 @@ def command(runs: int, messages: int, output_format: str, **flags: Any) -> None:
     if not recent:
         common.warn("nothing has been learned yet")
     for run in recent:
-        steps = upkeep.steps(run, messages)
         if output_format == "jsonl":
             row = {**run._asdict(), "time": common.local_time(run.time).isoformat(), "id": run.id}
-            click.echo(json_line(row | {"messages": list(map(_change, steps))}), nl=False)
+            click.echo(json_line(row | {"messages": list(map(_change, upkeep.steps(run, messages)))}), nl=False)
         else:
             state = "undone" if run.undone else "redone" if run.unfinished else ""
             click.echo(describe(run) + f" ({'partly ' * run.unfinished}{state})" * bool(state))
-            show_steps(steps)
+            show_steps(upkeep, run, messages)
 
 
 def describe(run: Run) -> str:
     counts = [f"{n} {name}" for name in ("new", "relabelled", "forgotten", "retired") if (n := getattr(run, name))]
-    done = ", ".join(counts) or "confirmed labels"
+    done = ", ".join(counts) or (f"{plural(run.rules, 'rule')} changed" if run.rules else "confirmed labels")
     return f"{common.local_time(run.time):%Y-%m-%d %H:%M}  {run.id}  {printable(run.description)}: {done}"
 
 
-def show_steps(steps: list[Step]) -> None:
-    for change in map(_change, steps):
+def show_steps(upkeep: Upkeep, run: Run, most: int) -> None:
+    for pattern, before, after in upkeep.rule_steps(run, most):
+        actions = f"{before.action if before else 'new'} -> {after.action if after else 'removed'}"
+        click.echo(f"    {actions:17}  {printable(pattern)}")
+    for change in map(_change, upkeep.steps(run, most)):
         labels = f"{change['before'] or 'new'} -> {change['after'] or 'removed'}"
         click.echo(f"    {labels:17}  {fit(change['from'], 26)}  {fit(change['subject'], 50)}".rstrip())
 

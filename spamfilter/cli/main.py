@@ -15,8 +15,8 @@ from spamfilter.errors import SpamfilterError, describe
 from spamfilter.features import bag
 
 # In the order that help lists them. Each is `command` in the module of its name.
-COMMANDS = """score learn forget explain tokens eval status check log undo redo sync review campaigns filter serve
-    backup restore prune""".split()
+COMMANDS = """score learn forget explain tokens eval status history stats rules check log undo redo sync review
+    campaigns filter serve backup restore prune""".split()
 _BUILD = "interpreted" if bag.__file__.endswith(".py") else "compiled"
 
 

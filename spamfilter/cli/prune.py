@@ -1,5 +1,3 @@
-import re
-import time
 from typing import Any
 
 import click
@@ -8,24 +6,10 @@ from spamfilter.cli import common
 from spamfilter.counts import HAM, LABELS, SPAM
 from spamfilter.errors import SpamfilterError
 
-_DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
-
-
-def _cutoff(_context: click.Context, _option: click.Parameter, age: str | None) -> int | None:
-    if age is None:
-        return None
-    parts = re.fullmatch(
-        r"\s*(\d{1,6}(?:\.\d+)?)\s*(?:(d)(?:ays?)?|(w)(?:eeks?)?|(m)(?:onths?)?|(y)(?:ears?)?)?\s*", age.lower()
-    )
-    if not parts:
-        raise click.BadParameter("give an age such as 90d, 8w, 6m (months) or 2y")
-    days = float(parts[1]) * _DAYS["".join(filter(None, parts.groups()[1:]))]
-    return max(int((time.time() - days * 86400) * 1e6), 0)
-
 
 @click.command()
 @click.option("--keep", "most", type=click.IntRange(1), metavar="N", help="Keep N of each class.")
-@click.option("--older-than", callback=_cutoff, metavar="AGE", help="Retire what was learned longer ago: 90d, 6m, 2y.")
+@click.option("--older-than", callback=common.time_ago, metavar="AGE", help="Learned longer ago than 90d, 6m or 2y.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @click.option("--force", is_flag=True, help="Go on even if no ham or no spam would be left.")
 @common.store_options

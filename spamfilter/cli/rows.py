@@ -7,7 +7,7 @@ from spamfilter.display import fit, printable
 from spamfilter.mail.sources import Mail
 from spamfilter.results import Score
 
-COLUMNS = "source index verdict probability log_odds message_id from subject truncated".split()
+COLUMNS = "source index verdict probability log_odds message_id from subject truncated rule".split()
 _READABLE = json.JSONEncoder(ensure_ascii=False, default=vars)
 _UTF8 = (sys.stdout.encoding or "").lower() == "utf-8"
 
@@ -20,18 +20,17 @@ def heading(output_format: str, width: int) -> str:
 
 def row(mail: Mail, score: Score, output_format: str, width: int) -> str:
     if output_format == "table":
-        subject = "[truncated] " * score.truncated + score.subject
+        subject = f"[{score.rule}] " * bool(score.rule) + "[truncated] " * score.truncated + score.subject
         numbers = f"{score.probability:.4f}", f"{score.log_odds:+.2f}"
         return _table_row(str(mail.index), score.verdict, *numbers, score.sender, subject, width)
     if output_format == "tsv":
         texts = "\t".join([_cell(score.message_id), _cell(score.sender), _cell(score.subject)])
         numbers = f"{score.probability:.6g}", f"{score.log_odds:.6f}"
-        truncated = "true" if score.truncated else "false"
-        return "\t".join([printable(mail.source), str(mail.index), score.verdict, *numbers, texts, truncated]) + "\n"
+        ending = f"{'true' if score.truncated else 'false'}\t{printable(score.rule)}\n"
+        return "\t".join([printable(mail.source), str(mail.index), score.verdict, *numbers, texts, ending])
     values = (mail.source, mail.index, score.verdict, score.probability, score.log_odds)
-    return json_line(
-        dict(zip(COLUMNS, (*values, score.message_id, score.sender, score.subject, score.truncated), strict=True))
-    )
+    described = (score.message_id, score.sender, score.subject, score.truncated, score.rule)
+    return json_line(dict(zip(COLUMNS, (*values, *described), strict=True)))
 
 
 def json_line(value: object) -> str:

@@ -12,6 +12,7 @@ from spamfilter.store import IN_MEMORY
 @click.command()
 @click.option("--spamd", multiple=True, metavar="ADDRESS", help="Answer spamc, Exim and Haraka here.")
 @click.option("--milter", multiple=True, metavar="ADDRESS", help="Answer Postfix or Sendmail here.")
+@click.option("--metrics", metavar="ADDRESS", help="Give Prometheus its counters here, over HTTP.")
 @click.option("--allow-tell", is_flag=True, help="Let spamd clients teach the filter.")
 @click.option("--per-user", is_flag=True, help="Keep each user's learning apart, on top of the site's.")
 @click.option(
@@ -34,6 +35,7 @@ from spamfilter.store import IN_MEMORY
 def command(
     spamd: tuple[str, ...],
     milter: tuple[str, ...],
+    metrics: str | None,
     allow_tell: bool,
     per_user: bool,
     jobs: int,
@@ -68,7 +70,7 @@ def command(
     _try_store(settings, per_user)
     logging.basicConfig(format="spamfilter: %(message)s", level=logging.INFO)
     plan = Plan(addresses, jobs or common.cores(), Limits(max_connections, idle_timeout), per_user, allow_tell)
-    Supervisor(settings, plan).run()
+    Supervisor(settings, plan._replace(metrics=parse_address(metrics) if metrics else None)).run()
 
 
 def _try_store(settings: Settings, per_user: bool) -> None:

@@ -37,6 +37,7 @@ def _folder_option(name: str, text: str) -> Callable[[common.Command], common.Co
 @_folder_option("--inbox", "The inbox, in place of the one found.")
 @_folder_option("--junk", "The Junk folder, in place of those found.")
 @_folder_option("--archive", "A further folder of real mail.")
+@_folder_option("--sent", "A further folder of mail that you sent.")
 @_folder_option("--ignore", "A folder to leave alone, as Trash is.")
 @click.option(
     "--password-command", metavar="COMMAND", help="Prints the password.  [default: $SPAMFILTER_IMAP_PASSWORD]"
@@ -62,11 +63,13 @@ def command(location: str, move: bool, watch: bool, dry_run: bool, afresh: bool,
     if watch and dry_run:
         raise click.UsageError("--dry-run shows one pass, so it does not go with --watch")
     named = {Role.IGNORED: "ignore", Role.JUNK: "junk", Role.INBOX: "inbox", Role.ARCHIVE: "archive"}
-    choices = {role: flags.pop(option) for role, option in named.items()}
+    choices = {role: flags.pop(option) for role, option in named.items()} | {Role.ASIDE: flags.pop("sent")}
     login = {name: flags.pop(name) for name in ("password_command", "oauth2", "ca_file")}
     engine = common.open_engine(**flags)
     with closing(_open_account(location, login)) as account:
-        job = Job(engine, account, choices, move, dry_run, afresh, tell=lambda event: _show(event, dry_run))
+        job = Job(
+            engine, account, choices, move, dry_run, afresh, tell=lambda event: _show(event, dry_run), warn=_warn_once
+        )
         if watch:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
             for turn, report in enumerate(watching.watch(job, interval, common.warn)):
@@ -109,13 +112,16 @@ def _show(event: "Event", dry_run: bool) -> None:
 
 def _sum_up(report: "Report", job: "Job") -> None:
     if report.first or job.dry_run:
-        for role in dict.fromkeys(report.found.roles.values()):
-            titles = [folder.title for folder, its_role in report.found.roles.items() if its_role == role]
+        roles = report.found.roles | {listing.folder: "sent" for listing in report.found.sent}
+        for role in dict.fromkeys(roles.values()):
+            titles = [folder.title for folder, its_role in roles.items() if its_role == role]
             click.echo(printable(f"{role.capitalize()}: {', '.join(titles)}"))
     learned, filed = ("would learn", "would file") if job.dry_run else ("learned", "filed")
     parts = [f"{learned} {report.done['ham']:,} ham and {report.done['spam']:,} spam"]
     parts += [f"{filed} {report.done['file']:,} into Junk"] * job.move
     parts += [f"{report.waiting:,} in the grace period"] * bool(report.waiting)
     click.echo(f"{plural(report.fetched, 'message')} new or moved: {', '.join(parts)}.")
+    if report.sent:
+        click.echo(f"Noted whom you wrote to in {plural(report.sent, 'sent message')}; their mail is never junked.")
     if not job.dry_run:
         common.hint(job.engine)

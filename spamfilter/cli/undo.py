@@ -21,7 +21,7 @@ _SHOWN = 10  # messages, in a dry run
 @click.option("--yes", "-y", is_flag=True, help=f"On a terminal, do not ask before a run of over {FEW} messages.")
 @common.store_options
 def command(run_id: str | None, dry_run: bool, yes: bool, **flags: Any) -> None:
-    """Take back the last run of learning, or the RUN whose id `log` shows. Repeat it to go further back.
+    """Take back the last run of learning or change of rules, or the RUN whose id `log` shows. Repeat it to go further back.
 
     \b
       spamfilter learn --spam ~/Maildir     # the wrong flag
@@ -32,7 +32,7 @@ def command(run_id: str | None, dry_run: bool, yes: bool, **flags: Any) -> None:
     run = upkeep.to_undo(run_id)
     if dry_run:
         click.echo(f"Would undo {describe(run)}")
-        show_steps(upkeep.steps(run, _SHOWN))
+        show_steps(upkeep, run, _SHOWN)
         return
     if run.size > FEW and not yes and not run.unfinished and sys.stdin is not None and sys.stdin.isatty():
         click.echo(describe(run), err=True)
@@ -40,7 +40,7 @@ def command(run_id: str | None, dry_run: bool, yes: bool, **flags: Any) -> None:
     spared = upkeep.undo(run, finishing=ignore_ctrl_c)
     click.echo(f"Undid {describe(run)}")
     add_notes("undo", run, interrupted=run.unfinished and run.undone, spared=spared)
-    if spared < max(run.size, 1):
+    if spared < max(run.size + run.rules, 1):
         common.warn("`spamfilter redo` brings it back")
 
 
@@ -48,7 +48,7 @@ def add_notes(verb: str, run: Run, interrupted: bool, spared: int) -> None:
     if interrupted:
         common.warn(f"that only finished an earlier `{verb}`, which had been interrupted")
     if spared:
-        left = f"left {plural(spared, 'message')} alone because of other runs"
+        left = f"left {plural(spared, 'rule' if run.rules else 'message')} alone because of other runs"
         common.warn(f"{left}; once those are reversed, `spamfilter {verb} {run.id}` does the rest")
 
 

@@ -9,6 +9,7 @@ import sys
 import syslog
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from spamfilter import __version__
 from spamfilter.compat.options import HELP, Options, asks_for_passthrough, parse
@@ -22,6 +23,9 @@ from spamfilter.mail.sources import STDIN, Reader, read_single
 from spamfilter.mail.stamp import is_empty
 from spamfilter.results import Score
 from spamfilter.settings import load_settings
+
+if TYPE_CHECKING:
+    from spamfilter.history.rows import Record
 
 ERROR = 3
 _EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
@@ -80,11 +84,10 @@ class Call:
         named = self._options.any_of("bB") and ("t" not in flags or "T" in flags)
         for path in self._paths():
             for source, raw in self._messages(path):
-                if line := _report(self._score(raw), flags):
+                if line := _report(self._noted(raw, self._engine.score(raw)), flags):
                     _print(f"{source} {line}" if named else line)
 
-    def _score(self, raw: bytes) -> Score:
-        score = self._engine.score(raw)
+    def _noted(self, raw: bytes, score: Score) -> Score:
         if is_empty(raw):  # unsure, as in bogofilter: an error would end a mail client's whole batch
             score.verdict, score.probability = "unsure", 0.5
         self._verdict = score.verdict
@@ -95,12 +98,18 @@ class Call:
         def judge(raw: bytes) -> list[Header]:
             if options.any_of(_REGISTERING):
                 self._register([raw])
-            return [(_HEADER, _bogosity(self._score(raw)))]
+            if options.any_of("M" + _REGISTERING) or is_empty(raw):  # no delivery
+                return [(_HEADER, _bogosity(self._noted(raw, self._engine.score(raw))))]
+            score, records[:] = self._engine.judge(raw, "bogofilter")
+            return [(_HEADER, _bogosity(self._noted(raw, score)))]
 
         options = self._options
+        records: list[Record] = []
         source = os.open(options.input, os.O_RDONLY) if options.input else 0
         passthrough = Passthrough(source, _create(options.output, source) if options.output else 1)
         (passthrough.mbox if "M" in options.flags else passthrough.message)(judge, _HEADER.encode())
+        if records:
+            self._engine.record(records, _warn)
 
     def _register(self, messages: Iterable[bytes]) -> None:
         engine, flags, count = self._engine, self._options.flags, 0
@@ -125,7 +134,8 @@ class Call:
 
 def _bogosity(score: Score) -> str:
     line = f"{score.verdict.title()}, tests=bogofilter, spamicity={score.probability:.6f}, version={__version__}"
-    return line + (", truncated=yes" if score.truncated else "")
+    # KMail takes "yes" or "spam" anywhere in the header for the verdict, so neither may come here, nor a pattern.
+    return line + ", truncated=true" * score.truncated + f", rule={score.rule.partition(' ')[0]}" * bool(score.rule)
 
 
 def _report(score: Score, flags: str) -> str:

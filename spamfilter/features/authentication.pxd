@@ -1,8 +1,6 @@
 cimport cython
-from spamfilter.features.domains cimport index, registered
+from spamfilter.features.domains cimport registered
+from spamfilter.mail.addresses cimport clauses
 
-@cython.locals(name=str, value=str, found=list, clauses=list)
+@cython.locals(name=str, value=str, found=list, said_here=list)
 cpdef list results(list headers)
-
-@cython.locals(clauses=list, clause=str, at=index, kept=index, depth=index, quoted=bint, char=Py_UCS4)
-cdef list _clauses(str value)

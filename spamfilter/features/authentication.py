@@ -6,6 +6,7 @@ Compiled; the C types are in authentication.pxd.
 import re
 
 from spamfilter.features.domains import registered
+from spamfilter.mail.addresses import clauses
 from spamfilter.mail.headers import Header
 from spamfilter.mail.route import is_from_outside
 
@@ -27,12 +28,12 @@ def results(headers: list[Header]) -> list[str]:
         if name == "authentication-results" and (read := read + 1) <= _MOST_HEADERS:
             if any(map(is_from_outside, hops)):
                 break
-            hops, clauses = [], _clauses(value[:_LONGEST].lower())
+            hops, said_here = [], clauses(value[:_LONGEST].lower())
             # Microsoft's servers leave their name out.
-            writer = "" if "=" in clauses[0] else registered("".join(clauses[0].split()[:1]))
+            writer = "" if "=" in said_here[0] else registered("".join(said_here[0].split()[:1]))
             server = writer if server is None else server
             if writer == server:
-                found += [f"{said[1]}={said[2]}" for clause in clauses if (said := result(clause))]
+                found += [f"{said[1]}={said[2]}" for clause in said_here if (said := result(clause))]
         elif name == "received-spf":
             spf = spf or "".join(value[:20].lower().split()[:1])
         elif name == "received" and server is not None:
@@ -40,27 +41,3 @@ def results(headers: list[Header]) -> list[str]:
     if spf and "spf=" not in "".join(found):
         found.append(f"spf={spf}")
     return found
-
-
-def _clauses(value: str) -> list[str]:
-    """Split at semicolons, leaving out comments and quoted strings."""
-    clauses, clause = [], ""
-    at = kept = depth = 0
-    quoted = False
-    while at < len(value):
-        char = value[at]
-        if char == "\\":
-            at += 1
-        elif char in '();"':
-            if not quoted and not depth:
-                clause += value[kept:at]
-            kept = at + 1
-            if quoted or (char == '"' and not depth):
-                quoted ^= char == '"'
-            elif char in "()":
-                depth = depth + 1 if char == "(" else max(0, depth - 1)
-            elif not depth:
-                clauses.append(clause)
-                clause = ""
-        at += 1
-    return [*clauses, clause if quoted or depth else clause + value[kept:]]

@@ -2,6 +2,7 @@ cimport cython
 from spamfilter._primitives.table cimport Table
 from spamfilter._primitives.loops cimport index, word
 from spamfilter.features.domains cimport registered
+from spamfilter.features.trail cimport Trail
 
 ctypedef unsigned int bits
 
@@ -27,20 +28,20 @@ cdef index _fill(bits[::1] cells, str text) except -1
 
 @cython.final
 cdef class Bag:
-    cdef readonly dict spellings
+    cdef readonly Trail trail
     cdef readonly bint overflowed, met_spaced_letters
     cdef bint _is_punycode
     cdef Table _table
     cdef bits[::1] _cells
     cdef word[::1] _waiting, _rooms
     cdef index _waiting_size, _most_features, _opening
-    cdef str _source, _prefix, _text, _last_text
+    cdef str _source, _prefix
     cdef word _seed, _last_hash
 
     @cython.locals(field=int)
     cpdef reset(self, bint spelled)
     cpdef vector(self)
-    cpdef int add(self, int field, str prefix, str token) except -1
+    cpdef word add(self, int field, str prefix, str token) except? 0
     cpdef int add_outline(self, int field, str prefix, str text) except -1
     cpdef int add_sketch(self, int field, str prefix, str text) except -1
 
@@ -95,8 +96,8 @@ cdef class Bag:
     @cython.locals(token=word, key=word)
     cdef inline word _emit(self, int field, index start, index end, int way) except? 0
 
-    @cython.locals(at=index, text=str)
-    cdef _spell(self, word key, index start, index end, int way)
+    @cython.locals(at=index, char=Py_UCS4, code=bits, last=bits)
+    cdef int _spell(self, Trail trail, word key, index start, index end, int way) except -1
 
     @cython.locals(key=word)
     cdef inline int _pair(self, word token) except -1

@@ -13,6 +13,7 @@ from array import array
 from spamfilter._primitives.ints import zeros
 from spamfilter._primitives.table import Table
 from spamfilter.features.domains import registered
+from spamfilter.features.trail import Trail
 from spamfilter.features.vector import FIELD_MASK, MAX_FEATURES, MAX_FIELD_TOKENS, MAX_REPEATS, Field, Vector
 
 _MASK = 0xFFFFFFFFFFFFFFFF
@@ -23,7 +24,7 @@ _SCRAMBLE = 0xFF51AFD7ED558CCD
 
 _BODY, _PAIRS, _STYLE = Field.BODY.value, Field.PAIRS.value, Field.STYLE.value
 _MAX_FEATURES, _MAX_FIELD_TOKENS, _FIELDS = MAX_FEATURES, MAX_FIELD_TOKENS, FIELD_MASK + 1
-_OPENING = 1000  # characters, spaces aside, that yield pairs and style; past them these add bulk but no accuracy
+_OPENING = 1500  # characters, spaces aside, that yield pairs and style; past them these add bulk but no accuracy
 _FEWEST_SPACED, _WIDEST_GAP = 4, 3  # letters that make a word when they are set apart, and characters between two
 _USUAL_FEATURES, _USUAL_CELLS = 4096, 1 << 15
 _LOT = 1024  # ids that are counted together
@@ -107,14 +108,14 @@ class Bag:
         self._cells = array("I", [0]) * _USUAL_CELLS
         self._waiting = zeros(_LOT)  # ids that have yet to be counted
         self._prefix, self._seed = "", _BASIS
-        self._source = self._text = self._last_text = ""
+        self._source = ""
         self._rooms = zeros(_FIELDS)  # how many more tokens each field takes
         self._last_hash = 0
         self.reset(spelled=False)
 
     def reset(self, spelled: bool) -> None:
-        """Begin another message. With `spelled`, keep each token's text by its id."""
-        self.spellings: dict[int, str] | None = {} if spelled else None
+        """Begin another message. With `spelled`, keep a trail of the tokens' letters."""
+        self.trail = Trail() if spelled else None
         self.overflowed = self.met_spaced_letters = False
         self._waiting_size, self._most_features = 0, _FIELDS * _MAX_FIELD_TOKENS
         for field in range(_FIELDS):
@@ -127,9 +128,9 @@ class Bag:
         self._count_waiting()
         return Vector(self._table.ids(), self._table.small_sums(MAX_REPEATS))
 
-    def add(self, field: int, prefix: str, token: str) -> None:
-        """Add one token as it is."""
-        self._emit(field, 0, self._load(prefix, token), _EXACT)
+    def add(self, field: int, prefix: str, token: str) -> int:
+        """Add one token as it is, and return its id."""
+        return self._emit(field, 0, self._load(prefix, token), _EXACT) & _HASH_BITS | field
 
     def add_outline(self, field: int, prefix: str, text: str) -> None:
         """Add the pattern of letters, digits and signs that a text begins with: Aaa-000."""
@@ -327,28 +328,29 @@ class Bag:
     def _emit(self, field: int, start: int, end: int, way: int) -> int:
         token = _mix(self._hash(self._seed, start, end, way))
         key = self._count(field, token)
-        if self.spellings is not None:
-            self._spell(key, start, end, way)
+        if self.trail is not None:
+            self._spell(self.trail, key, start, end, way)
         return token
 
-    def _spell(self, key: int, start: int, end: int, way: int) -> None:
-        text = ""
+    def _spell(self, trail: Trail, key: int, start: int, end: int, way: int) -> None:
+        for char in self._prefix:
+            trail.add_letter(ord(char))
+        last = 0
         for at in range(start, min(end, start + _LONGEST)):
-            char = chr(_respell(self._cells[at], way))
-            if way != _SKETCH or not text.endswith(char):
-                text += char
-        self._text = self._prefix + text
-        assert self.spellings is not None
-        self.spellings[key] = self._text
+            code = _respell(self._cells[at], way)
+            if way != _SKETCH or code != last:
+                trail.add_letter(code)
+            last = code
+        trail.end_token(key)
 
     def _pair(self, token: int) -> None:
         if self._last_hash:
             key = self._count(_PAIRS, _mix((self._last_hash * _PRIME + token) & _MASK))
-            if self.spellings is not None:
-                self.spellings[key] = f"{self._last_text} {self._text}"
+            if self.trail is not None:
+                self.trail.add_pair(key)
         self._last_hash = token
-        if self.spellings is not None:
-            self._last_text = self._text
+        if self.trail is not None:
+            self.trail.begin_pair()
 
     def _count(self, field: int, token: int) -> int:
         key = token & _HASH_BITS | field

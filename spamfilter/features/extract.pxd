@@ -13,10 +13,11 @@ cdef dict _TREATMENTS
 
 @cython.final
 cdef class Features:
-    cdef readonly object vector
+    cdef readonly object vector, address_id
     cdef readonly str sender, subject, message_id
     cdef readonly bint truncated
-    cdef readonly dict spellings
+    cdef readonly list headers
+    cdef object _trail
 
 @cython.locals(links=Links)
 cdef _add_message(Bag bag, Message message, str subject)

@@ -2,6 +2,7 @@
 
 import threading
 
+from spamfilter._primitives.ints import Ints
 from spamfilter.features import verdicts
 from spamfilter.features.bag import Bag
 from spamfilter.features.links import Links
@@ -33,16 +34,27 @@ class Features:
         self.subject = unfold(message.first.get("subject", ""))
         self.message_id = unfold(message.first.get("message-id", ""))
         bag = _bag(spelled)
-        _add_message(bag, message, self.subject)
+        self.headers = message.undecoded_headers
+        self.address_id = _add_message(bag, message, self.subject)  # of the sender's address, or 0
         self.vector: Vector = bag.vector()
         self.truncated = message.truncated or bag.overflowed
-        self.spellings = bag.spellings or {}  # empty unless asked for
+        self._trail = bag.trail
+
+    def spell(self, ids: Ints) -> dict[int, str]:
+        """Return the text of some of its tokens. The features must have been made with `spelled`."""
+        assert self._trail is not None
+        return self._trail.spell(ids)
+
+    @property
+    def spellings(self) -> dict[int, str]:
+        return self.spell(self.vector.ids)
 
     def tokens(self) -> dict[str, list[str]]:
         """List each field's tokens, each as often as it is counted."""
         fields: dict[str, list[str]] = {name: [] for name in FIELD_NAMES}
+        spellings = self.spellings
         for key, repeats in zip(*self.vector, strict=True):
-            fields[FIELD_NAMES[key & FIELD_MASK]] += [self.spellings[key]] * repeats
+            fields[FIELD_NAMES[key & FIELD_MASK]] += [spellings[key]] * repeats
         return fields
 
 
@@ -51,12 +63,11 @@ def extract(content: bytes | str, default_charset: str = "utf-8", spelled: bool 
     return Features(Message(content, default_charset), spelled)
 
 
-def _add_message(bag: Bag, message: Message, subject: str) -> None:
+def _add_message(bag: Bag, message: Message, subject: str) -> int:
     tricks: dict[str, None] = {}
     _add_subject(bag, subject, tricks)
     sender = address(message.first.get("from", ""))
-    if sender:
-        bag.add(SENDER, "address:", sender)
+    address_id = bag.add(SENDER, "address:", sender) if sender else 0
     _add_headers(bag, message.headers, tricks)
     _add_parts(bag, message)
     links = Links()
@@ -70,6 +81,7 @@ def _add_message(bag: Bag, message: Message, subject: str) -> None:
     bag.add_prose(BODY, text)
     if bag.met_spaced_letters:
         bag.add(SIGNS, "", "spaced-letters")
+    return address_id
 
 
 _OWN = threading.local()

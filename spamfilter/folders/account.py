@@ -62,6 +62,10 @@ class Account(ABC):
     def fetch(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
         """Yield those of the listed copies that are still there, without marking them read."""
 
+    def heads(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
+        """Do the same where only the headers are wanted."""
+        return self.fetch(folder, keys)
+
     @abstractmethod
     def move(self, folder: Folder, key: str, target: Folder) -> bool:
         """Move a copy, unchanged and under a new key. Say whether it was still there to be moved."""

@@ -68,9 +68,13 @@ class Imap(Account):
             for lot, size in _by_size({key: fact.get(b"RFC822.SIZE") or 0 for key, fact in facts.items()}):
                 part = f"<0.{MAX_MESSAGE_BYTES + 1}>" if size > MAX_MESSAGE_BYTES else ""
                 for key, data in self._fetch(folder, lot, [f"BODY.PEEK[]{part}"]).items():
-                    raw, arrived = data.get(b"BODY[]<0>" if part else b"BODY[]"), facts[key].get(b"INTERNALDATE")
-                    if raw is not None:
-                        yield Fetched(key, raw, int(arrived.timestamp()) if arrived else 0)
+                    if (raw := data.get(b"BODY[]<0>" if part else b"BODY[]")) is not None:
+                        yield Fetched(key, raw, _arrival(facts[key]))
+
+    def heads(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
+        for first in range(0, len(keys), _FETCH_LOT):
+            lot = self._fetch(folder, keys[first : first + _FETCH_LOT], ["BODY.PEEK[HEADER]", "INTERNALDATE"])
+            yield from (Fetched(key, data.get(b"BODY[HEADER]") or b"", _arrival(data)) for key, data in lot.items())
 
     def move(self, folder: Folder, key: str, target: Folder) -> bool:
         with self._session() as client:
@@ -192,6 +196,10 @@ class Imap(Account):
             return {}
         # One damaged message fails the whole fetch.
         return {key: data for single in keys for key, data in self._fetch_once(folder, [single], items).items()}
+
+
+def _arrival(facts: dict[bytes, Any]) -> int:
+    return int(arrived.timestamp()) if (arrived := facts.get(b"INTERNALDATE")) else 0
 
 
 def _validity(status: dict[bytes, Any]) -> str:

@@ -23,7 +23,7 @@ class Role(StrEnum):
     IGNORED = "ignored"
 
 
-Choices = Mapping[Role, Sequence[str]]  # folders that the user has named
+Choices = Mapping[Role, Sequence[str]]  # folders that the user has named; those named as ASIDE hold sent mail
 
 _USES = {
     "\\junk": Role.JUNK,
@@ -41,16 +41,16 @@ _TRASH_NAMES = """trash, bin, deleted, deleted items, deleted messages, 已删�
     gelöschte elemente, gelöschte objekte, corbeille, éléments supprimés, papelera, elementos eliminados, cestino,
     posta eliminata, lixeira, itens excluídos, prullenbak, verwijderde items, papperskorg, papperskorgen, papirkurv,
     roskakori, kosz, koš, çöp kutusu, корзина, удаленные, удалённые"""
+_SENT_NAMES = """sent, sent items, sent mail, sent messages, sent-mail, 已发送, 已发送邮件, 已发邮件, 寄件備份, 送信済み,
+    送信済みメール, 보낸편지함, gesendet, gesendete elemente, gesendete objekte, envoyés, messages envoyés,
+    éléments envoyés, enviados, posta inviata, verzonden, отправленные"""
 _USUAL_NAMES = {
     Role.INBOX: "inbox, 收件箱, 收件匣",
     Role.JUNK: """junk, spam, junk mail, junk e-mail, junk email, junk-e-mail, bulk, bulk mail, 垃圾邮件, 垃圾郵件,
         垃圾邮件箱, 垃圾信件匣, 迷惑メール, 스팸함, 스팸메일함, 정크 메일, spamverdacht, indésirables, pourriel,
         courrier indésirable, correo no deseado, posta indesiderata, lixo eletrônico, ongewenste e-mail, skräppost,
         roskaposti, wiadomości-śmieci, спам, нежелательная почта""",
-    Role.ASIDE: f"""{_TRASH_NAMES},
-        sent, sent items, sent mail, sent messages, sent-mail, outbox, 已发送, 已发送邮件, 已发邮件, 发件箱, 寄件備份,
-        送信済み, 送信済みメール, 보낸편지함, gesendet, gesendete elemente, gesendete objekte, envoyés,
-        messages envoyés, éléments envoyés, enviados, posta inviata, verzonden, отправленные,
+    Role.ASIDE: f"""{_TRASH_NAMES}, {_SENT_NAMES}, outbox, 发件箱,
         drafts, draft, templates, 草稿, 草稿箱, 下書き, 임시보관함, entwürfe, brouillons, borradores, bozze, rascunhos,
         concepten, черновики""",
     Role.ARCHIVE: """archive, archives, archived, 归档, 存档, 封存, アーカイブ, 보관함, archiv, archivo, archivio,
@@ -78,6 +78,15 @@ def assign(folders: Sequence[Folder], choices: Choices) -> dict[Folder, Role]:
     if Role.ALL not in roles.values():  # only there can mail that was sent or deleted pass for archived
         roles = {folder: Role.IGNORED if role == Role.ASIDE else role for folder, role in roles.items()}
     return dict(sorted(roles.items(), key=lambda item: (list(Role).index(item[1]), not _flagged(item[0]))))
+
+
+def holds_sent_mail(folder: Folder, choices: Choices) -> bool:
+    if chosen := _chosen(folder, choices):
+        return chosen == Role.ASIDE
+    if _flagged(folder):
+        return "\\sent" in folder.uses
+    is_named_so = _folded(_bare(folder.path)[0]) in map(str.strip, _SENT_NAMES.split(","))
+    return is_named_so and usual_role(folder.path) == Role.ASIDE
 
 
 def is_called(folder: Folder, name: str) -> bool:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from spamfilter.errors import SourceError
 from spamfilter.folders.account import Account, Folder, Unreachable, split_name
-from spamfilter.folders.roles import Choices, Role, assign, is_called
+from spamfilter.folders.roles import Choices, Role, assign, holds_sent_mail, is_called
 
 
 class Listing(NamedTuple):
@@ -18,6 +18,7 @@ class Listing(NamedTuple):
 class Survey(NamedTuple):
     roles: dict[Folder, Role]  # of every folder
     listings: dict[str, Listing]  # by the folder's name, in reading order
+    sent: list[Listing]
 
     def first(self, role: Role) -> Folder | None:
         return next((listing.folder for listing in self.listings.values() if listing.role == role), None)
@@ -25,9 +26,11 @@ class Survey(NamedTuple):
 
 def survey(account: Account, choices: Choices) -> Survey:
     roles = assign(account.folders(), choices)
-    keys = {folder: account.listing(folder) for folder, role in roles.items() if role != Role.IGNORED}
-    listings = {folder.name: Listing(folder, roles[folder], read) for folder, read in keys.items() if read is not None}
-    return Survey(roles, listings)
+    sent = {folder for folder in roles if holds_sent_mail(folder, choices)}
+    keys = {folder: account.listing(folder) for folder, role in roles.items() if role != Role.IGNORED or folder in sent}
+    opened = [Listing(folder, roles[folder], read) for folder, read in keys.items() if read is not None]
+    listings = {listing.folder.name: listing for listing in opened if listing.role != Role.IGNORED}
+    return Survey(roles, listings, [listing for listing in opened if listing.folder in sent])
 
 
 def check_folders(found: Survey, location: str, choices: Choices, remembered: list[str]) -> None:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from spamfilter.counts import HAM, INFERRED, UNLABELLED
+from spamfilter.counts import DELIBERATE, HAM, INFERRED, UNLABELLED
 from spamfilter.engine import Engine
 from spamfilter.folders import rules
 from spamfilter.folders.account import Account, Fetched, Folder
@@ -20,7 +20,9 @@ from spamfilter.folders.marks import is_flagged
 from spamfilter.folders.memory import KnownFolder, Memory, Trace, sole_sync
 from spamfilter.folders.roles import Choices, Role
 from spamfilter.folders.rules import DAY, Place, Record, Sighting, Teaching
+from spamfilter.folders.sent import read_sent_mail
 from spamfilter.folders.survey import Survey, check_folders, survey
+from spamfilter.history import rows
 from spamfilter.learning.lessons import effect
 
 MISSING_FOR = DAY  # until then, a folder that has vanished is taken to hold what it did
@@ -47,6 +49,7 @@ class Job(NamedTuple):
     afresh: bool = False
     tell: Callable[[Event], object] = lambda _: None
     advance: Callable[[int], object] = lambda _: None  # told how many messages were read
+    warn: Callable[[str], object] = lambda _: None
 
 
 @dataclass
@@ -55,6 +58,7 @@ class Report:
     first: bool = False  # some folder was taken in as it stood
     fetched: int = 0  # copies that were not known
     done: Counter[str] = field(default_factory=Counter)  # by action
+    sent: int = 0  # messages whose recipients were noted
     waiting: int = 0  # read, and within the grace period
     due: float = math.inf  # when the first of those is through it
 
@@ -76,6 +80,7 @@ class _Pass:
         self._memory = Memory(job.engine.ledger, job.account.location)
         self._learning = job.engine.learning(f"sync {job.account.location}")
         self._lot: dict[str, bytes] = {}  # the mail read since the last checkpoint
+        self._verdicts: list[rows.Record] = []  # that have yet to go into the history
         self._report = Report(found)
 
     def run(self) -> Report:
@@ -88,6 +93,8 @@ class _Pass:
             self._save()
             if not self._job.dry_run and self._engine.status().stale:
                 self._reread_some()
+        for listing in () if self._job.dry_run else self._found.sent:
+            self._report.sent += read_sent_mail(self._engine, self._account, listing, self._now)
         if self._job.move and (junk := self._found.first(Role.JUNK)):
             self._file(junk)
         return self._report
@@ -190,7 +197,7 @@ class _Pass:
                 inferred = lesson.basis == INFERRED
                 self._tell(Event(lesson.label, inferred, self._folder(place).title, entry.sender, entry.subject))
                 if not self._job.dry_run:
-                    self._learning.teach(entry)
+                    self._learning.teach(entry, was_held=lesson == (HAM, DELIBERATE))
             self._memory.update(name, record=record)
 
     def _close_books(self) -> None:
@@ -227,6 +234,7 @@ class _Pass:
             self._finish_moves()
         spam = dict(self._judge()) if self._engine.known().ready else {}
         self._save()
+        self._record()
         for source, event in spam.items():
             if self._job.dry_run or self._account.move(self._folder(source), source[1], junk):
                 self._tell(event)
@@ -249,11 +257,19 @@ class _Pass:
         for name in spared:
             self._memory.update(name, record=traces[name].record._replace(fresh=False))
         for name, source, raw in self._messages(name for name in fresh if name not in spared):
-            score, record = self._engine.score(raw), traces[name].record._replace(fresh=False)
+            (score, verdicts), record = self._engine.judge(raw, "sync"), traces[name].record._replace(fresh=False)
+            self._verdicts += verdicts
+            if len(self._verdicts) >= _LOT_MESSAGES:
+                self._record()
             if score.verdict == "spam" and self._found.listings[source[0]].role == Role.INBOX:
                 record = rules.filing(self._sightings(traces[name]), source)
                 yield source, Event("file", False, self._folder(source).title, score.sender, score.subject)
             self._memory.update(name, record=record)
+
+    def _record(self) -> None:
+        if not self._job.dry_run:
+            self._engine.record(self._verdicts, self._job.warn)
+        self._verdicts.clear()
 
     def _messages(self, names: Iterable[str]) -> Iterator[tuple[str, Place, bytes]]:
         """Yield messages from the lot, or read them again. One that has just gone is left for the next pass."""

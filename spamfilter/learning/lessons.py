@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from spamfilter.counts import BASES, HAM, INFERRED, UNLABELLED, Basis, Label
+from spamfilter.counts import BASES, HAM, INFERRED, SPAM, UNLABELLED, Basis, Label
+from spamfilter.learning.contacts import note_lessons
 from spamfilter.store.records import Entry, Run
 from spamfilter.store.transaction import Transaction
 
@@ -28,11 +29,19 @@ def effect(old: Entry | None, label: Label, basis: Basis) -> Effect:
 
 
 def apply_lessons(
-    transaction: Transaction, lessons: Sequence[Lesson], run: Run | None = None, misjudged: Collection[str] = ()
+    transaction: Transaction,
+    lessons: Sequence[Lesson],
+    run: Run | None = None,
+    misjudged: Collection[str] = (),
+    held: Collection[str] = (),
 ) -> Counter[str]:
-    """Count what happened, under the names of the fields of `Run` and `Outcome`."""
+    """Count what happened, under the names of the fields of `Run` and `Outcome`.
+
+    The model would not give the `misjudged` messages their labels, and the `held` ones had been filed as spam.
+    """
     current = transaction.ledger.entries([digest for digest, _ in lessons])
     counts: Counter[str] = Counter()
+    telling = []  # about their senders
     for digest, new in lessons:
         old = current.get(digest)
         if new is None:
@@ -54,6 +63,10 @@ def apply_lessons(
             counts["overturned"] += bool(old and old.label != UNLABELLED)
             counts["false_alarms" if new.label == HAM else "misses"] += digest in misjudged
         transaction.move(old, current[digest], run)
+        was_junked = digest in misjudged or digest in held or (old and old.label == SPAM)
+        if new.contact and (new.label == SPAM or (new.label == HAM and was_junked)):
+            telling.append(new)
+    note_lessons(transaction, telling)
     return counts
 
 

@@ -5,9 +5,9 @@ from functools import partial
 from spamfilter.counts import LABELS, Label
 from spamfilter.display import plural
 from spamfilter.errors import StoreError
-from spamfilter.learning.history import expire
 from spamfilter.learning.refit import refit
 from spamfilter.learning.retiring import beyond
+from spamfilter.learning.undoing import expire
 from spamfilter.store import records
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Run

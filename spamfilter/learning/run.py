@@ -9,10 +9,10 @@ from spamfilter.counts import BULK, DELIBERATE, FEW, LABELS, SPAM, UNLABELLED
 from spamfilter.display import printable
 from spamfilter.errors import SourceError
 from spamfilter.features.vector import Vector
-from spamfilter.learning.history import trim_history
 from spamfilter.learning.lessons import Lesson, apply_lessons, apply_rereading
 from spamfilter.learning.refit import refit
 from spamfilter.learning.retiring import beyond
+from spamfilter.learning.undoing import trim_log
 from spamfilter.results import Outcome
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Entry, Run
@@ -33,8 +33,14 @@ class Learning:
         keep: int = 0,
         calls_spam: Callable[[Vector], bool] | None = None,
         refit_after: bool = True,
+        reconcile: Callable[[list[Lesson]], list[Lesson]] = list,
     ) -> None:
-        """`keep` bounds each class. `calls_spam` is the filter's opinion, asked in order to count its mistakes."""
+        """`keep` bounds each class. `calls_spam` is the filter's opinion, asked in order to count its mistakes.
+
+        `reconcile` may amend each lot of lessons before it is committed.
+        """
+        self._reconcile = reconcile
+        self._held: set[str] = set()
         self._ledger, self._keep, self._refit_after = ledger, keep, refit_after
         ledger.state()  # refuses a bad store before any mail is read
         self._calls_spam, self._description = calls_spam, printable(description)[:200]
@@ -53,7 +59,7 @@ class Learning:
             self.flush()
             if self._began:
                 self._stay_bounded()
-                trim_history(self._ledger, self._keep if self._counts["retired"] or self._counts["forgotten"] else 0)
+                trim_log(self._ledger, self._keep if self._counts["retired"] or self._counts["forgotten"] else 0)
             if self._refit_after:
                 refit(self._ledger)
 
@@ -66,8 +72,15 @@ class Learning:
         """How many labels went from ham to spam, or from spam to ham."""
         return self._counts["overturned"]
 
-    def teach(self, entry: Entry) -> None:
-        """A bulk label becomes deliberate if the run ends after only a few."""
+    @property
+    def run(self) -> Run | None:
+        """The run as the log has it, if it has changed anything."""
+        return self._stored_run()
+
+    def teach(self, entry: Entry, was_held: bool = False) -> None:
+        """A bulk label becomes deliberate if the run ends after only a few. `was_held` says that it lay in Junk."""
+        if was_held:
+            self._held.add(entry.digest)
         self._taught += 1
         self._lot_features += len(entry.vector.ids)
         self._queue(entry.digest, entry)
@@ -82,12 +95,12 @@ class Learning:
 
     def flush(self) -> None:
         """Commit what has been taught so far."""
-        lot, self._lot, self._lot_features = self._lot, [], 0
+        lot, self._lot, self._lot_features = self._reconcile(self._lot), [], 0
         if not any(entry for _, entry in lot) and not self._ledger.labels([digest for digest, _ in lot]):
             self._counts["unknown"] += len(lot)
             return
         wrong = self._mistakes([entry for _, entry in lot if entry and entry.label != UNLABELLED])
-        self._commit(lambda transaction, run: apply_lessons(transaction, lot, run, wrong))
+        self._commit(lambda transaction, run: apply_lessons(transaction, lot, run, wrong, self._held))
 
     def _queue(self, digest: str, entry: Entry | None) -> None:
         self._lot.append((digest, entry))

@@ -1,17 +1,20 @@
 """Everything that is done to a store but scoring and teaching. Callers reach it as `Engine.upkeep`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from spamfilter.counts import UNLABELLED, Label
-from spamfilter.learning import history, prune
+from spamfilter.learning import prune, undoing
+from spamfilter.learning.contacts import note_sent
 from spamfilter.learning.refit import refit
+from spamfilter.learning.rules import change_rules
 from spamfilter.learning.suspects import Suspect, suspects
+from spamfilter.policy.origin import Sent
 from spamfilter.store import audit
 from spamfilter.store.base import SITE
 from spamfilter.store.ledger import Ledger
-from spamfilter.store.records import Run, Step
+from spamfilter.store.records import Rule, RuleStep, Run, Step, rule_key
 
 if TYPE_CHECKING:
     from spamfilter.store.backup import Contents
@@ -49,18 +52,39 @@ class Upkeep:
     def steps(self, run: Run, most: int) -> list[Step]:
         return [step for _, step in islice(self._ledger.steps(run), min(most, 1 << 31))]
 
+    def rule_steps(self, run: Run, most: int) -> list[RuleStep]:
+        return [step for _, step in islice(self._ledger.rule_steps(run), min(most, 1 << 31))]
+
+    def rules(self) -> dict[str, Rule]:
+        return self._ledger.rules()
+
+    def change_rules(self, actions: Mapping[str, str | None], description: str) -> Run | None:
+        run = change_rules(self._ledger, actions, description)
+        undoing.trim_log(self._ledger)
+        return run
+
+    def note_sent(self, messages: Sequence[Sent]) -> None:
+        note_sent(self._ledger, messages)
+
+    def users(self) -> list[str]:
+        """List the users who have a shelf of their own."""
+        return [user for user in self._store.users() if user != SITE]
+
+    def users_with_rules(self) -> list[str]:
+        return [user for user in self.users() if self._store.for_user(user).keys(rule_key(), 1)]
+
     def to_undo(self, run_id: str | None = None) -> Run:
-        return history.to_undo(self._ledger, run_id)
+        return undoing.to_undo(self._ledger, run_id)
 
     def to_redo(self, run_id: str | None = None) -> Run:
-        return history.to_redo(self._ledger, run_id)
+        return undoing.to_redo(self._ledger, run_id)
 
     def undo(self, run: Run | None = None, finishing: Callable[[], object] = lambda: None) -> int:
         """Return how many of its changes were spared."""
-        return history.reverse(self._ledger, run or self.to_undo(), True, finishing)
+        return undoing.reverse(self._ledger, run or self.to_undo(), True, finishing)
 
     def redo(self, run: Run | None = None, finishing: Callable[[], object] = lambda: None) -> int:
-        return history.reverse(self._ledger, run or self.to_redo(), False, finishing)
+        return undoing.reverse(self._ledger, run or self.to_redo(), False, finishing)
 
     def surplus(self, keep: int | None, before: int | None) -> dict[Label, list[str]]:
         return prune.surplus(self._ledger, keep, before)

@@ -96,6 +96,11 @@ def text_identity(text: str) -> str:
     return _digest(b"\0", " ".join(text.split()).encode("utf-8", "surrogatepass"))
 
 
+def short_digest(name: str) -> str:
+    """Digest an address or a Message-ID."""
+    return _digest(b"\1", name.encode("utf-8", "surrogatepass"))[:16]
+
+
 def _digest(first: bytes, second: bytes) -> str:
     hashed = _sha256()(first)
     hashed.update(second)

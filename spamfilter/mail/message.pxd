@@ -7,13 +7,12 @@ from spamfilter.mail.mime cimport Part, Walk
 
 @cython.final
 cdef class Message:
-    cdef readonly list headers, parts
+    cdef readonly list headers, undecoded_headers, parts
     cdef readonly dict first
     cdef readonly str text, charset
     cdef readonly bint truncated, was_wrapped
     cdef readonly Content content
     cdef object _source
-    cdef list _undecoded
 
     cpdef str identity(self)
 

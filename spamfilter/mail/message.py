@@ -1,5 +1,7 @@
 """A message as its reader sees it: decoded headers, and content. Compiled; the C types are in message.pxd."""
 
+import zlib
+
 from spamfilter.mail.content import Content, charset_label
 from spamfilter.mail.decoding import decode_header, find_charset
 from spamfilter.mail.headers import Header, is_plain
@@ -13,6 +15,7 @@ class Message:
 
     def __init__(self, source: bytes | str, default_charset: str = "utf-8") -> None:
         self.headers: list[Header] = []  # without those that filters and stores add
+        self.undecoded_headers: list[Header] = []
         self.first: dict[str, str] = {}  # the first value of each header
         self.parts: list[Part] = []
         self.charset = default_charset  # that of raw bytes in headers
@@ -30,7 +33,18 @@ class Message:
         """Return what `identity` or `text_identity` would, without reading the message again."""
         if isinstance(self._source, str):
             return text_identity(self._source)
-        return identity_of(self._undecoded, self._source.raw[self.parts[0].body :])
+        return identity_of(self.undecoded_headers, self._source.raw[self.parts[0].body :])
+
+    def alias(self) -> str:
+        """Return a name that stays the same while mail servers add headers, or "" if it has no Message-ID.
+
+        It is no secure digest. But to match another message's, one must know its body.
+        """
+        if isinstance(self._source, str) or "message-id" not in self.first:
+            return ""
+        named = "".join([self.first.get(name, "") for name in ("message-id", "from", "subject")])
+        head, body = "".join(named.split()).encode(errors="replace"), memoryview(self._source.raw)[self.parts[0].body :]
+        return f"{zlib.crc32(head):08x}{zlib.crc32(body):08x}"
 
     def _read(self, walk: Walk) -> None:
         if len(walk.parts) > 2 and (original := original_in(walk)):
@@ -44,7 +58,7 @@ class Message:
         self.content.add_mail(walk, self.charset)
 
     def _read_headers(self, raw: bytes, whole: Part) -> None:
-        self.headers = self._undecoded = own_headers(whole.headers)
+        self.headers = self.undecoded_headers = own_headers(whole.headers)
         if not is_plain(raw, whole.body):
             self.headers = [_decoded(header, self.charset) for header in self.headers]
         for name, value in self.headers:

@@ -35,6 +35,8 @@ class Scored(Protocol):
     def log_odds(self) -> float: ...
     @property
     def truncated(self) -> bool: ...
+    @property
+    def rule(self) -> str: ...
 
 
 class Stamp(NamedTuple):
@@ -44,6 +46,7 @@ class Stamp(NamedTuple):
     points: float = 0.0
     probability: float | None = None  # None if the message was not scanned
     truncated: bool = False
+    rule: str = ""
 
     @property
     def is_spam(self) -> bool:
@@ -51,7 +54,8 @@ class Stamp(NamedTuple):
 
     @property
     def symbols(self) -> str:
-        return f"SPAMFILTER_{self.verdict.upper()}" + (",SPAMFILTER_TRUNCATED" if self.truncated else "")
+        names = self.verdict, "truncated" * self.truncated, self.rule.partition(" ")[0]
+        return ",".join(f"SPAMFILTER_{name.upper()}" for name in names if name)
 
     def headers(self) -> list[Header]:
         if self.probability is None:  # `X-Spam-Status: No` would read as ham
@@ -64,6 +68,7 @@ class Stamp(NamedTuple):
             ("X-Spam-Verdict", self.verdict),
             ("X-Spam-Probability", f"{self.probability:.6f}"),
             *([("X-Spam-Truncated", "YES")] if self.truncated else []),
+            *([("X-Spam-Rule", self.rule.encode("ascii", "backslashreplace").decode()[:900])] if self.rule else []),
         ]
 
 
@@ -74,7 +79,7 @@ def stamp_for(score: Scored, cost_ratio: float) -> Stamp:
     points = round(score.log_odds - math.log(cost_ratio) + REQUIRED, 1) + 0.0  # the addition turns -0.0 into 0.0
     # Exim goes by the rounded numbers alone, so only spam may reach the required points.
     points = max(points, REQUIRED) if score.verdict == "spam" else min(points, REQUIRED - 0.1)
-    return Stamp(score.verdict, points, score.probability, score.truncated)
+    return Stamp(score.verdict, points, score.probability, score.truncated, score.rule)
 
 
 def is_empty(raw: bytes) -> bool:

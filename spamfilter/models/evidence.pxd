@@ -15,6 +15,9 @@ cdef class Weigher:
     @cython.locals(ham=cython.longlong, spam=cython.longlong)
     cpdef double ratio(self, long long held, long long guessed) noexcept
 
+    @cython.locals(at=Py_ssize_t, guessed=word, found=list)
+    cpdef list strengths(self, const word[::1] holders, const word[::1] guesses)
+
     @cython.locals(at=Py_ssize_t, words=Py_ssize_t, field=Py_ssize_t, guessed=word, leanings=doubles, strengths=doubles)
     @cython.locals(seen=double, ratio=double, rarities=double, all_leaning=double, all_strength=double, terms=list)
     cpdef list evidence(self, const word[::1] ids, const word[::1] holders, const word[::1] guesses)

@@ -55,6 +55,14 @@ class Weigher:
             self._logs[_SMALL + spam] = self._log_spam(held, 0)
         return self._logs[_SMALL + spam] - self._logs[ham]
 
+    def strengths(self, holders: Ints, guesses: Ints) -> list[float]:
+        """Return the size of each token's log ratio, or -1 for one that no labelled message holds."""
+        found = []
+        for at in range(len(holders)):
+            guessed = guesses[at] if at < len(guesses) else 0
+            found.append(math.fabs(self.ratio(holders[at], guessed)) if holders[at] else -1.0)
+        return found
+
     def evidence(self, ids: Ints, holders: Ints, guesses: Ints) -> list[float]:
         """Return a value for each of TERMS. `guesses` is empty if no mail is unlabelled."""
         leanings, strengths = self._leanings, self._strengths

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 
 from spamfilter._primitives.ints import Ints, zeros
 from spamfilter.counts import GUESSED, TRUSTED, Fit, Knowledge, State, Totals
@@ -58,10 +59,14 @@ class Fieldwise(Model):
         state, holders, guesses = self._look(vector.ids)
         return state, self._weigher.evidence(vector.ids, holders, guesses)
 
-    def ratios(self, ids: Ints) -> list[tuple[int, float]]:
-        """Return each feature's count of holders and its log ratio."""
-        _, holders, guesses = self._look(ids)
-        return [(held, self._weigher.ratio(held, guesses[at] if guesses else 0)) for at, held in enumerate(holders)]
+    def explain(self, vector: Vector, most: int) -> tuple[Assessment, Ints, list[tuple[int, float]]]:
+        """Also return each token's count of holders, and the place and log ratio of the strongest tokens."""
+        state, holders, guesses = self._look(vector.ids)
+        assessment = Assessment(state.totals, combine(self._weigher.evidence(vector.ids, holders, guesses), state))
+        strengths = self._weigher.strengths(holders, guesses)
+        places = [at for at in nlargest(most, range(len(holders)), key=strengths.__getitem__) if holders[at]]
+        ratios = [(at, self._weigher.ratio(holders[at], guesses[at] if guesses else 0)) for at in places]
+        return assessment, holders, ratios
 
     def _look(self, ids: Ints) -> tuple[State, Ints, Ints]:
         asked_for_guesses = self._totals.unlabelled > 0

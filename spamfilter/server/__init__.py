@@ -7,4 +7,6 @@ spamd          sessions: bytes in, bytes out, no sockets
 milter
 service        what a session asks for: a verdict, or a change of label
 learner        the one process that writes to the store, so that no worker waits for a commit or a refit
+recorder       a thread in each worker that writes its verdicts to the history
+metrics        counters for Prometheus, and the process that serves them
 """

@@ -4,16 +4,20 @@ A worker sends one end of a fresh pipe through the inbox for each lesson. So if 
 pipe close, and the inbox stays in step for whoever takes its place.
 """
 
+import os
 import select
 import socket
 import time
+from array import array
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 
 from spamfilter.engine import Engine
 from spamfilter.errors import StoreError, describe
-from spamfilter.server.service import Tell, log, quoted
+from spamfilter.learning.upkeep import Upkeep
+from spamfilter.server.service import Tell, Wrote, log, quoted
 from spamfilter.settings import Settings
+from spamfilter.store.ledger import Ledger
 
 _QUIET_SECONDS = 2.0  # a refit waits for a pause in the lessons,
 _LATEST_SECONDS = 30.0  # but no longer than this
@@ -30,6 +34,16 @@ def ask(inbox: socket.socket, lesson: Tell) -> bool:
     if isinstance(answer, str):
         raise StoreError(answer)
     return answer
+
+
+def notify(inbox: socket.socket, wrote: Wrote) -> None:
+    """Hand the learner a sent message's digests, without waiting. It raises if the learner is far behind."""
+    ours, theirs = Pipe()
+    with ours, theirs:
+        os.set_blocking(ours.fileno(), False)
+        ours.send(wrote)
+        passed = socket.SOL_SOCKET, socket.SCM_RIGHTS, array("i", [theirs.fileno()])
+        inbox.sendmsg([b"."], [passed], socket.MSG_DONTWAIT)  # `send_fds` drops its flags
 
 
 class Learner:
@@ -64,9 +78,17 @@ class Learner:
         self._stale[lesson.user] = self._stale.get(lesson.user, (now,))[0], now
         return bool(outcome.new or outcome.relabelled or outcome.forgotten)
 
+    def note(self, wrote: Wrote) -> None:
+        try:
+            Upkeep(Ledger(self._site.site.for_user(wrote.user))).note_sent([wrote.sent])
+        except StoreError as error:
+            log.warning("correspondents not noted: %s", quoted(str(error)))
+
     def _answer(self, pipe: Connection) -> None:
         with pipe, suppress(OSError, EOFError):  # the worker has died
-            lesson = pipe.recv()
+            if isinstance(lesson := pipe.recv(), Wrote):
+                self.note(lesson)
+                return
             try:
                 answer: bool | str = self.teach(lesson)
             except Exception as error:

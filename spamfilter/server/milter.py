@@ -2,6 +2,7 @@
 
 - A packet is a 32-bit length, a letter for the command, and its data. A connection carries many messages.
 - The milter only changes headers. It never rejects or discards mail; when it cannot scan, it may defer it.
+- Mail from a user who has logged in is left alone. Its recipients are noted as that user's correspondents.
 - A header is deleted by its place among those of its name, so deletion goes from the last to the first.
 """
 
@@ -9,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from spamfilter.mail.addresses import spelled_plainly, without_tag
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.mail.stamp import X_SPAM
 from spamfilter.server.service import Service, TryLater, log, quoted
@@ -16,6 +18,7 @@ from spamfilter.server.session import ProtocolError, Session, Spool
 
 MAX_PACKET_BYTES = 4 << 20
 MAX_FORGED_NAME_BYTES = 4 << 20  # of one message's X-Spam-* header names together
+_MOST_RECIPIENTS, _LONGEST_ADDRESS = 1000, 1000
 
 # What the mail server sends.
 NEGOTIATE, MACROS, CONNECT, HELO, MAIL, RECIPIENT, DATA, UNKNOWN = b"O", b"D", b"C", b"H", b"M", b"R", b"T", b"U"
@@ -46,20 +49,22 @@ class _Mail:
 
     def __init__(self) -> None:
         self.spool = Spool()
-        self.queue_id = b""
+        self.queue_id = self.login = b""
+        self.sender = ""
         self.forged: Counter[bytes] = Counter()
         self._forged_bytes = 0
-        self._recipients: set[str] = set()
+        self.recipients: set[str] = set()
         self._in_body = False
 
     @property
     def user(self) -> str:
         """All recipients get the same headers, so a user's own learning applies only to mail for that user alone."""
-        return min(self._recipients) if len(self._recipients) == 1 else ""
+        users = set(map(without_tag, self.recipients))
+        return min(users) if len(users) == 1 else ""
 
     def add_recipient(self, address: bytes) -> None:
-        if len(self._recipients) < 2:
-            self._recipients.add(address.strip(b"<> ").decode(errors="surrogateescape").lower())
+        if len(self.recipients) < _MOST_RECIPIENTS:
+            self.recipients.add(_address(address))
 
     def add_header(self, name: bytes, value: bytes) -> None:
         if not _FORGED.fullmatch(name := name.rstrip()):
@@ -87,7 +92,7 @@ class MilterSession(Session):
         self._service = service
         self._buffer = bytearray()
         self._options: int | None = None
-        self._client = self._helo = b""
+        self._client = self._helo = self._login = b""
         self._mail = _Mail()
 
     def receive(self, data: bytes) -> Iterator[bytes]:
@@ -135,6 +140,8 @@ class MilterSession(Session):
             words = data[1:].split(b"\0")
             macros = dict(zip(words[::2], words[1::2], strict=False))
             self._mail.queue_id = macros.get(b"i") or macros.get(b"{i}") or self._mail.queue_id
+            if data[:1] == MAIL:
+                self._login = macros.get(b"{auth_authen}", b"")
         elif command in (ABORT, NEXT_CLIENT, QUIT):
             self._reset()
             self.finished = command == QUIT
@@ -171,6 +178,7 @@ class MilterSession(Session):
         queue_id = self._mail.queue_id
         self._reset()
         self.busy, self._mail.queue_id = True, queue_id
+        self._mail.sender, self._mail.login, self._login = _address(sender), self._login, b""
         self._mail.add_header(b"Return-Path", b" ".join(sender.split()))
         if self._client:
             self._mail.add_header(b"Received", b" ".join((b"from %s (%s)" % (self._helo, self._client)).split()))
@@ -178,6 +186,11 @@ class MilterSession(Session):
     def _judge(self) -> list[bytes]:
         mail = self._mail
         origin = f"milter queue={quoted(mail.queue_id.decode(errors='replace'))}"
+        if mail.login:
+            if "@" in mail.sender:  # else it is a bounce
+                sender, recipients = spelled_plainly(mail.sender), list(map(spelled_plainly, mail.recipients))
+                self._service.note_sent(mail.spool, without_tag(mail.sender), sender, recipients, origin)
+            return [packet(CONTINUE)]
         try:
             stamp = self._service.judge(mail.spool, mail.user, origin)
         except TryLater:
@@ -193,6 +206,10 @@ class MilterSession(Session):
     def _reset(self) -> None:
         self.close()
         self.busy, self._mail = False, _Mail()
+
+
+def _address(written: bytes) -> str:
+    return written[:_LONGEST_ADDRESS].strip(b"<> ").decode(errors="surrogateescape").lower()
 
 
 def packet(command: bytes, *data: bytes) -> bytes:

@@ -4,7 +4,7 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,8 +12,12 @@ from typing import NamedTuple
 from spamfilter.counts import Label
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError, StoreError, describe
+from spamfilter.history.rows import Record
+from spamfilter.mail.limits import MAX_HEADER_BYTES
 from spamfilter.mail.stamp import UNSCANNED, Stamp, is_empty, stamp_for
+from spamfilter.policy.origin import Sent, read_sent
 from spamfilter.results import Score
+from spamfilter.server.metrics import Metrics
 from spamfilter.server.session import Spool
 from spamfilter.settings import Settings
 from spamfilter.store.base import SITE
@@ -43,11 +47,28 @@ class Tell(NamedTuple):
     raw: bytes
 
 
+class Wrote(NamedTuple):
+    user: str
+    sent: Sent
+
+
+def _ignore(_: object) -> None:
+    pass
+
+
+class Outlets(NamedTuple):
+    """Where a service reports to. None of them may wait."""
+
+    record: Callable[[Sequence[Record]], object] = _ignore
+    note: Callable[[Wrote], object] = _ignore
+    metrics: Metrics = Metrics()
+
+
 class _Lane:
     """An engine, and the queue for it."""
 
-    def __init__(self, settings: Settings) -> None:
-        site = Engine(settings)
+    def __init__(self, settings: Settings, per_user: bool) -> None:
+        site, self._per_user = Engine(settings), per_user
         self._engine = lru_cache(_WARM_USERS)(lambda user: site.for_user(user) if user else site)
         self._lock = threading.Lock()
         self._timed_out = 0.0, ""
@@ -56,7 +77,7 @@ class _Lane:
         with self._lock, suppress(StoreError):  # the first message will meet the fault, and report it
             self._engine(SITE).preload()
 
-    def score(self, message: Spool, user: str) -> Score:
+    def judge(self, message: Spool, user: str, route: str) -> tuple[Score, list[Record]]:
         queued = time.monotonic()
         with self._lock:
             when, reason = self._timed_out
@@ -66,7 +87,7 @@ class _Lane:
             if is_empty(raw):
                 raise _NoMessage("the message is empty")
             try:
-                return self._engine(user).score(raw)
+                return self._engine(user if self._per_user else SITE).judge(raw, route, user)
             except StoreError as error:
                 if time.monotonic() - started > _SLOW_FAILURE:
                     self._timed_out = time.monotonic(), str(error)
@@ -74,11 +95,18 @@ class _Lane:
 
 
 class Service:
-    def __init__(self, settings: Settings, per_user: bool = False, teach: Callable[[Tell], bool] | None = None):
+    def __init__(
+        self,
+        settings: Settings,
+        per_user: bool = False,
+        teach: Callable[[Tell], bool] | None = None,
+        outlets: Outlets | None = None,
+    ) -> None:
         """`teach` says whether a lesson changed anything. Without it, learning is refused."""
         self._settings, self._per_user, self._teach = settings, per_user, teach
+        self._record, self._note, self._metrics = outlets or Outlets()
         # Everyday mail does not queue behind a large message.
-        self._small, self._large = _Lane(settings), _Lane(settings)
+        self._small, self._large = _Lane(settings, per_user), _Lane(settings, per_user)
         self._teaching = threading.Lock()
 
     def preload(self) -> None:
@@ -86,11 +114,15 @@ class Service:
         self._small.preload()
 
     def judge(self, message: Spool, user: str, origin: str) -> Stamp:
-        """Score a message. If that fails, raise TryLater or give UNSCANNED, as `on_failure` says."""
-        user, started = user if self._per_user else SITE, time.monotonic()
+        """Score a message. If that fails, raise TryLater or give UNSCANNED, as `on_failure` says.
+
+        The user's rules and correspondents always apply, and their own learning only with `per_user`.
+        """
+        lane, started = self._large if message.size > _LARGE_BYTES else self._small, time.monotonic()
         try:
-            score = (self._large if message.size > _LARGE_BYTES else self._small).score(message, user)
+            score, records = lane.judge(message, user, origin.split()[0])
         except Exception as error:
+            self._metrics.failure("scan")
             if self._settings.on_failure == "pass" or isinstance(error, _NoMessage):
                 _log(origin, "unscanned", message, user, started, error=describe(error))
                 return UNSCANNED
@@ -98,8 +130,22 @@ class Service:
             raise TryLater("the message could not be scanned") from error
         stamp = stamp_for(score, self._settings.cost_ratio)
         outcome = f"{stamp.verdict} score={stamp.points:.1f}" + (" truncated=yes" if stamp.truncated else "")
-        _log(origin, outcome, message, user, started, id=score.message_id)
+        _log(origin, outcome, message, user, started, id=score.message_id, rule=score.rule)
+        self._record(records)
+        self._metrics.verdict(score.verdict, time.monotonic() - started)
         return stamp
+
+    def note_sent(self, message: Spool, user: str, sender: str, recipients: Sequence[str], origin: str) -> None:
+        """Note whom a user has written to. Their mail goes out whatever becomes of that."""
+        started = time.monotonic()
+        try:
+            head = message.scanned_part(MAX_HEADER_BYTES)
+            self._note(Wrote(user, read_sent(head, time.time_ns() // 1000, sender, recipients)))
+        except Exception as error:
+            self._metrics.failure("learn")
+            _log(origin, "sent", message, user, started, error=describe(error))
+        else:
+            _log(origin, "sent", message, user, started)
 
     def tell(self, message: Spool, user: str, label: Label | None, origin: str) -> bool:
         """Set a message's label, or forget it, and say whether that changed anything."""
@@ -112,8 +158,11 @@ class Service:
             with self._teaching:  # the learner takes one at a time, so the others may as well wait in their spools
                 changed = self._teach(Tell(user, label, message.scanned_part()))
         except Exception as error:
+            self._metrics.failure("learn")
             _log(origin, "deferred", message, user, started, error=describe(error))
             raise TryLater("the message could not be learned") from error
+        if changed:
+            self._metrics.lesson(label or "forget")
         outcome = "unchanged" if not changed else f"learned label={label}" if label else "forgotten"
         _log(origin, outcome, message, user, started)
         return changed

@@ -48,10 +48,10 @@ class Spool:
     def write(self, data: bytes) -> None:
         self.size += self._file.write(data)
 
-    def scanned_part(self) -> bytes:
+    def scanned_part(self, most: int = MAX_MESSAGE_BYTES) -> bytes:
         """Return as much as is ever read of a message, and one byte more if there is more."""
         self._file.seek(0)
-        return self._file.read(min(self.size, MAX_MESSAGE_BYTES + 1))
+        return self._file.read(min(self.size, most + 1))
 
     def chunks(self) -> Iterator[bytes]:
         self._file.seek(0)

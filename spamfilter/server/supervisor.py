@@ -15,9 +15,12 @@ from functools import partial
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple
 
-from spamfilter.server.learner import Learner, ask
+from spamfilter.server.learner import Learner, ask, notify
 from spamfilter.server.listeners import Address, listening, show
-from spamfilter.server.service import Service, log
+from spamfilter.server.metrics import Metrics, Prometheus, counting
+from spamfilter.server.milter import MilterSession
+from spamfilter.server.recorder import Recorder
+from spamfilter.server.service import Outlets, Service, log
 from spamfilter.server.worker import Census, Limits, Protocol, Worker
 from spamfilter.settings import Settings
 
@@ -33,6 +36,7 @@ class Plan(NamedTuple):
     limits: Limits
     per_user: bool
     allow_tell: bool
+    metrics: Address | None = None
 
 
 class Supervisor:
@@ -45,14 +49,26 @@ class Supervisor:
         self._jobs: dict[str, Callable[[], None]] = {
             f"worker {place + 1}": partial(self._work, place) for place in range(plan.workers)
         }
-        if plan.allow_tell:
+        if plan.allow_tell or any(protocol is MilterSession for protocol, _ in plan.addresses):
             self._jobs[_LEARNER] = self._learn
         self._processes: dict[str, BaseProcess] = {}
+        self._metrics = Metrics()
+        self._metrics_listeners: list[socket.socket] = []
+        self._recorder = Recorder(settings, partial(log.warning, "%s"), lambda: self._metrics.failure("history"))
 
     def run(self) -> None:
         signal.signal(signal.SIGCHLD, lambda *_: None)  # some systems drop a signal that has no handler
         signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
         _allow_open_files(2 * self._plan.limits.connections + 100)  # a socket and a spool each
+        with ExitStack() as stack:
+            if self._plan.metrics:
+                self._metrics = metrics = stack.enter_context(counting())
+                self._metrics_listeners = stack.enter_context(listening(self._plan.metrics))
+                self._jobs["metrics"] = partial(self._report, metrics)
+            self._serve()
+        log.info("stopped")
+
+    def _serve(self) -> None:
         try:
             with ExitStack() as stack:
                 for protocol, address in self._plan.addresses:
@@ -61,6 +77,8 @@ class Supervisor:
                     self._start(name)
                 for listener, protocol in self._listeners.items():
                     log.info("%s listening on %s", protocol.name, show(listener.getsockname()))
+                for listener in self._metrics_listeners:
+                    log.info("metrics listening on %s", show(listener.getsockname()))
                 while signal.sigwait(_SIGNALS) == signal.SIGCHLD:
                     self._replace_dead()
         finally:
@@ -68,7 +86,6 @@ class Supervisor:
             _finish([process for name, process in self._processes.items() if name != _LEARNER], FINISH_SECONDS)
             self._inbox.close()
             _finish(self._processes.values(), REFIT_SECONDS)
-        log.info("stopped")
 
     def _start(self, name: str) -> None:
         process = multiprocessing.get_context("fork").Process(target=self._jobs[name], name=name)
@@ -87,8 +104,15 @@ class Supervisor:
         self._learners_inbox.close()
         self._census.join(place)
         teach = partial(ask, self._inbox) if self._plan.allow_tell else None
-        service = Service(self._settings, self._plan.per_user, teach)
-        Worker(service, self._plan.limits, self._census, self._listeners).run(self._workers_lifeline)
+        outlets = Outlets(self._recorder.add, partial(notify, self._inbox), self._metrics)
+        service = Service(self._settings, self._plan.per_user, teach, outlets)
+        with self._recorder:
+            Worker(service, self._plan.limits, self._census, self._listeners).run(self._workers_lifeline)
+
+    def _report(self, metrics: Prometheus) -> None:
+        for unused in (self._lifeline, self._inbox, self._learners_inbox, *self._listeners):
+            unused.close()
+        metrics.serve(self._metrics_listeners, self._workers_lifeline)
 
     def _learn(self) -> None:
         for unused in (self._lifeline, self._inbox, *self._listeners):

@@ -6,14 +6,18 @@ from spamfilter.store.base import Store
 IN_MEMORY = ":memory:"
 
 
+def is_url(location: str) -> bool:
+    """A mistyped URL must not become the name of a file, password and all."""
+    return "://" in location or location.lower().startswith(("redis:", "rediss:", "unix:", "redis//", "rediss//"))
+
+
 def open_store(location: str) -> Store:
     """Name a store. Nothing is read, and nothing created, until it is used."""
     if location == IN_MEMORY:
         from spamfilter.store.memory.store import MemoryStore
 
         return MemoryStore()
-    # A mistyped URL must not become the name of a file, password and all.
-    if "://" in location or location.lower().startswith(("redis:", "rediss:", "unix:", "redis//", "rediss//")):
+    if is_url(location):
         try:
             from spamfilter.store.redis.store import open_redis
         except ModuleNotFoundError as error:

@@ -2,8 +2,7 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from spamfilter._primitives.ints import Ints, zeros
@@ -58,11 +57,12 @@ def examine(ledger: Ledger) -> Findings:
     ages, summed = dict(_wrong_ages(ledger)), _Sum(ledger)
     if None in ages.values() and (missing := state.totals.messages - summed.totals.messages) > 0:
         return Findings([f"the ledger has lost {plural(missing, 'message')}"], None)
-    history = dict(_unreadable_history(ledger))
+    log, policy = dict(_unreadable_log(ledger)), dict.fromkeys(_unreadable_policy(ledger))
     same_totals = (state.totals, state.read_by) == (summed.totals, summed.read_by)
     faults = {
         f"{plural(len(ages), 'ledger record')} of age missing, wrong or left over": ages,
-        "a record of the history cannot be read, so its run cannot be undone": history,
+        "a record of the log cannot be read, so its run cannot be undone": log,
+        f"a rule or a correspondent cannot be read, and a repair drops it: {min(policy, default='')!r}": policy,
         "the counts differ from the sum of the ledger": summed.ids,
         "the totals differ from the sum of the ledger": not same_totals,
         "the histogram of counts differs from the sum of the ledger": (histogram or b"") != summed.histogram,
@@ -73,7 +73,7 @@ def examine(ledger: Ledger) -> Findings:
         return Findings([], Change())
     mended = state._replace(totals=summed.totals, read_by=summed.read_by, fit=Fit(), fitted=False)
     derived = {records.STATE: records.dump_state(mended), records.HISTOGRAM: summed.histogram}
-    return Findings(problems, Change(ages | history | derived, summed.ids, summed.counts))
+    return Findings(problems, Change(ages | log | policy | derived, summed.ids, summed.counts))
 
 
 class _Sum:
@@ -146,14 +146,31 @@ def _wrong_ages(ledger: Ledger) -> Iterator[tuple[str, bytes | None]]:
         yield from (age for age, held in zip(ages.items(), ledger.store.get(list(ages)), strict=True) if age[1] != held)
 
 
-def _unreadable_history(ledger: Ledger) -> Iterator[tuple[str, bytes | None]]:
+def _unreadable_policy(ledger: Ledger) -> Iterator[str]:
+    kinds: dict[str, Callable[[bytes], object]] = {
+        records.rule_key(): records.load_rule,
+        records.contact_key(): records.load_contact,
+        records.sent_key(): int,
+    }
+    for prefix, load in kinds.items():
+        for key, data in (record for page in ledger.store.scan(prefix) for record in page.items()):
+            try:
+                with records.decoding(ledger.store.location):
+                    load(data)
+            except DamageError:
+                yield key
+
+
+def _unreadable_log(ledger: Ledger) -> Iterator[tuple[str, bytes | None]]:
     """Yield the records that give up each run that cannot be read whole."""
     for time in (time for page in ledger.names(records.run_key()) for time in page if time.isdecimal()):
         run = None
         try:
             run = ledger.run(int(time))
-            for _ in chain(ledger.steps(run), ledger.steps(run, of_undoing=True)) if run else ():
-                pass  # reading them is the test
+            for undone in (False, True) if run else ():
+                assert run
+                for _ in ledger.rule_steps(run, undone) if run.rules else ledger.steps(run, undone):
+                    pass  # reading them is the test
         except DamageError:
             yield records.run_key(int(time)), run and records.dump_run(run._replace(undoable=False, unfinished=False))
             for undone in (False, True):

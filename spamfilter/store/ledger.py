@@ -1,6 +1,7 @@
-"""Read a shelf: its learned messages, their counts, and its history. Writing is in transaction.py."""
+"""Read a shelf: its learned messages, their counts, its rules, and its log. Writing is in transaction.py."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 from spamfilter._primitives.ints import Ints, unpack, zeros
 from spamfilter._primitives.loops import weighted_sum, with_bits
@@ -9,7 +10,9 @@ from spamfilter.counts import DELIBERATE, HAM, HOLDERS, ONE_SPAM_LESS, SPAM, TRU
 from spamfilter.features.vector import Vector
 from spamfilter.store import records
 from spamfilter.store.base import Store
-from spamfilter.store.records import Entry, Run, Step, decoding
+from spamfilter.store.records import Contact, Entry, Rule, RuleStep, Run, Step, decoding
+
+T = TypeVar("T")
 
 _SAMPLE_LOT = 200
 
@@ -117,16 +120,43 @@ class Ledger:
 
     def steps(self, run: Run, of_undoing: bool = False, after: str = "") -> Iterator[tuple[str, Step]]:
         """Yield the steps of a run, or those that undid it, with their keys, the newest first."""
-        for page in self.store.scan(records.step_key(run.time, undone=of_undoing), reverse=True, after=after):
-            with decoding(self.store.location):
-                steps = [(key, records.load_step(data)) for key, data in page.items()]
-            yield from steps
+        return iter(()) if run.rules else self._steps(records.load_step, run, of_undoing, after)
+
+    def rule_steps(self, run: Run, of_undoing: bool = False) -> Iterator[tuple[str, RuleStep]]:
+        """Do the same for a run that changed rules."""
+        return self._steps(records.load_rule_step, run, of_undoing, "") if run.rules else iter(())
+
+    def rules(self, patterns: Sequence[str] | None = None) -> dict[str, Rule]:
+        """Return the rules that have those patterns, or all."""
+        prefix = records.rule_key()
+        if patterns is None:
+            self.state()  # refuses a newer format
+            patterns = [pattern for page in self.names(prefix) for pattern in page]
+        return self._named(records.load_rule, prefix, patterns)
+
+    def contacts(self, digests: Sequence[str]) -> dict[str, Contact]:
+        return self._named(records.load_contact, records.contact_key(), digests)
+
+    def present(self, keys: Sequence[str]) -> dict[str, bytes]:
+        """Return those of the records that exist."""
+        return {key: data for key, data in zip(keys, self.store.get(keys), strict=True) if data is not None}
 
     def notes(self, prefix: str) -> dict[str, bytes]:
         """Return what other parts of the program keep here under a prefix, such as how far a sync has come."""
         pages = self.store.scan(records.note_key(prefix))
         with decoding(self.store.location):
             return {records.note_name(key): note for page in pages for key, note in page.items()}
+
+    def _steps(self, load: Callable[[bytes], T], run: Run, of_undoing: bool, after: str) -> Iterator[tuple[str, T]]:
+        for page in self.store.scan(records.step_key(run.time, undone=of_undoing), reverse=True, after=after):
+            with decoding(self.store.location):
+                steps = [(key, load(data)) for key, data in page.items()]
+            yield from steps
+
+    def _named(self, load: Callable[[bytes], T], prefix: str, names: Sequence[str]) -> dict[str, T]:
+        found = self.present([prefix + name for name in names]) if names else {}
+        with decoding(self.store.location):
+            return {key.removeprefix(prefix): load(data) for key, data in found.items()}
 
     def _negative_counts(self, spam: Sequence[str]) -> Table:
         table = Table()

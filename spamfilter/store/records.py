@@ -3,7 +3,7 @@
 import json
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -13,10 +13,12 @@ from spamfilter.errors import StoreError
 from spamfilter.features.vector import SCHEME, Vector
 from spamfilter.store.base import DamageError
 
-FORMAT = 3
+FORMAT = 4
 
 STATE = "state"
 HISTOGRAM = "histogram"
+POLICY = "policy/"
+RECOGNISABLE = 80  # characters of sender and subject that an entry keeps
 _COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 NO_VECTOR = Vector(zeros(0), b"")
 _FORMAT_1_WEIGHTS = """subject body pairs style sender route header shape url markup parts signs overall rarities length
@@ -35,6 +37,12 @@ class Entry(NamedTuple):
     spam_shares: int | None = None  # of an unlabelled message, once it has been guessed at
     reader: int = 1  # the revision that made the vector; formats 1 and 2 knew only the first
     vector: Vector = NO_VECTOR
+    # These two go with a lesson, and are not stored.
+    contact: str = ""  # the digest of its sender's address
+    alias: str = ""  # what the history knows its copies by
+
+
+_STORED = Entry._fields.index("vector")
 
 
 class Step(NamedTuple):
@@ -50,8 +58,27 @@ class Step(NamedTuple):
         return entry
 
 
+class Rule(NamedTuple):
+    action: str  # allow or block
+    time: int
+
+
+class RuleStep(NamedTuple):
+    pattern: str
+    before: Rule | None
+    after: Rule | None
+
+
+class Contact(NamedTuple):
+    """What is known of one address."""
+
+    written: int = 0  # when the user last wrote to it
+    own: bool = False  # the user writes from it
+    lessons: Sequence[str] = ()  # digests of its last messages that were rescued, or taught as spam
+
+
 class Run(NamedTuple):
-    """One command or call that changed labels."""
+    """One command or call that changed labels, or else rules."""
 
     time: int
     description: str
@@ -64,6 +91,7 @@ class Run(NamedTuple):
     undone: bool = False
     undoable: bool = True  # or, if it is undone, redoable
     unfinished: bool = False  # its undoing or redoing has begun, and not ended
+    rules: int = 0
 
     @property
     def id(self) -> str:
@@ -94,6 +122,18 @@ def run_key(time: int | None = None) -> str:
 def step_key(run: int, time: int | None = None, undone: bool = False) -> str:
     """Undoing a run takes steps too, which are kept apart for redoing it."""
     return f"{'undo' if undone else 'step'}/{_sortable(run)}/{_sortable(time)}"
+
+
+def rule_key(pattern: str = "") -> str:
+    return f"{POLICY}rule/{pattern}"
+
+
+def contact_key(digest: str = "") -> str:
+    return f"{POLICY}contact/{digest}"
+
+
+def sent_key(digest: str = "") -> str:
+    return f"{POLICY}sent/{digest}"
 
 
 def note_key(name: str) -> str:
@@ -188,7 +228,7 @@ def _checksum(weights: object) -> int:
 
 
 def dump_entry(entry: Entry) -> bytes:
-    return _dump(entry[:-1])
+    return _dump(entry[:_STORED])
 
 
 def load_entry(data: bytes) -> Entry:
@@ -220,10 +260,47 @@ def load_run(data: bytes) -> Run:
 def dump_step(before: Entry | None, after: Entry | None) -> bytes:
     """The old vector is kept only if the ledger no longer has it."""
     lost = before.vector if before and (not after or after.vector != before.vector) else NO_VECTOR
-    return _dump([entry and entry[:-1] for entry in (before, after)]) + b"\n" + lost.to_bytes()
+    return _dump([entry and entry[:_STORED] for entry in (before, after)]) + b"\n" + lost.to_bytes()
 
 
 def load_step(data: bytes) -> Step:
     text, _, vector = data.partition(b"\n")
     before, after = json.loads(text)
     return Step(before and _entry(before)._replace(vector=Vector.from_bytes(vector)), after and _entry(after))
+
+
+def dump_rule(rule: Rule) -> bytes:
+    return _dump(rule)
+
+
+def load_rule(data: bytes) -> Rule:
+    return _rule(json.loads(data))
+
+
+def _rule(fields: list[Any]) -> Rule:
+    rule = Rule(*fields)
+    _require(int, rule.time)
+    if rule.action not in ("allow", "block"):
+        raise ValueError("a rule is of no known kind")
+    return rule
+
+
+def dump_rule_step(step: RuleStep) -> bytes:
+    return _dump(step)
+
+
+def load_rule_step(data: bytes) -> RuleStep:
+    pattern, before, after = json.loads(data)
+    _require(str, pattern)
+    return RuleStep(pattern, before and _rule(before), after and _rule(after))
+
+
+def dump_contact(contact: Contact) -> bytes:
+    return _dump(contact)
+
+
+def load_contact(data: bytes) -> Contact:
+    contact = Contact(*json.loads(data))
+    _require(int, contact.written, contact.own)
+    _require(str, *contact.lessons)
+    return contact

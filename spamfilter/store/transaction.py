@@ -1,4 +1,4 @@
-"""Change a shelf. An entry, its counts and its history commit together, so the counts are always the ledger's sum."""
+"""Change a shelf. An entry, its counts and its step in the log commit together, so they always agree."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping

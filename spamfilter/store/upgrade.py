@@ -1,6 +1,6 @@
 """Bring a shelf of format 1 up to date, just before it is first written to. Reading needs no upgrade.
 
-Format 1 does not say which labels were corrections, and those must never be doubted. Its history of runs tells.
+Format 1 does not say which labels were corrections, and those must never be doubted. Its log of runs tells.
 """
 
 from collections.abc import Iterator

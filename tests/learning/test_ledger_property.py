@@ -46,7 +46,7 @@ class Ledgers(RuleBasedStateMachine):
     @initialize(backend=st.sampled_from(["memory", "sqlite"]), keep=st.sampled_from([0, 3]))
     def begin(self, backend, keep):
         self.patch = self.stack.enter_context(pytest.MonkeyPatch.context())
-        self.patch.setattr("spamfilter.learning.history._LOT", 2)
+        self.patch.setattr("spamfilter.learning.undoing._LOT", 2)
         self.patch.setattr("spamfilter.learning.prune._LOT", 2)
         folder = self.stack.enter_context(tempfile.TemporaryDirectory())
         location = ":memory:" if backend == "memory" else f"{folder}/store.db"

@@ -2,7 +2,7 @@ import pytest
 
 from spamfilter.engine import digest
 from spamfilter.errors import SourceError, SpamfilterError
-from spamfilter.learning.history import expire
+from spamfilter.learning.undoing import expire
 from spamfilter.store.audit import audit
 from tests.store.helpers import content, engine_on, forget, model, teach, train
 from tests.support import mail, mails

@@ -113,7 +113,7 @@ def _calendar(data: bytes, charset: str) -> Iterator[Finding]:
     from icalendar.parser import Contentlines
 
     # A fold may fall inside a character, so lines are joined before they are decoded.
-    for line in Contentlines.from_ical(data.decode("latin-1")):
+    for line in Contentlines.from_ical(data.decode("latin-1")):  # type: ignore[no-untyped-call, unused-ignore]
         if line.upper().startswith((*_CALENDAR_TEXTS, *_CALENDAR_LINKS, "X-ALT-DESC")):
             try:
                 name, _, value = type(line)(decode_text(line.encode("latin-1"), charset, charset)).parts()

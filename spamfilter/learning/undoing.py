@@ -1,4 +1,4 @@
-"""Undo and redo runs, and keep the history of them bounded.
+"""Undo and redo runs, and keep the log of them bounded.
 
 Undoing takes a run's steps backwards, and notes its own steps. Redoing takes those backwards in turn. Either commits in
 lots, and the run is marked as unfinished until all is done, so that repeating the command does nothing but finish.
@@ -12,6 +12,7 @@ from itertools import accumulate, islice
 from spamfilter.counts import INFERRED
 from spamfilter.errors import SpamfilterError
 from spamfilter.learning.refit import refit
+from spamfilter.learning.rules import reverse_rules
 from spamfilter.store import records
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Entry, Run
@@ -52,11 +53,11 @@ def reverse(ledger: Ledger, run: Run, undone: bool, finishing: Callable[[], obje
 
     `finishing` is called before the last commit, after which a repeat would go further.
     """
-    work = partial(_reverse_some, run, undone, _changed_by_later_runs(ledger, run))
+    work = partial(_reverse_some, run, undone, {} if run.rules else _changed_by_later_runs(ledger, run))
     after = transact(ledger, partial(work, ""))
     while after:
         after = transact(ledger, partial(work, after))
-    spared = sum(1 for _ in ledger.steps(run, of_undoing=not undone))
+    spared = sum(map(len, ledger.names(records.step_key(run.time, undone=not undone))))
     refit(ledger)
     finishing()
 
@@ -108,6 +109,8 @@ def _reverse_some(run: Run, undone: bool, later: Mapping[str, int], after: str, 
     stored = ledger.run(run.time) or run._replace(undoable=False)  # another process may have let it expire
     run = _reversible(stored, "undone" if undone else "redone")._replace(undone=undone, unfinished=True)
     transaction.put_run(run)
+    if run.rules:
+        reverse_rules(transaction, run)
     steps = list(islice(ledger.steps(run, not undone, after), _LOT))
     current = ledger.entries([step.message.digest for _, step in steps])
     for key, step in steps:
@@ -129,8 +132,8 @@ def _labelling(entry: Entry | None) -> tuple[int, bool] | None:
     return entry and (entry.time, entry.basis == INFERRED)
 
 
-def trim_history(ledger: Ledger, most_removed: int = 0) -> None:
-    """Forget the oldest runs, and let old ones expire once the history holds over `most_removed` removed messages.
+def trim_log(ledger: Ledger, most_removed: int = 0) -> None:
+    """Forget the oldest runs, and let old ones expire once the log holds over `most_removed` removed messages.
 
     A removed message's vector waits in its step, so without that a bounded store would go on growing.
     """

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from spamfilter.engine import digest
-from spamfilter.learning import history
+from spamfilter.learning import undoing
 from spamfilter.store.audit import audit
 from tests.store.helpers import cli, engine_on, forget, model, teach, train
 from tests.support import command, mail, mails, write_mbox
@@ -55,15 +55,15 @@ def test_undo_spares_what_an_overlapping_run_changed_later():
 def test_an_interrupted_undo_is_finished_by_the_next(monkeypatch):
     before = model((engine := train(":memory:", 3)).site)
     teach(engine, "spam", mails("ham", 7))
-    monkeypatch.setattr(history, "_LOT", 2)
-    commit = history.transact
+    monkeypatch.setattr(undoing, "_LOT", 2)
+    commit = undoing.transact
 
     def commit_and_stop(*args):
         commit(*args)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(history, "transact", commit_and_stop)
+        patch.setattr(undoing, "transact", commit_and_stop)
         engine.upkeep.undo()
     assert audit(engine.ledger) == []
     assert engine.ledger.state().totals.spam == 8
@@ -72,7 +72,7 @@ def test_an_interrupted_undo_is_finished_by_the_next(monkeypatch):
 
 
 def test_only_the_last_runs_are_remembered(monkeypatch):
-    monkeypatch.setattr(history, "RUNS_KEPT", 3)
+    monkeypatch.setattr(undoing, "RUNS_KEPT", 3)
     engine = engine_on(":memory:")
     for count in range(1, 7):
         teach(engine, "ham", mails("ham", count, first=10 * count))
@@ -124,7 +124,7 @@ def test_after_an_interrupted_refit_undoing_again_takes_back_nothing_more(monkey
 
     teach(engine := train(":memory:", 3), "spam", mails("spam", 1, first=9))
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(history, "refit", interrupt)
+        patch.setattr(undoing, "refit", interrupt)
         engine.upkeep.undo()
     teach(engine, "ham", mails("ham", lesson_between, first=9))
     engine.upkeep.undo()

@@ -1,0 +1,48 @@
+"""Write held and unsure mail as a message, for cron to send."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from email.message import EmailMessage
+from email.utils import format_datetime
+
+from spamfilter.display import plural, printable
+from spamfilter.history.rows import Row
+
+_MOST_LISTED = 500  # of each verdict
+_HEADINGS = {"spam": "Held as spam", "unsure": "Delivered, but unsure"}
+_ADVICE = """To see why, or to correct one, give its id:
+
+    spamfilter explain --id ID
+    spamfilter learn --ham --id ID
+    spamfilter learn --spam --id ID
+
+A lesson does not move the message. Held mail is in your Junk folder."""
+
+
+def digest(rows: Sequence[Row], to: str) -> bytes:
+    by_verdict = {verdict: [row for row in rows if row.verdict == verdict] for verdict in _HEADINGS}
+    held, unsure = map(len, by_verdict.values())
+    message = EmailMessage()
+    message["From"], message["To"] = to, to
+    message["Subject"] = f"spamfilter held {plural(held, 'message')}, and was unsure of {unsure:,}"
+    message["Date"] = format_datetime(datetime.now().astimezone())
+    message["Auto-Submitted"] = "auto-generated"
+    sections = ["\n".join(_section(verdict, listed)) for verdict, listed in by_verdict.items() if listed]
+    message.set_content("\n\n".join([*sections, _ADVICE] if sections else ["Nothing was held or unsure."]))
+    return bytes(message)
+
+
+def _section(verdict: str, rows: list[Row]) -> Iterator[str]:
+    yield f"{_HEADINGS[verdict]}, the most likely to be real mail first:"
+    for row in sorted(rows, key=lambda row: row.log_odds)[:_MOST_LISTED]:
+        when = datetime.fromtimestamp(row.time // 1_000_000)
+        notes = [f"{when:%a %H:%M}", f"id {row.id}", *([f"for {row.user}"] if row.user else []), row.rule]
+        lines = f"From: {row.sender}", f"Subject: {row.subject}", ", ".join(filter(None, notes))
+        yield "".join(f"\n  {_inert(line)}" for line in lines)
+    if len(rows) > _MOST_LISTED:
+        yield f"\n  And {len(rows) - _MOST_LISTED:,} more."
+
+
+def _inert(text: str) -> str:
+    """Keep a mail program from making a link of what a spammer wrote."""
+    return printable(text).replace("://", "[:]//").replace("www.", "www[.]")

@@ -1,0 +1,177 @@
+"""Record verdicts, find them again, and tell what each message has been taught since.
+
+Mail servers add headers after a message is scored, so the copy in a mailbox may have another digest than its row. The
+two share an alias, and a lesson notes under the alias which digest it used. That link is only a hint: the ledger says
+whether the lesson stands.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from spamfilter.counts import DELIBERATE, Label
+from spamfilter.errors import SourceError, StoreError
+from spamfilter.history import rows
+from spamfilter.history.book import Book, Item
+from spamfilter.history.rows import Detail, Record, Row, now
+from spamfilter.reasons import explanation
+from spamfilter.results import Explanation
+from spamfilter.settings import Settings
+from spamfilter.store import IN_MEMORY, is_url
+from spamfilter.store.base import SITE, Store
+from spamfilter.store.ledger import Ledger
+from spamfilter.store.records import RECOGNISABLE, Entry
+
+DAY = 86_400_000_000  # in microseconds
+FOREVER = 1 << 62
+HASTY, PATIENT = 0.25, 10.0  # seconds to wait for another writer, with and without mail in hand
+_PAGE = 1000
+_BY_ID = "?"  # marks the link of a lesson that was given from the history
+_ID = r"[0-9a-z]{11}"
+
+
+class Query(NamedTuple):
+    verdicts: Sequence[str] = ()
+    user: str | None = None
+    sender: str = ""  # found anywhere in From
+    words: Sequence[str] = ()  # each found in From, Subject or Message-ID
+    since: int = 0
+    before: int = FOREVER
+
+    def fits(self, row: Row) -> bool:
+        if (self.verdicts and row.verdict not in self.verdicts) or self.user not in (None, row.user):
+            return False
+        if self.sender and self.sender.casefold() not in f"{row.sender}\n{row.address}".casefold():
+            return False
+        text = f"{row.sender}\n{row.subject}\n{row.message_id}".casefold() if self.words else ""
+        return all(word.casefold() in text for word in self.words)
+
+
+class History:
+    """It belongs to one thread."""
+
+    def __init__(self, settings: Settings, site: Store, patience: float = PATIENT) -> None:
+        self._settings, self._site = settings, site
+        self._book: Book
+        if is_url(settings.db):
+            from spamfilter.history.redis import RedisBook
+
+            self._book = RedisBook(settings.db)
+        else:
+            from spamfilter.history.sqlite import SqliteBook
+
+            self._book = SqliteBook(site.location, patience)
+        self.location = self._book.location
+        self.is_on = settings.keeps_history and site.location != IN_MEMORY
+
+    def close(self) -> None:
+        self._book.close()
+
+    def clear(self) -> None:
+        self._book.clear()
+
+    def add(self, records: Sequence[Record]) -> None:
+        items = [Item(row.time, row.alias, rows.dump_row(row), rows.dump_detail(detail)) for row, detail in records]
+        if items and self.is_on:
+            self._book.add(items, self._oldest(), self._settings.history_rows)
+
+    def search(self, query: Query) -> Iterator[Row]:
+        """Yield the rows that fit, the newest first."""
+        since = max(query.since, self._oldest())
+        return filter(query.fits, takewhile(lambda row: row.time >= since, self._rows(query.before)))
+
+    def row(self, name: str) -> Row | None:
+        """Return the row that has this id."""
+        when = int(name, 36) if re.fullmatch(_ID, name) else 0
+        return next(self.search(Query(since=when, before=when + 1)), None)
+
+    def find(self, name: str, user: str = SITE) -> list[Row]:
+        """Return the row with an id, or the newest of each message with a Message-ID; the user's, if they have any."""
+        if row := self.row(name.strip().lower()):
+            return [row]
+        wanted = _bare(name)
+        named = [row for row in self.search(Query()) if wanted and _bare(row.message_id) == wanted]
+        named = [row for row in named if user and row.user == user] or named
+        return list({(row.user, row.digest): row for row in reversed(named)}.values())[::-1]
+
+    def detail(self, row: Row) -> Detail:
+        if not (data := self._book.detail(row.time)):
+            raise SourceError("that message has just left the history")
+        with self._decoding():
+            return rows.load_detail(data)
+
+    def explanation(self, row: Row, most: int) -> Explanation:
+        """Return the reasons as they were at the time."""
+        reasons = self.detail(row).reasons
+        return explanation(row.score, reasons._replace(clues=reasons.clues[:most]))
+
+    def lessons(self, listed: Sequence[Row]) -> list[Entry | None]:
+        """Return each message's entry in the ledger, if it has one: its user's before the site's."""
+        links = self._book.links([row.alias for row in listed if row.alias])
+        names = [[row.digest, *filter(None, [links.get(row.alias, "").lstrip(_BY_ID)])] for row in listed]
+        wanted: dict[str, list[str]] = {}
+        for row, digests in zip(listed, names, strict=True):
+            for user in {row.user, SITE}:
+                wanted.setdefault(user, []).extend(digests)
+        known = {user: Ledger(self._site.for_user(user)).labels(digests) for user, digests in wanted.items()}
+        return [
+            _newest(map(known[row.user].get, digests)) or _newest(map(known[SITE].get, digests))
+            for row, digests in zip(listed, names, strict=True)
+        ]
+
+    def with_lessons(self, found: Iterable[Row]) -> Iterator[tuple[Row, Entry | None]]:
+        found = iter(found)
+        while lot := list(islice(found, _PAGE)):
+            yield from zip(lot, self.lessons(lot), strict=True)
+
+    def digest(self, row: Row, ledger: Ledger) -> str:
+        """Return the digest that a shelf knows the message by, or would."""
+        linked = self._book.links([row.alias]).get(row.alias, "").lstrip(_BY_ID) if row.alias else ""
+        known = _newest(ledger.labels([row.digest, linked]).values())
+        return known.digest if known else row.digest
+
+    def entry(self, row: Row, label: Label, ledger: Ledger) -> Entry:
+        """Make the lesson that the message's file would."""
+        detail, name = self.detail(row), self.digest(row, ledger)
+        if row.alias and name == row.digest and not ledger.labels([name]):
+            self._book.link({row.alias: _BY_ID + name})
+        sender, subject = row.sender[:RECOGNISABLE], row.subject[:RECOGNISABLE]
+        entry = Entry(name, label, DELIBERATE, sender, subject, reader=detail.reader, vector=detail.vector)
+        return entry._replace(contact=detail.contact)
+
+    def note_lessons(self, entries: Sequence[Entry]) -> dict[str, str]:
+        """Link lessons from files to their rows. Map each digest to any other that it was taught under from here."""
+        digests = {entry.alias: entry.digest for entry in entries if entry.alias}
+        links = self._book.links(list(digests))
+        if changed := {alias: digests[alias] for alias, link in links.items() if link != digests[alias]}:
+            self._book.link(changed)
+        twins = {digests[alias]: link[1:] for alias, link in links.items() if link.startswith(_BY_ID)}
+        return {digest: twin for digest, twin in twins.items() if twin != digest}
+
+    def _oldest(self) -> int:
+        return now() - int(self._settings.history_days * DAY)
+
+    def _rows(self, before: int) -> Iterator[Row]:
+        size = 50  # most searches end early
+        while self.is_on and (page := self._book.page(before, size)):
+            with self._decoding():
+                found = [rows.load_row(when, data) for when, data in page]
+            yield from filter(None, found)
+            before, size = page[-1][0], _PAGE
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, AttributeError) as error:
+            raise StoreError(f"a row in {self.location} is damaged; run `spamfilter history --clear`") from error
+
+
+def _bare(message_id: str) -> str:
+    return message_id.strip()[: rows.LONGEST_TEXT].partition(">")[0].strip("< ")
+
+
+def _newest(entries: Iterable[Entry | None]) -> Entry | None:
+    return max(filter(None, entries), key=lambda entry: entry.time, default=None)

@@ -1,0 +1,108 @@
+"""What is kept of one verdict. This is a stored format: docs/history.md describes it."""
+
+import json
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spamfilter.features.authentication import results
+from spamfilter.features.vector import READER, Vector
+from spamfilter.mail.message import Message
+from spamfilter.models.decision import Verdict, probability
+from spamfilter.policy.origin import contact_of, senders
+from spamfilter.reasons import Reasons
+from spamfilter.results import Score
+
+FORMAT = 1
+CLUES = 10
+LONGEST_TEXT = 250  # characters of a sender, a subject or a Message-ID
+_MOST_RESULTS = 20
+_COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+
+
+class Row(NamedTuple):
+    time: int  # in microseconds; no two rows share one
+    user: str
+    own_learning: bool  # it was scored with the user's own learning, and not with the site's alone
+    route: str  # filter, spamd, milter, sync or bogofilter
+    sender: str
+    address: str  # the sender's, if there is exactly one
+    subject: str
+    message_id: str
+    digest: str
+    alias: str
+    verdict: Verdict
+    log_odds: float
+    rule: str
+    truncated: bool
+
+    @property
+    def id(self) -> str:
+        """A short name for the user to type: the time in base 36."""
+        return "".join("0123456789abcdefghijklmnopqrstuvwxyz"[self.time // 36**at % 36] for at in range(10, -1, -1))
+
+    @property
+    def score(self) -> Score:
+        shared = {name: getattr(self, name) for name in Score.__annotations__ if name in self._fields}
+        return Score(probability=probability(self.log_odds), **shared)
+
+
+class Detail(NamedTuple):
+    """What it takes to explain a verdict, and to learn from the message."""
+
+    reasons: Reasons
+    authentication: Sequence[str]
+    contact: str
+    reader: int
+    vector: Vector
+
+
+Record = tuple[Row, Detail]
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def record_of(
+    message: Message, vector: Vector, digest: str, score: Score, reasons: Reasons, route: str, user: str, own: bool
+) -> Record:
+    headers = message.undecoded_headers
+    addresses = senders(headers)
+    row = Row(
+        time=now(),
+        user=user,
+        own_learning=own,
+        route=route,
+        sender=score.sender[:LONGEST_TEXT],
+        address=addresses[0][-LONGEST_TEXT:] if len(addresses) == 1 else "",
+        subject=score.subject[:LONGEST_TEXT],
+        message_id=score.message_id[:LONGEST_TEXT],
+        digest=digest,
+        alias=message.alias(),
+        verdict=score.verdict,
+        log_odds=score.log_odds,
+        rule=score.rule,
+        truncated=score.truncated,
+    )
+    return row, Detail(reasons, results(headers)[:_MOST_RESULTS], contact_of(headers), READER, vector)
+
+
+def dump_row(row: Row) -> bytes:
+    return _COMPACT.encode((FORMAT, *row[1:])).encode()
+
+
+def load_row(time: int, data: bytes) -> Row | None:
+    """Return None for a row that a newer release wrote."""
+    version, *fields = json.loads(data.decode())
+    return Row(time, *fields) if version <= FORMAT else None
+
+
+def dump_detail(detail: Detail) -> bytes:
+    return b"\n".join([_COMPACT.encode(detail[:-1]).encode(), detail.vector.to_bytes()])
+
+
+def load_detail(data: bytes) -> Detail:
+    text, _, vector = data.partition(b"\n")
+    reasons, *rest = json.loads(text)
+    return Detail._make([Reasons(*reasons), *rest, Vector.from_bytes(vector)])

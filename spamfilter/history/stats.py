@@ -1,0 +1,94 @@
+"""How the filter has done, week by week. A mistake is known only once somebody corrects it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from spamfilter.counts import HAM, SPAM
+from spamfilter.display import plural
+from spamfilter.history.history import DAY, History, Query
+from spamfilter.history.rows import now
+
+WEEK = 7 * DAY
+_CLEAR_CHANGE = 2.0  # standard errors
+_FEWEST = 20  # messages on each side of a comparison
+
+Trend = Literal["worse", "better", "steady", "unknown"]
+_TRENDS: dict[Trend, str] = {
+    "worse": "It is getting worse: it was corrected clearly more often than in the weeks before.",
+    "better": "It is getting better: it was corrected clearly less often than in the weeks before.",
+    "steady": "It is not getting worse: it was corrected about as often as in the weeks before.",
+    "unknown": "There is too little mail yet to say whether it is getting worse.",
+}
+
+
+@dataclass
+class Week:
+    start: int  # in microseconds
+    ham: int = 0
+    unsure: int = 0
+    spam: int = 0
+    rescued: int = 0  # called spam, then taught as ham
+    missed: int = 0  # delivered, then taught as spam
+
+    @property
+    def messages(self) -> int:
+        return self.ham + self.unsure + self.spam
+
+    @property
+    def caught(self) -> int:
+        return self.spam - self.rescued
+
+
+def count_weeks(history: History, most: int, user: str | None = None) -> tuple[list[Week], dict[str, list[Week]]]:
+    """Return the weeks of all mail, and of each user's. The first ends now; the last is the oldest with mail."""
+    end = now()
+
+    def blank() -> list[Week]:
+        return [Week(end - WEEK * (back + 1)) for back in range(most)]
+
+    site, users, used = blank(), defaultdict[str, list[Week]](blank), 1
+    for row, lesson in history.with_lessons(history.search(Query(user=user, since=end - most * WEEK + 1))):
+        back, label = max(end - row.time, 0) // WEEK, lesson and lesson.label
+        used = max(used, back + 1)
+        for week in (site[back], *([users[row.user][back]] if row.user else [])):
+            setattr(week, row.verdict, getattr(week, row.verdict) + 1)
+            week.rescued += row.verdict == "spam" and label == HAM
+            week.missed += row.verdict != "spam" and label == SPAM
+    return site[:used], {name: weeks[:used] for name, weeks in sorted(users.items())}
+
+
+def trend(weeks: Sequence[Week]) -> Trend:
+    """Compare the last week with those before. A rise in either kind of mistake makes it worse."""
+    last, earlier = weeks[0], weeks[1:]
+    messages = sum(week.messages for week in earlier)
+    if min(last.messages, messages) < _FEWEST:
+        return "unknown"
+    changes = [
+        _change(last.missed, last.messages, sum(week.missed for week in earlier), messages),
+        _change(last.rescued, last.messages, sum(week.rescued for week in earlier), messages),
+    ]
+    return "worse" if max(changes) > _CLEAR_CHANGE else "better" if min(changes) < -_CLEAR_CHANGE else "steady"
+
+
+def in_words(weeks: Sequence[Week]) -> list[str]:
+    last = weeks[0]
+    if not last.messages:
+        return ["No mail has been filtered in the last 7 days."]
+    share = f" ({last.caught / (last.caught + last.missed):.0%} of the known spam)" if last.caught else ""
+    return [
+        f"In the last 7 days, of {plural(last.messages, 'message')}, it caught {last.caught:,} spam{share} "
+        f"and missed {last.missed:,}.",
+        f"{plural(last.rescued, 'real mail')} had to be rescued, and it was unsure of {last.unsure:,}.",
+        _TRENDS[trend(weeks)],
+    ]
+
+
+def _change(mistakes: int, messages: int, earlier_mistakes: int, earlier_messages: int) -> float:
+    """Return the rise in a proportion, in standard errors. One mistake alone is never a trend."""
+    pooled = (mistakes + earlier_mistakes) / (messages + earlier_messages)
+    error = math.sqrt(pooled * (1 - pooled) * (1 / messages + 1 / earlier_messages))
+    rise = mistakes / messages - earlier_mistakes / earlier_messages
+    return math.copysign(max(abs(rise) - 1 / messages, 0), rise) / error if error else 0.0

@@ -1,0 +1,9 @@
+cimport cython
+
+@cython.locals(found=list, clause=str, at=Py_ssize_t, kept=Py_ssize_t, depth=Py_ssize_t, quoted=bint, char=Py_UCS4)
+cpdef list clauses(str value)
+
+@cython.locals(name=str, value=str, item=str, written=str, found=list)
+cpdef list mailboxes(list headers, tuple names)
+
+cpdef str spelled_plainly(str address)

@@ -1,0 +1,69 @@
+"""Read the headers that have comments and quoted strings, in which a sender may write anything.
+
+Compiled; the C types are in addresses.pxd.
+"""
+
+import re
+from contextlib import suppress
+
+from spamfilter.mail.headers import Header
+
+_LONGEST = 1 << 16
+_BRACKETED = re.compile(r"<([^<>]*+)>")
+_BARE = re.compile(r"[^\s<>:]++")
+
+
+def clauses(value: str) -> list[str]:
+    """Split at semicolons, leaving out comments and quoted strings."""
+    found, clause = [], ""
+    at = kept = depth = 0
+    quoted = False
+    while at < len(value):
+        char = value[at]
+        if char == "\\":
+            at += 1
+        elif char in '();"':
+            if not quoted and not depth:
+                clause += value[kept:at]
+            kept = at + 1
+            if quoted or (char == '"' and not depth):
+                quoted ^= char == '"'
+            elif char in "()":
+                depth = depth + 1 if char == "(" else max(0, depth - 1)
+            elif not depth:
+                found.append(clause)
+                clause = ""
+        at += 1
+    return [*found, clause if quoted or depth else clause + value[kept:]]
+
+
+def mailboxes(headers: list[Header], names: tuple[str, ...]) -> list[str]:
+    """List the addresses in the named headers, which are undecoded. What a name or a comment says is left out."""
+    found = []
+    for name, value in headers:
+        if name in names:
+            for item in ",".join(clauses(value[:_LONGEST])).split(","):
+                for written in _BRACKETED.findall(item) or _BARE.findall(item):
+                    if "@" in written:
+                        found.append(spelled_plainly(written.encode("latin-1").decode("utf-8", "replace")))
+    return found
+
+
+def spelled_plainly(address: str) -> str:
+    """Give an address one spelling: in lower case, with its domain in ASCII."""
+    local, _, domain = address.lower().rpartition("@")
+    if not domain.isascii():
+        with suppress(UnicodeError):
+            domain = domain.encode("idna").decode()
+    return f"{local.strip()}@{domain.strip().rstrip('.')}"
+
+
+def without_tag(address: str) -> str:
+    """Turn name+tag@example.org into name@example.org."""
+    return re.sub(r"(?<=.)\+[^@]*", "", address, count=1) if "+" in address else address
+
+
+def message_ids(headers: list[Header], names: tuple[str, ...]) -> list[str]:
+    """List the Message-IDs in the named headers, without their angle brackets."""
+    values = [value[:_LONGEST] for name, value in headers if name in names]
+    return ["".join(each.split()) for value in values for each in _BRACKETED.findall(value) or value.split()[:1]]

@@ -1,0 +1,52 @@
+"""Read a list of rules: lines as `rules list` prints them, bare patterns, or SpamAssassin's configuration."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from spamfilter.errors import SettingsError
+from spamfilter.policy.decision import ALLOW, BLOCK
+from spamfilter.policy.patterns import parse_pattern
+
+_ACTIONS = {"allow": ALLOW, "welcomelist": ALLOW, "whitelist": ALLOW} | dict.fromkeys(
+    ("block", "blocklist", "blacklist"), BLOCK
+)
+_DIRECTIVE = (
+    r"(?P<undo>un)?(?:def_)?(?P<action>allow|block|(?:welcome|white|block|black)list(?=_))"
+    r"(?:_from|(?P<proof>_auth|_from_spf|(?P<then_host>_from_rcvd|_from_dkim)))?"
+)
+
+
+@dataclass
+class RuleList:
+    rules: dict[str, str] = field(default_factory=dict)  # the action for each pattern
+    problems: list[str] = field(default_factory=list)
+    other_lines: int = 0  # settings that are no rules
+    loosened: int = 0  # lines that also ask for proof of the sender, which a rule here does not
+
+
+def read_rules(lines: Iterable[str], bare_action: str | None = None) -> RuleList:
+    found = RuleList()
+    for number, line in enumerate(lines, 1):
+        words = re.sub(r"(?:^|\s)#.*", "", line).replace(",", " ").split()
+        if not words:
+            continue
+        if directive := re.fullmatch(_DIRECTIVE, words[0].lower()):
+            action = None if directive["undo"] else _ACTIONS[directive["action"]]
+            words = words[1:2] if directive["then_host"] else words[1:]
+            found.loosened += bool(directive["proof"] and action)
+        elif "@" not in words[0] and "." not in words[0]:
+            found.other_lines += 1
+            continue
+        elif not (action := bare_action):
+            raise SettingsError(f"line {number} does not say whether to allow or block; give --allow or --block")
+        for word in words:
+            try:
+                pattern = parse_pattern(word)
+            except SettingsError as error:
+                found.problems.append(f"line {number}: {error}")
+                continue
+            found.rules.pop(pattern, None)
+            if action:
+                found.rules[pattern] = action
+    return found

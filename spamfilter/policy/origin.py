@@ -1,0 +1,57 @@
+"""Who a message is from and to, and what it answers. A store knows addresses and Message-IDs only by their digests."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from spamfilter.features.authentication import results
+from spamfilter.mail.addresses import mailboxes, message_ids
+from spamfilter.mail.headers import Header, read_head
+from spamfilter.mail.identity import canonical, short_digest
+from spamfilter.mail.limits import MAX_HEADER_BYTES
+
+_MOST_SENDERS, _MOST_ANSWERED, _MOST_RECIPIENTS = 10, 10, 1000
+
+
+class Sent(NamedTuple):
+    """A message that the user sent, in digests."""
+
+    time: int  # in microseconds
+    senders: list[str]
+    recipients: list[str]
+    message_ids: list[str]
+
+
+def senders(headers: list[Header]) -> list[str]:
+    return mailboxes(headers, ("from",))[:_MOST_SENDERS]
+
+
+def may_be_forged(headers: list[Header], addresses: list[str]) -> bool:
+    """With several senders, there is no telling which of them DMARC vouches for."""
+    return len(addresses) != 1 or "dmarc=fail" in results(headers)
+
+
+def contact_of(headers: list[Header]) -> str:
+    """Return the digest of the sender, or "" if a label on this message says nothing about them."""
+    addresses = senders(headers)
+    return "" if may_be_forged(headers, addresses) else short_digest(addresses[0])
+
+
+def answered(headers: list[Header]) -> list[str]:
+    """Return the digests of the last messages in its thread."""
+    named = message_ids(headers, ("references",)) + message_ids(headers, ("in-reply-to",))
+    return _digests(named[-_MOST_ANSWERED:])
+
+
+def read_sent(raw: bytes, time: int, sender: str = "", recipients: Iterable[str] = ()) -> Sent:
+    """Take the envelope's addresses too, if they are known. An automatic reply makes no one a correspondent."""
+    head = canonical(raw[:MAX_HEADER_BYTES])
+    headers = read_head(head, 0, len(head), MAX_HEADER_BYTES)[0]
+    own = _digests([*senders(headers), *filter(None, [sender])])
+    if any(name == "auto-submitted" and not value.lower().startswith("no") for name, value in headers):
+        return Sent(time, own, [], [])
+    written_to = [*recipients, *mailboxes(headers, ("to", "cc", "bcc"))][:_MOST_RECIPIENTS]
+    return Sent(time, own, _digests(written_to), _digests(message_ids(headers, ("message-id",))[:1]))
+
+
+def _digests(texts: list[str]) -> list[str]:
+    return list(dict.fromkeys(map(short_digest, texts)))

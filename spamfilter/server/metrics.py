@@ -1,0 +1,82 @@
+"""Counters for Prometheus. Each process counts in a file of its own, and a request for them gets the sums."""
+
+import os
+import select
+import socket
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+_BUCKETS = 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10
+_CLIENT_SECONDS = 10
+_MOST_CLIENTS = 20
+
+
+class Metrics:
+    """It counts nothing, for a daemon that was not asked to."""
+
+    def verdict(self, verdict: str, seconds: float) -> None:
+        pass
+
+    def lesson(self, label: str) -> None:
+        pass
+
+    def failure(self, task: str) -> None:
+        pass
+
+
+class Prometheus(Metrics):
+    def __init__(self) -> None:
+        from prometheus_client import CollectorRegistry, Counter, Histogram
+        from prometheus_client.multiprocess import MultiProcessCollector
+
+        def counter(name: str, text: str, label: str, values: str) -> dict[str, Counter]:
+            family = Counter(f"spamfilter_{name}", text, [label], registry=None)
+            return {value: family.labels(value) for value in values.split()}
+
+        self._verdicts = counter("verdicts", "Messages scored.", "verdict", "ham unsure spam")
+        self._lessons = counter("lessons", "Lessons that changed a label.", "label", "ham spam forget")
+        self._failures = counter("failures", "Tasks that failed.", "task", "scan learn history")
+        text = "Time from the end of a message to its verdict."
+        self._latency = Histogram("spamfilter_scan_seconds", text, buckets=_BUCKETS, registry=None)
+        self._sums = CollectorRegistry()
+        MultiProcessCollector(self._sums)
+
+    def verdict(self, verdict: str, seconds: float) -> None:
+        self._verdicts[verdict].inc()
+        self._latency.observe(seconds)
+
+    def lesson(self, label: str) -> None:
+        self._lessons[label].inc()
+
+    def failure(self, task: str) -> None:
+        self._failures[task].inc()
+
+    def serve(self, listeners: Sequence[socket.socket], lifeline: socket.socket) -> None:
+        """Answer HTTP requests until the lifeline's other end is closed."""
+        from prometheus_client import MetricsHandler
+
+        handler, places = MetricsHandler.factory(self._sums), threading.Semaphore(_MOST_CLIENTS)
+
+        def answer(peer: socket.socket) -> None:
+            with peer, suppress(Exception):  # a client's nonsense must not reach the log as a traceback
+                peer.settimeout(_CLIENT_SECONDS)
+                handler(peer, ("", 0), None)
+            places.release()
+
+        while lifeline not in (ready := select.select([lifeline, *listeners], [], [])[0]):
+            with suppress(OSError):
+                peer = ready[0].accept()[0]
+                if places.acquire(blocking=False):
+                    threading.Thread(target=answer, args=[peer], daemon=True).start()
+                else:
+                    peer.close()
+
+
+@contextmanager
+def counting() -> Iterator[Prometheus]:
+    """The library must learn of the folder before it is imported."""
+    with tempfile.TemporaryDirectory(prefix="spamfilter-metrics-") as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        yield Prometheus()

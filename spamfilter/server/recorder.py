@@ -1,0 +1,65 @@
+"""Write a worker's verdicts to the history, in lots and from a thread of its own, so that no reply waits for that."""
+
+import mmap
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import closing
+
+from spamfilter.errors import describe
+from spamfilter.history.history import History
+from spamfilter.history.rows import Record
+from spamfilter.settings import Settings
+from spamfilter.store import open_store
+
+_MOST_WAITING = 2000  # past this, the oldest are lost
+_PAUSE_SECONDS = 0.05  # between lots
+_IDLE_SECONDS = 2.0  # after which the history is closed, so that its file may be moved or deleted
+_PATIENCE = 5.0
+
+
+class Recorder:
+    """Make it before the workers are forked. They share whether it is failing, so that one warning serves for all."""
+
+    def __init__(self, settings: Settings, warn: Callable[[str], object], count_failure: Callable[[], object]) -> None:
+        self._settings, self._warn, self._count_failure = settings, warn, count_failure
+        self._is_failing = mmap.mmap(-1, 1)
+        self._waiting: deque[Record] = deque(maxlen=_MOST_WAITING)
+        self._arrived = threading.Event()
+        self._stopping = False
+
+    def __enter__(self) -> None:
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping = True
+        self._arrived.set()
+        self._thread.join()
+
+    def add(self, records: Sequence[Record]) -> None:
+        self._waiting.extend(records)
+        if records and not self._arrived.is_set():
+            self._arrived.set()
+
+    def _run(self) -> None:
+        with closing(History(self._settings, open_store(self._settings.db), _PATIENCE)) as history:
+            while not self._stopping or self._waiting:
+                if not self._arrived.wait(0 if self._stopping else _IDLE_SECONDS):
+                    history.close()
+                self._arrived.clear()
+                if lot := [self._waiting.popleft() for _ in range(len(self._waiting))]:
+                    self._write(history, lot)
+                    time.sleep(_PAUSE_SECONDS)
+
+    def _write(self, history: History, lot: list[Record]) -> None:
+        try:
+            history.add(lot)
+        except Exception as error:
+            was_failing, self._is_failing[0] = self._is_failing[0], 1
+            self._count_failure()
+            if not was_failing:
+                self._warn(f"the history cannot be written, but mail is still filtered: {describe(error)}")
+        else:
+            self._is_failing[0] = 0
