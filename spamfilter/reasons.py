@@ -35,7 +35,7 @@ _TOPICS = {
     "route": "route",
     "parts": "make-up",
     "signs": "signs of trust or trickery",
-    "rarities": "likeness to learned mail",
+    "rarities": "likeness",
 }
 _TIES = {
     "correspondent": "you have written to the sender",
@@ -81,6 +81,9 @@ def _mostly(shares: Mapping[str, float], sign: int) -> str:
         weights[_TOPICS[name]] += sign * shares[name]
     ranked = sorted((topic for topic in weights if weights[topic] > 0), key=lambda topic: (-weights[topic], topic))
     chief = [topic for topic in ranked[:2] if weights[topic] > weights[ranked[0]] / 3]
+    if "likeness" in chief:
+        chief.remove("likeness")
+        chief.append(f"likeness to learned {'spam' if sign > 0 else 'ham'}")
     return f", mostly for its {' and '.join(chief)}" if chief else ""
 
 

@@ -7,12 +7,15 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from spamfilter import Filter
+from tests.redis_servers import RedisServer, redis_cluster
 from tests.support import ROOT, mails
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+pytest_plugins = ["tests.folders.fixtures"]
 
 CORPORA = ROOT.parent / "shared" / "corpora"
 
@@ -41,6 +44,42 @@ def own_signals():
 def trained(db):
     """Teach the test's store `mails("ham", 200)` and `mails("spam", 200)`, and return a filter on it."""
     with Filter(db) as spamfilter:
+        for label in ("ham", "spam"):
+            spamfilter.learn(mails(label, 200), label)
+        yield spamfilter
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def shared_cluster(tmp_path_factory):
+    with redis_cluster(tmp_path_factory.mktemp("cluster")) as nodes:
+        yield nodes
+
+
+@pytest.fixture
+def server(shared_server):
+    shared_server.call("FLUSHALL")
+    return shared_server
+
+
+@pytest.fixture
+def cluster(shared_cluster):
+    for node in shared_cluster:
+        node.call("FLUSHALL")
+    return shared_cluster
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def on_each_backend(request, db, monkeypatch):
+    """Teach a store as `trained` does, on a file and on Redis in turn, and make it the commands' store."""
+    if request.param == "redis":
+        monkeypatch.setenv("SPAMFILTER_DB", request.getfixturevalue("server").url)
+    with Filter() as spamfilter:
         for label in ("ham", "spam"):
             spamfilter.learn(mails(label, 200), label)
         yield spamfilter

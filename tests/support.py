@@ -33,6 +33,11 @@ def mail(label, number):
     ).encode()
 
 
+def sent_by(raw, sender, *headers):
+    """Return one of those messages with another From, and with further headers on top."""
+    return "".join(f"{line}\n" for line in (*headers, f"From: {sender}")).encode() + raw.partition(b"\n")[2]
+
+
 def mails(label, count, first=0):
     return [mail(label, number) for number in range(first, first + count)]
 

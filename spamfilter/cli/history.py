@@ -47,7 +47,7 @@ def command(limit: int | None, digest: bool, to: str | None, clear: bool, output
     from spamfilter.history.rows import now
 
     engine = common.open_engine(db=flags.pop("db"))
-    query = Query(**flags | {"since": flags["since"] or 0})
+    query = Query(**flags)._replace(since=flags["since"] or 0)
     if clear:
         if digest or flags["since"] is not None or flags["user"] is not None or any(flags.values()):
             raise click.UsageError("--clear erases the whole history, so it takes no other option")
@@ -71,6 +71,7 @@ def command(limit: int | None, digest: bool, to: str | None, clear: bool, output
 def open_history(engine: Engine) -> "History":
     if not engine.history.is_on:
         raise SpamfilterError("no history is kept; the settings `history_days` and `history_rows` must be above 0")
+    click.get_current_context().call_on_close(engine.history.close)
     return engine.history
 
 

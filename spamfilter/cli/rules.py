@@ -19,7 +19,7 @@ _patterns = click.argument("patterns", nargs=-1, required=True, metavar="PATTERN
 @click.group(invoke_without_command=True)
 @_options
 @click.pass_context
-def command(context: click.Context, **flags: Any) -> None:
+def command(context: click.Context, /, **flags: Any) -> None:
     """Always allow, or always block, an address or a domain.
 
     \b

@@ -3,7 +3,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -67,9 +67,7 @@ def command(location: str, move: bool, watch: bool, dry_run: bool, afresh: bool,
     login = {name: flags.pop(name) for name in ("password_command", "oauth2", "ca_file")}
     engine = common.open_engine(**flags)
     with closing(_open_account(location, login)) as account:
-        job = Job(
-            engine, account, choices, move, dry_run, afresh, tell=lambda event: _show(event, dry_run), warn=_warn_once
-        )
+        job = Job(engine, account, choices, move, dry_run, afresh, partial(_show, dry_run=dry_run), warn=_warn_once)
         if watch:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
             for turn, report in enumerate(watching.watch(job, interval, common.warn)):

@@ -21,7 +21,7 @@ _SHOWN = 10  # messages, in a dry run
 @click.option("--yes", "-y", is_flag=True, help=f"On a terminal, do not ask before a run of over {FEW} messages.")
 @common.store_options
 def command(run_id: str | None, dry_run: bool, yes: bool, **flags: Any) -> None:
-    """Take back the last run of learning or change of rules, or the RUN whose id `log` shows. Repeat it to go further back.
+    """Take back the last lesson or change of rules, or the RUN whose id `log` shows. Repeat it to go further.
 
     \b
       spamfilter learn --spam ~/Maildir     # the wrong flag

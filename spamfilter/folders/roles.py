@@ -41,9 +41,9 @@ _TRASH_NAMES = """trash, bin, deleted, deleted items, deleted messages, 已删�
     gelöschte elemente, gelöschte objekte, corbeille, éléments supprimés, papelera, elementos eliminados, cestino,
     posta eliminata, lixeira, itens excluídos, prullenbak, verwijderde items, papperskorg, papperskorgen, papirkurv,
     roskakori, kosz, koš, çöp kutusu, корзина, удаленные, удалённые"""
-_SENT_NAMES = """sent, sent items, sent mail, sent messages, sent-mail, 已发送, 已发送邮件, 已发邮件, 寄件備份, 送信済み,
-    送信済みメール, 보낸편지함, gesendet, gesendete elemente, gesendete objekte, envoyés, messages envoyés,
-    éléments envoyés, enviados, posta inviata, verzonden, отправленные"""
+_SENT_NAMES = """sent, sent items, sent mail, sent messages, sent-mail, 已发送, 已发送邮件, 已发邮件, 寄件備份,
+    送信済み, 送信済みメール, 보낸편지함, gesendet, gesendete elemente, gesendete objekte, envoyés,
+    messages envoyés, éléments envoyés, enviados, posta inviata, verzonden, отправленные"""
 _USUAL_NAMES = {
     Role.INBOX: "inbox, 收件箱, 收件匣",
     Role.JUNK: """junk, spam, junk mail, junk e-mail, junk email, junk-e-mail, bulk, bulk mail, 垃圾邮件, 垃圾郵件,

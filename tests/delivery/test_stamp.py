@@ -64,7 +64,8 @@ def test_a_stamped_message_is_the_same_message():
 def test_only_spam_reaches_the_required_points(margin, cost_ratio):
     log_odds = math.log(cost_ratio) + margin
     verdict = decide(log_odds, cost_ratio, 0.5)
-    score = SimpleNamespace(verdict=verdict, probability=probability(log_odds), log_odds=log_odds, truncated=False)
+    chance = probability(log_odds)
+    score = SimpleNamespace(verdict=verdict, probability=chance, log_odds=log_odds, truncated=False, rule="")
     headers = dict(stamp_for(score, cost_ratio).headers())
     answer, shown = re.match(r"(Yes|No), score=(-?\d+\.\d) required=5.0 ", headers["X-Spam-Status"]).groups()
     assert (verdict == "spam") == (float(shown) >= 5) == (answer == "Yes") == ("X-Spam-Flag" in headers)

@@ -3,6 +3,7 @@
 import pytest
 
 from spamfilter import Filter
+from spamfilter.features.vector import READER
 from spamfilter.folders import memory
 from spamfilter.folders import sync as sync_module
 from spamfilter.folders.roles import Role
@@ -175,6 +176,7 @@ def test_our_own_verdict_is_known_even_to_an_empty_store(tree, trained, tmp_path
 
 def test_move_files_only_new_unread_spam_and_learns_nothing_from_that(box, trained):
     old, read, flagged, vouched = mails("spam", 4, 2000)
+    vouched = vouched.replace(b"From: ", b"Sender: ")  # or its sender would count as rescued
     trained.learn(vouched, "ham")
     box.engine.settings = box.engine.settings._replace(cost_ratio=1)
     assert box.engine.score(vouched).verdict == "spam"
@@ -313,7 +315,7 @@ def test_stale_vectors_are_replaced_a_few_at_a_time(box, monkeypatch):
     box.deliver("INBOX", *mails("ham", 3), read=True)
     box.deliver(box.junk, *mails("spam", 2))
     box.sync()
-    monkeypatch.setattr("spamfilter.engine.READER", 2)
+    monkeypatch.setattr("spamfilter.engine.READER", READER + 1)
     monkeypatch.setattr(sync_module, "_MOST_REREAD", 2)
     stale = []
     for dry_run in (True, False, False, False):

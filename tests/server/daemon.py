@@ -90,10 +90,10 @@ def negotiation(version=6, actions=0x1FF, options=0x1FFFFF):
     return packet(b"O", *(word.to_bytes(4) for word in (version, actions, options)))
 
 
-def transaction(raw, recipients=("reader@example.org",)):
+def transaction(raw, recipients=("reader@example.org",), sender="sender@example.com", login=""):
     """Return the milter packets of one message."""
     head, _, body = raw.partition(b"\n\n")
-    packets = [packet(b"D", b"Mi\0QUEUE1\0"), packet(b"M", b"<sender@example.com>\0")]
+    packets = [packet(b"D", f"Mi\0QUEUE1\0{{auth_authen}}\0{login}\0".encode()), packet(b"M", f"<{sender}>\0".encode())]
     packets += [packet(b"R", f"<{address}>\0".encode()) for address in recipients]
     packets += [packet(b"L", line.replace(b": ", b"\0", 1), b"\0") for line in head.split(b"\n")]
     return b"".join([*packets, packet(b"B", body.replace(b"\n", b"\r\n")), packet(b"E")])

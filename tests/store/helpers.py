@@ -38,7 +38,7 @@ def content(store):
 
 
 def model(store):
-    """Return what scoring depends on, leaving out times and history."""
+    """Return what scoring depends on, leaving out times and the log."""
     state = Ledger(store).state()
     return state.totals, state.fit, counts_of(store), store.get([records.HISTOGRAM])[0] or b""
 

@@ -120,7 +120,7 @@ def test_a_server_that_quotes_the_password_back_is_not_quoted(tmp_path):
         assert "SECRET" not in str(caught.value)
 
 
-@pytest.mark.parametrize(("user", "trips"), [("", 1), ("ann", 2)])
+@pytest.mark.parametrize(("user", "trips"), [("", 2), ("ann", 4)])
 def test_round_trips_for_a_message(store, server, user, trips):
     train(store)
     engine = train(store, 2, user)

@@ -1,0 +1,87 @@
+import pytest
+
+from spamfilter import Filter
+from spamfilter.policy.origin import read_sent
+from spamfilter.store import records
+from tests.server.daemon import added_headers, negotiation, serving, transaction, unpacked
+from tests.store.helpers import cli, content, engine_on
+from tests.support import eventually, mail, mails, sent_by
+
+pytestmark = pytest.mark.slow
+
+SPAM, OTHER_SPAM = mails("spam", 2, 900)
+FAILED = "Authentication-Results: mx.example.org; dmarc=fail"
+SENT = sent_by(mail("ham", 900), "Me <me@example.org>", 'Cc: "Desk, Help" <Help@shop.example>, me@example.org')
+REPLY = "In-Reply-To: " + SENT.split(b"Message-ID: ")[1].split()[0].decode()
+
+
+def judged(sender, *headers, user=""):
+    with Filter(user=user, cost_ratio=1) as spamfilter:
+        score = spamfilter.score(sent_by(SPAM, sender, *headers))
+    return score.verdict, score.rule
+
+
+def test_sync_learns_them_from_sent(box, trained):
+    box.create("Sent")
+    box.deliver("Sent", SENT, b"Auto-Submitted: auto-replied\nTo: spammer@shop.example\n\nI am away", read=True)
+    assert (box.sync(dry_run=True).sent, box.sync().sent, box.sync().sent) == (0, 2, 0)
+    assert judged("help@shop.example") == ("unsure", "correspondent")
+    assert judged("desk@tickets.example", REPLY) == ("unsure", "reply")
+    strangers = [("help@shop.example", FAILED), ("me@example.org",), ("spammer@shop.example",)]
+    assert {judged(*stranger) for stranger in strangers} == {("spam", "")}
+    assert box.counts() == (200, 200)
+    assert b"shop.example" not in repr(content(box.engine.site)).encode()
+
+
+def test_their_mail_is_not_filed_until_some_is_dragged_to_junk(box, trained):
+    first, second = (sent_by(raw, "help@shop.example") for raw in (OTHER_SPAM, SPAM))
+    box.create("Sent")
+    box.deliver("Sent", SENT, read=True, days_old=1)
+    box.deliver("INBOX", first)
+    assert not box.sync(move=True).done
+    box.move("INBOX", first, box.junk)
+    box.deliver("INBOX", second)
+    assert box.sync(move=True).done == {"spam": 1, "file": 1}
+    cli("undo")
+    assert judged("help@shop.example") == ("unsure", "correspondent")
+
+
+def test_a_rescue_counts_until_it_is_undone_or_contradicted(on_each_backend):
+    on_each_backend.learn(sent_by(OTHER_SPAM, "news@shop.example"), "ham")
+    assert judged("news@shop.example") == ("unsure", "rescued")
+    on_each_backend.undo()
+    assert judged("news@shop.example") == ("spam", "")
+    on_each_backend.redo()
+    on_each_backend.learn(sent_by(mail("spam", 902), "news@shop.example", FAILED), "spam")
+    assert judged("news@shop.example") == ("unsure", "rescued")
+    on_each_backend.learn(sent_by(mail("spam", 903), "news@shop.example"), "spam")
+    assert judged("news@shop.example") == ("spam", "")
+
+
+def test_ham_that_was_never_held_is_no_rescue(trained):
+    trained.learn(sent_by(mail("ham", 900), "news@shop.example"), "ham")
+    assert judged("news@shop.example") == ("spam", "")
+
+
+def test_the_milter_learns_them_from_a_user_who_has_logged_in(on_each_backend):
+    def verdict(recipient):
+        incoming = transaction(sent_by(SPAM, "hidden@shop.example"), [recipient])
+        return added_headers(daemon.send(negotiation() + incoming, "milter"))["X-Spam-Verdict"]
+
+    with serving() as daemon:
+        outgoing = transaction(SPAM, ["hidden@shop.example"], "Ann@example.org", login="ann")
+        replies = daemon.send(negotiation() + outgoing + transaction(SPAM), "milter")
+        assert b"".join(letter for letter, _ in unpacked(replies)) == b"Ochhhhhc"
+        eventually(lambda: verdict("ann+shops@example.org") == "unsure")
+        assert verdict("bob@example.org") == "spam"
+
+
+def test_old_message_ids_are_dropped(db, monkeypatch):
+    def note(numbers, time):
+        engine.upkeep.note_sent([read_sent(raw, time) for raw in mails("ham", 50, numbers)])
+
+    engine = engine_on(db)
+    for day in range(0, 4000, 400):
+        monkeypatch.setattr("time.time", lambda day=day: day * 86_400)
+        note(day, day * 86_400_000_000)
+    assert 50 <= len(engine.site.keys(records.sent_key(), 1000)) < 250

@@ -1,0 +1,132 @@
+import json
+
+import pytest
+
+from spamfilter import Filter, SettingsError
+from spamfilter.policy.lists import read_rules
+from spamfilter.policy.patterns import parse_pattern
+from spamfilter.store import records
+from tests.store.helpers import cli, engine_on, put
+from tests.support import mail, run, sent_by, write_mbox
+
+HAM, SPAM = mail("ham", 900), mail("spam", 900)
+FAILED = "Authentication-Results: mx.example.org; dmarc=fail"
+
+
+def listed(*flags):
+    return [line for line in cli("rules", "list", *flags).splitlines() if not line.startswith("spamfilter:")]
+
+
+@pytest.mark.parametrize(
+    ("sender", "is_allowed"),
+    [
+        ("Shop <NEWS@Shop.Example>", True),
+        ('"Doe, Jane" <a@mail.shop.example.>', True),
+        ("a@shop.example (Jane)", True),
+        ("a@myshop.example", False),
+        ("a@shop.example.net", False),
+        ('"a@shop.example" <x@other.example>', False),
+        ("<x@other.example> (a@shop.example)", False),
+        ("a@shop.example <x@other.example>", False),
+        ("=?utf-8?q?=3Ca=40shop=2Eexample=3E?= <x@other.example>", False),
+        ("x@other.example, a@shop.example", False),
+        ("x@other.example\nFrom: a@shop.example", False),
+    ],
+)
+def test_only_the_true_address_is_allowed(trained, sender, is_allowed):
+    before = trained.score(raw := sent_by(SPAM, sender))
+    cli("rules", "allow", "@shop.example")
+    after = trained.score(raw)
+    assert (after.verdict, after.rule) == (("ham", "allow @shop.example") if is_allowed else ("spam", ""))
+    assert after.log_odds == before.log_odds
+
+
+def test_the_user_beats_the_site_and_then_the_more_exact_pattern_wins(on_each_backend):
+    def rule(sender, *headers, user=""):
+        return Filter(user=user).score(sent_by(HAM, sender, *headers)).rule
+
+    cli("rules", "block", "@shop.example", "@bücher.example")
+    cli("rules", "allow", "@mail.shop.example", "news@shop.example")
+    cli("rules", "--user", "ann", "block", "@shop.example")
+    assert rule("a@mail.shop.example") == "allow @mail.shop.example"
+    assert rule("news+weekly@shop.example") == "allow news@shop.example"
+    assert rule("news@shop.example", FAILED) == "block @shop.example"
+    assert rule("news@shop.example", user="ann") == "block @shop.example"
+    assert rule("news@shop.example", user="bob") == "allow news@shop.example"
+    assert rule("a@Bücher.example") == rule("a@xn--bcher-kva.example") == "block @xn--bcher-kva.example"
+
+
+def test_every_command_obeys_and_names_a_rule(trained, tmp_path):
+    cli("rules", "block", "ads@shop.example")
+    raw = sent_by(HAM, "ads@shop.example")
+    rows = cli("score", write_mbox(tmp_path / "two", [HAM, raw]), "--format", "jsonl").splitlines()
+    assert [json.loads(row)["rule"] for row in rows] == ["", "block ads@shop.example"]
+    assert run("explain", stdin=raw).stdout.startswith(b'Spam, by the rule "block ads@shop.example"')
+    stamped = run("filter", stdin=raw).stdout
+    assert b"\nX-Spam-Status: Yes, score=5.0 " in stamped
+    assert b"\nX-Spam-Rule: block ads@shop.example\n" in stamped
+
+
+def test_rules_are_logged_undone_and_backed_up(on_each_backend, tmp_path):
+    cli("rules", "allow", "a@example.org", "b@example.org")
+    first = json.loads(cli("log", "-n", 1, "--format", "jsonl"))["id"]
+    cli("rules", "block", "a@example.org")
+    assert "allow -> block     a@example.org" in cli("log", "-n", 1)
+    cli("backup", tmp_path / "saved")
+    assert "left 1 rule alone" in cli("undo", first)
+    assert listed() == ["block a@example.org"]
+    cli("undo")
+    cli("undo", first)
+    assert listed() == []
+    cli("redo", first)
+    assert listed() == ["allow a@example.org", "allow b@example.org"]
+    cli("restore", tmp_path / "saved", "--force")
+    cli("rules", "remove", "B@example.org")
+    assert (listed(), on_each_backend.check(), on_each_backend.status().ham) == (["block a@example.org"], [], 200)
+    assert "there is no rule" in cli("rules", "remove", "b@example.org", code=1)
+
+
+def test_check_finds_a_damaged_rule(trained, db):
+    put(engine_on(db).site, {records.rule_key("@example.net"): b'["maybe",1]'})
+    assert "@example.net" in cli("check", code=1)
+    cli("check", "--repair")
+    assert trained.check() == []
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["", "@", "ann", "example.org", "@com", "@co.uk", "*@*.github.io", "a@b@example.org", "a*@example.org", "@a..org"],
+)
+def test_a_bad_pattern_is_refused(pattern):
+    with pytest.raises(SettingsError):
+        parse_pattern(pattern)
+
+
+def test_one_bad_pattern_changes_nothing():
+    assert "public suffix" in cli("rules", "allow", "a@example.org", "@com.cn", code=1)
+    assert listed() == []
+
+
+def test_a_list_as_people_save_it(tmp_path):
+    lines = [
+        "\ufeff# friends",
+        "required_score 5",
+        "",
+        "Whitelist_From *@Example.org  ann@example.net # a comment",
+        "welcomelist_from_rcvd *@*.example.com mx.example.com",
+        "blacklist_from *@deals.example, *offer*@*",
+        "unwhitelist_from ann@example.net",
+        "block bob@example.org",
+    ]
+    (tmp_path / "list").write_text("\r\n".join(lines), "utf-8")
+    assert "skipped line 6" in cli("rules", "import", tmp_path / "list", code=1)
+    rules = ["block @deals.example", "allow @example.com", "allow @example.org", "block bob@example.org"]
+    assert listed() == rules
+    run("rules", "import", "-", "--user", "ann", stdin="\n".join(rules).encode())
+    assert listed("--user", "ann") == rules
+
+
+def test_bare_patterns_need_an_action():
+    assert read_rules(["a@example.org"], "block").rules == {"a@example.org": "block"}
+    with pytest.raises(SettingsError, match="line 1"):
+        read_rules(["a@example.org"])
