@@ -1,13 +1,13 @@
 """Settings, a store and a model, put together. The commands, the daemon and the public `Filter` all work through it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from spamfilter._primitives.ints import Ints
 from spamfilter.counts import BULK, Basis, Knowledge, Label, Totals, halves
-from spamfilter.errors import SettingsError, describe
+from spamfilter.errors import SettingsError, StoreError, describe
 from spamfilter.features.extract import Features, extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, READER, Vector
 from spamfilter.mail.identity import identity, text_identity
@@ -68,11 +68,10 @@ class Engine:
     def features(self, content: Content, spelled: bool = False) -> Features:
         return extract(content, self.settings.default_charset, spelled)
 
-    def score(self, content: Content, user: str | None = None) -> Score:
-        """Naming a user applies their rules and correspondents, whether or not the engine has their learning."""
+    def score(self, content: Content) -> Score:
         features = self.features(content)
         with self.site.reading():
-            return self._scores([features], [self.model.assess(features.vector)], user)[0]
+            return self._scores([features], [self.model.assess(features.vector)])[0]
 
     def score_batch(self, contents: Iterable[Content]) -> list[Score]:
         """Score messages that are at hand, under one lock on the store."""
@@ -80,19 +79,21 @@ class Engine:
         with self.site.reading():
             return self._scores(batch, self.model.assess_all([features.vector for features in batch]))
 
-    def judge(self, raw: bytes, route: str, user: str | None = None) -> "tuple[Score, list[Record]]":
-        """Score mail that is being delivered. Also return its record for the history, if one is kept."""
+    def judge(self, raw: bytes, route: str, users: Sequence[str] = ()) -> "tuple[Score, list[Record]]":
+        """Score mail that is being delivered. Also return a record for each user, if a history is kept.
+
+        The users' rules and correspondents apply, whether or not the engine has their learning.
+        """
+        message = Message(raw, self.settings.default_charset)
         if not self.settings.keeps_history:
-            return self.score(raw, user), []
+            features = Features(message)
+            return self._mildest(features, self.model.assess(features.vector), users), []
         from spamfilter.history.rows import CLUES, record_of
 
-        message = Message(raw, self.settings.default_charset)
-        features = Features(message, spelled=True)
-        score, reasons = self._reasons(features, CLUES, user)
-        own_user = self.ledger.store.user
-        whose = own_user if user is None else user
-        name = self._digest_of(message, raw)
-        return score, [record_of(message, features.vector, name, score, reasons, route, whose, bool(own_user))]
+        features, own_user = Features(message, spelled=True), self.ledger.store.user
+        score, reasons = self._reasons(features, CLUES, users)
+        row, detail = record_of(message, features.vector, self._digest_of(message, raw), score, reasons, route)
+        return score, [(row._replace(user=user, own_learning=bool(own_user)), detail) for user in users or [own_user]]
 
     def record(self, records: "Sequence[Record]", warn: Callable[[str], object]) -> None:
         """Put verdicts in the history, with hardly any wait. A failure only warns."""
@@ -121,6 +122,15 @@ class Engine:
         # Reader 1 learned a wrapper under a name of its own, which it keeps.
         return identity(original) if original and not self.labels([name]) else name
 
+    def learned_as(self, content: Content) -> str:
+        """Return the digest to forget: its own, or that of a copy that was taught from the history."""
+        name = self.digest(content)
+        if self.labels([name]):
+            return name
+        with suppress(StoreError), closing(self.history) as history:
+            return history.taught_by_id(Message(content, self.settings.default_charset).alias()) or name
+        return name
+
     def is_stale(self, entry: Entry) -> bool:
         return entry.reader < READER
 
@@ -145,7 +155,8 @@ class Engine:
         if missing := [label for label, learned in classes if not learned]:
             commands = " and ".join(f"`spamfilter learn --{label} MAILBOX`" for label in missing)
             lack = f"no {' or '.join(missing)} has been learned in {self.location}"
-            return f"{lack}, so every verdict is unsure; run {commands}"
+            way_in = ", or with no junk saved, `spamfilter review INBOX` to find some" * (missing == ["spam"])
+            return f"{lack}, so every verdict is unsure; run {commands}{way_in}"
         if thin := [f"{learned} {label}" for label, learned in classes if learned < ENOUGH]:
             return f"with only {' and '.join(thin)} learned the filter is cautious; teach it {ENOUGH} or more of each"
         cost_ratio, ham = self.settings.cost_ratio, classes[0][1]
@@ -198,7 +209,7 @@ class Engine:
     def _digest_of(self, message: Message, content: Content) -> str:
         return self.digest(content) if message.was_wrapped else message.identity()
 
-    def _reasons(self, features: Features, most: int, user: str | None = None) -> tuple[Score, Reasons]:
+    def _reasons(self, features: Features, most: int, users: Sequence[str] = ()) -> tuple[Score, Reasons]:
         """The default model names the strongest tokens, whichever model scores."""
         ids, weigher = (
             features.vector.ids,
@@ -207,11 +218,16 @@ class Engine:
         with self.site.reading():
             assessment, holders, ratios = weigher.explain(features.vector, most)
             assessment = assessment if weigher is self.model else self.model.assess(features.vector)
-            (score,) = self._scores([features], [assessment], user)
+            score = self._mildest(features, assessment, users)
         tokens = features.spell(Ints("Q", [ids[at] for at, _ in ratios]))
         clues = [(FIELD_NAMES[ids[at] & FIELD_MASK], tokens[ids[at]], *halves(holders[at]), r) for at, r in ratios]
         from_sender = holders[ids.index(features.address_id)] if features.address_id in ids else 0
         return score, Reasons(assessment.shares, clues, halves(from_sender))
+
+    def _mildest(self, features: Features, assessment: Assessment, users: Sequence[str]) -> Score:
+        """All recipients get the same headers, and none of them may lose a real mail."""
+        scores = [self._scores([features], [assessment], user)[0] for user in users or [self.ledger.store.user]]
+        return min(scores, key=lambda score: ("ham", "unsure", "spam").index(score.verdict))
 
     def _scores(self, batch: list[Features], assessments: list[Assessment], user: str | None = None) -> list[Score]:
         """Every verdict passes through here, and so through the policy."""

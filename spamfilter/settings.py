@@ -11,6 +11,8 @@ from spamfilter.errors import SettingsError
 from spamfilter.mail.decoding import find_charset
 from spamfilter.models import DEFAULT_MODEL, MODEL_NAMES
 
+ACCOUNTS = "accounts"  # the table of the config file that `folders.saved` reads
+
 
 class Settings(NamedTuple):
     db: str = ""  # empty for the default file
@@ -53,7 +55,7 @@ def config_path() -> str:
 
 def load_settings(**flags: object) -> Settings:
     """Resolve every setting. A flag that is None was not given."""
-    given = _read_config(config_path())
+    given = _from_config(config_path())
     for name in _RULES:
         variable = f"SPAMFILTER_{name.upper()}"
         if flags.get(name) is not None:
@@ -62,8 +64,19 @@ def load_settings(**flags: object) -> Settings:
             given[name] = os.environ[variable], variable
     values = {name: _parse(name, value, origin) for name, (value, origin) in given.items()}
     if "db" not in values:
-        values["db"] = os.path.join(platformdirs.user_data_dir("spamfilter"), "store.db")
+        values["db"] = _default_store()
     return Settings(**values)
+
+
+def configured_store() -> str:
+    """Return the store that is used without a flag or the environment."""
+    if given := _from_config(config_path()).get("db"):
+        return str(_parse("db", *given))
+    return _default_store()
+
+
+def _default_store() -> str:
+    return os.path.join(platformdirs.user_data_dir("spamfilter"), "store.db")
 
 
 def _parse(name: str, value: object, origin: str) -> Any:
@@ -77,7 +90,8 @@ def _parse(name: str, value: object, origin: str) -> Any:
     raise SettingsError(f"{origin} must be {expected}, not {value!r}")
 
 
-def _read_config(path: str) -> dict[str, tuple[object, str]]:
+def read_config(path: str) -> dict[str, Any]:
+    """Return the file's tables and values, with the outermost names in one spelling."""
     if not os.path.exists(path) and not os.environ.get("SPAMFILTER_CONFIG"):
         return {}
     import tomllib
@@ -89,7 +103,11 @@ def _read_config(path: str) -> dict[str, tuple[object, str]]:
         raise SettingsError(f"{path}: {error.strerror}") from error
     except ValueError as error:
         raise SettingsError(f"{path} is not TOML in UTF-8: {error}") from error
-    given = {key.lower().replace("-", "_"): (value, f"{key} in {path}") for key, value in table.items()}
+    return {key.lower().replace("-", "_"): value for key, value in table.items()}
+
+
+def _from_config(path: str) -> dict[str, tuple[object, str]]:
+    given = {key: (value, f"{key} in {path}") for key, value in read_config(path).items() if key != ACCOUNTS}
     if unknown := given.keys() - _RULES.keys():
         raise SettingsError(f"{path}: no setting is named {min(unknown)!r}; there are {', '.join(_RULES)}")
     db, origin = given.get("db", (None, ""))

@@ -39,8 +39,31 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
     return click.option("--format", "output_format", type=choice, default=formats[0], show_default=True)
 
 
+def login_options(**more: Any) -> Callable[[Command], Command]:
+    command_help = "Prints the IMAP password.  [default: $SPAMFILTER_IMAP_PASSWORD]"
+    certificates = click.Path(exists=True, dir_okay=False)
+    return together(
+        click.option("--password-command", metavar="COMMAND", help=command_help, **more),
+        click.option("--oauth2", is_flag=True, help="The password is an access token, for XOAUTH2.", **more),
+        click.option("--ca-file", type=certificates, help="Trust these certificates alone, for IMAP.", **more),
+    )
+
+
+def _keep_login(context: click.Context, option: click.Parameter, value: object) -> None:
+    context.meta.setdefault("login", {})[option.name] = value
+
+
+def _read_remote(url: str) -> Iterator[list[bytes]]:
+    from spamfilter.folders.saved import read_folder
+
+    return read_folder(url, warn, **click.get_current_context().meta.get("login", {}))
+
+
 model_choice = click.Choice(MODEL_NAMES, case_sensitive=False)
-sources_argument = click.argument("sources", nargs=-1, type=click.Path(allow_dash=True), metavar="[SOURCE]...")
+source_login_options = login_options(expose_value=False, callback=_keep_login)
+sources_argument = together(
+    click.argument("sources", nargs=-1, type=click.Path(allow_dash=True), metavar="[SOURCE]..."), source_login_options
+)
 db_option = click.option("--db", type=click.Path(), help="The store: a file or a redis:// URL.")
 ignored_db_option = click.option("--db", hidden=True)  # a wrapper may pass it to every command
 user_option = click.option("--user", default="", help="Use this user's own learning, on top of the site's.")
@@ -107,7 +130,7 @@ def reading(sources: Sequence[str], description: str, bar: bool = True, **option
     if not sources and (sys.stdin is None or sys.stdin.isatty()):
         raise click.UsageError("name a SOURCE, or pipe mail in")
     with progress(description, wanted=bar) as advance:
-        yield Reader(warn, advance, **options)
+        yield Reader(warn, advance, remote=_read_remote, **options)
 
 
 def one_message(source: str | None) -> bytes:

@@ -12,7 +12,7 @@ from spamfilter.cli.rows import json_line
 from spamfilter.display import plural
 from spamfilter.errors import SourceError, SpamfilterError
 from spamfilter.evaluation.habits import LEFT_IN_INBOX, Feedback, Habit
-from spamfilter.mail.sources import STDIN
+from spamfilter.mail.sources import STDIN, check_source
 from spamfilter.models import MODEL_NAMES
 from spamfilter.settings import Settings, load_settings
 
@@ -97,6 +97,7 @@ def _percent(text: str) -> float:
 @common.alpha_option
 @common.cost_options
 @common.charset_option
+@common.source_login_options
 @common.ignored_db_option
 def command(
     index: str | None,
@@ -203,8 +204,7 @@ def _check_sources(index: str | None, ham: Sequence[str], spam: Sequence[str]) -
     if [*ham, *spam].count(STDIN) > 1:
         raise click.UsageError("only one source can be standard input")
     for source in (*ham, *spam):
-        if source != STDIN and not os.path.exists(source):
-            raise SourceError(f"{source}: no such file or folder")
+        check_source(source)
 
 
 def _check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:

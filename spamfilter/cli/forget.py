@@ -32,6 +32,6 @@ def command(sources: tuple[str, ...], unlabelled: bool, ids: tuple[str, ...], **
         else:
             with common.reading(sources, "forgetting", with_deleted=True) as reader:
                 for mail in reader.messages(sources):
-                    learning.forget(engine.digest(mail.raw))
+                    learning.forget(engine.learned_as(mail.raw))
     outcome = learning.outcome
     click.echo(f"Forgot {plural(outcome.forgotten, 'message')}; {outcome.unknown} had not been learned.")

@@ -57,7 +57,7 @@ def command(limit: int | None, digest: bool, to: str | None, clear: bool, output
     history = open_history(engine)
     if digest:
         rows = history.search(query._replace(since=query.since or now() - DAY))
-        _write_digest([row for row, lesson in history.with_lessons(rows) if not lesson], to or query.user)
+        _write_digest([row for row, lesson in history.with_lessons(rows) if not lesson], to, query.user)
     elif output_format == "jsonl":
         for row, lesson in history.with_lessons(islice(history.search(query), limit)):
             sys.stdout.write(json_line(_fields(row, lesson)))
@@ -86,10 +86,10 @@ def find(engine: Engine, name: str) -> "Row":
     return rows[0]
 
 
-def _write_digest(rows: "list[Row]", to: str | None) -> None:
+def _write_digest(rows: "list[Row]", to: str | None, user: str | None) -> None:
     from spamfilter.history.digest import digest
 
-    sys.stdout.buffer.write(digest(rows, printable(to or getpass.getuser())))
+    sys.stdout.buffer.write(digest(rows, printable(to or user or getpass.getuser()), user))
 
 
 def _fields(row: "Row", lesson: "Entry | None") -> dict[str, object]:

@@ -1,3 +1,4 @@
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from spamfilter.mail.index import read_index
 from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import Mail, read_single
 from spamfilter.results import Outcome, Score, Status
+from spamfilter.samples import warn_of_samples
 
 LabelledMail = tuple[Label, bytes]
 
@@ -68,6 +70,8 @@ def command(sources: tuple[str, ...], corpus: str | None, attached: bool, ids: t
     click.echo(_summary(outcome, labels[0] if labels else "the index says"))
     if before:
         click.echo(f"Before: {_brief(before)}. After: {_brief(engine.score(opening[0][1]))}.")
+    else:
+        warn_of_samples(engine, common.warn, is_for_real_mail=not (flags["db"] or os.environ.get("SPAMFILTER_DB")))
     common.hint(engine)
 
 

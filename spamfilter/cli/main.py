@@ -15,8 +15,8 @@ from spamfilter.errors import SpamfilterError, describe
 from spamfilter.features import bag
 
 # In the order that help lists them. Each is `command` in the module of its name.
-COMMANDS = """score learn forget explain tokens eval status history stats rules check log undo redo sync review
-    campaigns filter serve backup restore prune""".split()
+COMMANDS = """setup doctor score learn forget explain tokens eval status history stats rules check log undo redo
+    sync review campaigns filter serve backup restore prune""".split()
 _BUILD = "interpreted" if bag.__file__.endswith(".py") else "compiled"
 
 
@@ -71,12 +71,13 @@ def cli(db: str | None) -> None:
     """A spam filter that learns from your mail, and can unlearn.
 
     \b
+      spamfilter setup
       spamfilter learn --ham ~/Maildir
       spamfilter learn --spam ~/Maildir/.Junk
       cat inbox.mbox | spamfilter score
 
-    A SOURCE is an mbox, a single message, an .emlx, any of these as .gz, .bz2 or .xz, a Maildir, or a folder of
-    messages. None, or -, is standard input.
+    A SOURCE is an mbox, a single message, an .emlx, any of these as .gz, .bz2 or .xz, a Maildir, a folder of
+    messages, or imaps://USER@HOST/FOLDER. None, or -, is standard input.
 
     \b
     For completion in bash (or zsh_source, fish_source):

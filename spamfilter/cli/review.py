@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ import click
 
 from spamfilter.cli import common
 from spamfilter.counts import HAM, SPAM, Label
-from spamfilter.display import fit
+from spamfilter.display import fit, printable
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError
 from spamfilter.mail.message import Message
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from spamfilter.triage.review import Review
 
 _ANSWERS: dict[str, Label | None] = {"h": HAM, "s": SPAM, " ": None}
-_KEYS = "[h] ham  [s] spam  [space] skip  [u] undo  [q] quit"
+_KEYS = "[h] ham  [s] spam  [space] skip  [v] view  [u] undo  [q] quit"
+_PIECE = 5000  # characters of a line that are wrapped at once
 _REASONS = 4  # fields, and tokens for each class
 
 
@@ -29,21 +31,21 @@ _REASONS = 4  # fields, and tokens for each class
 @common.scoring_options
 @common.store_options
 def command(sources: tuple[str, ...], **flags: Any) -> None:
-    """Ask about the least certain messages first: h for ham, s for spam, space to skip, u to undo, q to quit.
+    """Ask about the least certain messages first: h for ham, s for spam, space to skip, v to view, q to quit.
 
     \b
       spamfilter review ~/Maildir
       zcat old.mbox.gz | spamfilter review
 
-    Messages that have a label are left out. Each answer is learned at once.
+    With no SOURCE it reads the inboxes of the saved accounts. Messages that have a label are left out. While it knows
+    hardly any spam, it shows first the mail that is least like the ham. Each answer is learned at once; u undoes it.
     """
     from spamfilter.triage.review import Review
 
     _require_terminal()
     engine = common.open_engine(**flags)
     with engine.learning(" ".join(["review", *sources])) as learning:
-        with common.reading(sources, "scoring") as reader:
-            review = Review(engine, learning, (mail.raw for mail in reader.messages(sources)))
+        review = Review(engine, learning, _messages(sources))
         if not review:
             click.echo("Nothing to review: there is no message here without a label.")
             return
@@ -52,6 +54,19 @@ def command(sources: tuple[str, ...], **flags: Any) -> None:
     labels = review.labels
     click.echo(f"\nLearned {labels.count(HAM)} ham and {labels.count(SPAM)} spam; skipped {labels.count(None)}.")
     common.hint(engine)
+
+
+def _messages(sources: tuple[str, ...]) -> Iterator[bytes]:
+    from spamfilter.folders.saved import read_inbox, saved_accounts
+
+    if not sources and sys.stdin is not None and sys.stdin.isatty() and (accounts := saved_accounts()):
+        with common.progress("scoring") as advance:
+            for raw in (raw for account in accounts.values() for raw in read_inbox(account, common.warn)):
+                advance(1)
+                yield raw
+        return
+    with common.reading(sources, "scoring") as reader:
+        yield from (mail.raw for mail in reader.messages(sources))
 
 
 def _require_terminal() -> None:
@@ -69,14 +84,18 @@ def _ask(engine: Engine, review: "Review") -> None:
         size = shutil.get_terminal_size()
         columns, rows = max(size.columns - 1, 20), size.lines - 2
         card = _card(engine, review.message, columns, rows) if review else ["That was the last one."]
+        if review and review.is_seeking_spam:
+            card[card.index("")] = "(Little spam is known, so the mail least like your ham comes first.)"
         keys = _KEYS if review else "[u] undo  [q] quit"
         click.clear()
         click.echo("\n".join(fit(line, columns).rstrip() for line in card))
         click.echo(f"\n{keys}  ({note}{len(review):,} left) ", nl=False)
-        key = _key({*(_ANSWERS if review else ()), "u", "q"})
+        key = _key({*([*_ANSWERS, "v"] if review else ()), "u", "q"})
         if key == "q":
             return
-        if key == "u":
+        if key == "v":
+            _page(list(_whole(engine, review.message, columns)), rows)
+        elif key == "u":
             note = "undone; " if review.undo() else ""
         else:
             review.answer(_ANSWERS[key])
@@ -104,6 +123,33 @@ def _card(engine: Engine, raw: bytes, columns: int, rows: int) -> list[str]:
     text = " ".join(Message(raw, engine.settings.default_charset).text.split(None, 2000)[:2000])
     body = list(_wrap(text, columns, min(rows - len(reasons) - 4, 20)))
     return [f"From:     {score.sender}", f"Subject:  {score.subject}", "", *body, "", *reasons]
+
+
+def _whole(engine: Engine, raw: bytes, columns: int) -> Iterator[str]:
+    """Yield every header, the text as its reader sees it, and where its links lead."""
+    message = Message(raw, engine.settings.default_charset)
+    files = [name for part in message.parts if (name := part.filename(message.charset))]
+    lines = [f"{name.title()}: {value}" for name, value in message.headers]
+    lines += ["", *re.sub(r"\n\s*\n", "\n\n", message.text.strip()).splitlines(), ""]
+    lines += [f"Link: {target}" for target in dict.fromkeys(target for target, _ in message.content.links)]
+    for line in [*lines, *(f"Attached: {name}" for name in files)]:
+        text = printable(" ".join(line.split()))
+        for start in range(0, len(text) + 1, _PIECE):
+            yield from list(_wrap(text[start : start + _PIECE], columns, _PIECE)) or [""]
+
+
+def _page(lines: list[str], rows: int) -> None:
+    """It starts no pager, since standard input may carry the mail."""
+    top, rows = 0, max(rows, 1)
+    while top < len(lines):
+        click.clear()
+        click.echo("\n".join(lines[top : top + rows]))
+        click.echo(
+            f"\n[space] on  [b] back  [q] close  ({min(top + rows, len(lines))} of {len(lines)} lines) ", nl=False
+        )
+        if (key := _key({" ", "b", "q", "v"})) in "qv":
+            return
+        top = top + rows if key == " " else max(top - rows, 0)
 
 
 def _clue_table(clues: list[Clue], width: int) -> Iterator[str]:

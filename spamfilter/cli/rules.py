@@ -1,4 +1,5 @@
 import sys
+from contextlib import closing, suppress
 from typing import IO, Any
 
 import click
@@ -6,7 +7,8 @@ import click
 from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
 from spamfilter.display import plural, printable
-from spamfilter.errors import SourceError, SpamfilterError
+from spamfilter.engine import Engine
+from spamfilter.errors import SourceError, SpamfilterError, StoreError
 from spamfilter.policy.decision import ALLOW, BLOCK
 from spamfilter.policy.lists import read_rules
 from spamfilter.policy.patterns import parse_pattern
@@ -106,7 +108,7 @@ def import_rules(file: IO[bytes], bare_action: str | None, **flags: Any) -> None
         raise SourceError(f"found no rules in {file.name}")
     run = common.open_engine(**flags).upkeep.change_rules(found.rules, f"rules import {file.name}")
     others = f" Passed over {plural(found.other_lines, 'line')} of other settings." if found.other_lines else ""
-    click.echo(f"Read {plural(len(found.rules), 'rule')}{_whose(flags)}: {run.rules if run else 0:,} new.{others}")
+    click.echo(f"Read {plural(len(found.rules), 'rule')}{_whose(flags)}: {run.rules if run else 0:,} changed.{others}")
     if found.loosened:
         common.warn(f"{plural(found.loosened, 'line')} asked for proof of the sender; here only DMARC must not fail")
     sys.exit(bool(found.problems))
@@ -115,11 +117,21 @@ def import_rules(file: IO[bytes], bare_action: str | None, **flags: Any) -> None
 def _set(action: str, patterns: tuple[str, ...], flags: dict[str, Any]) -> None:
     parsed = list(map(parse_pattern, patterns))
     engine = common.open_engine(**flags)
+    _warn_of_a_new_user(engine)
     run = engine.upkeep.change_rules(dict.fromkeys(parsed, action), " ".join(["rules", action, *parsed]))
     for pattern in parsed:
         senders = f"{pattern[1:]} and its subdomains" if pattern.startswith("@") else pattern
         verdict = "ham" if action == ALLOW else "spam"
         click.echo(f"Mail from {senders}{_whose(flags)} is {'now' if run else 'already'} {verdict}.")
+
+
+def _warn_of_a_new_user(engine: Engine) -> None:
+    from spamfilter.history.history import Query
+
+    user = engine.ledger.store.user
+    with closing(engine.history) as history, suppress(StoreError):
+        if user and user not in engine.upkeep.users() and not next(history.search(Query(user=user)), None):
+            common.warn(f"no mail has come for {user} yet; to the milter, a user is a whole address in lower case")
 
 
 def _whose(flags: dict[str, Any]) -> str:

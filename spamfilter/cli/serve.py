@@ -1,12 +1,15 @@
+from functools import partial
 from typing import Any
 
 import click
 
 from spamfilter.cli import common
 from spamfilter.engine import Engine
-from spamfilter.errors import StoreError
+from spamfilter.errors import SettingsError
 from spamfilter.settings import Settings, load_settings
 from spamfilter.store import IN_MEMORY
+
+_NOT_IN_MEMORY = "the daemon's processes cannot share a store in memory; give a file or a redis:// URL"
 
 
 @click.command()
@@ -43,7 +46,7 @@ def command(
     idle_timeout: int | None,
     **flags: Any,
 ) -> None:
-    """Score mail for a mail server, until SIGTERM. It logs a line for each message to stderr.
+    """Score mail for a mail server, until SIGTERM. It logs to stderr, and reads its settings again on SIGHUP.
 
     An ADDRESS is HOST:PORT or the path of a socket; repeat an option for several. Neither protocol has passwords, so
     listen only where clients are trusted.
@@ -64,22 +67,17 @@ def command(
     addresses = [(protocol, parse_address(text)) for protocol, texts in wanted for text in texts]
     if not addresses:
         raise click.UsageError("say where to listen, with --spamd ADDRESS or --milter ADDRESS")
-    settings = load_settings(**flags)
-    if settings.db == IN_MEMORY:
-        raise click.UsageError("the daemon's processes cannot share a store in memory; give a file or a redis:// URL")
-    _try_store(settings, per_user)
     logging.basicConfig(format="spamfilter: %(message)s", level=logging.INFO)
     plan = Plan(addresses, jobs or common.cores(), Limits(max_connections, idle_timeout), per_user, allow_tell)
-    Supervisor(settings, plan._replace(metrics=parse_address(metrics) if metrics else None)).run()
+    plan = plan._replace(metrics=parse_address(metrics) if metrics else None)
+    if load_settings(**flags).db == IN_MEMORY:
+        raise click.UsageError(_NOT_IN_MEMORY)
+    Supervisor(partial(_workable_settings, flags, per_user), plan).run()
 
 
-def _try_store(settings: Settings, per_user: bool) -> None:
-    """Stop at a setting that can never work. Only warn of a store that is down, since it may come back."""
-    engine = Engine(settings)
-    if per_user:
-        engine.for_user("anyone")
-    try:
-        common.hint(engine)
-    except StoreError as error:
-        common.warn(f"{error}; until it works, mail is {'deferred' if settings.on_failure == 'defer' else 'unscanned'}")
-    engine.close()
+def _workable_settings(flags: dict[str, Any], per_user: bool) -> Settings:
+    settings = load_settings(**flags)
+    if settings.db == IN_MEMORY:
+        raise SettingsError(_NOT_IN_MEMORY)
+    Engine(settings, "anyone" if per_user else "").close()  # it raises for settings that can never work
+    return settings

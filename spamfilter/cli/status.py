@@ -10,10 +10,12 @@ from spamfilter.cli.rows import json_line
 from spamfilter.display import plural, printable
 from spamfilter.engine import Engine
 from spamfilter.features.vector import READER, SCHEME
+from spamfilter.presence import daemon_of
 from spamfilter.settings import config_path
 from spamfilter.store.records import FORMAT
 
 _LATELY_DAYS = 30
+_USERS_SHOWN = 20
 
 
 @click.command()
@@ -36,6 +38,7 @@ def _facts(engine: Engine) -> dict[str, Any]:
     status, upkeep = asdict(engine.status()), engine.upkeep
     since, last_learned = (time.time() - _LATELY_DAYS * 86400) * 1e6, upkeep.last_learned()
     runs = [run for run in upkeep.runs() if run.time > since and not run.undone]
+    daemon = daemon_of(engine.location)
     return {
         "store": status.pop("location"),
         "config": config_path(),
@@ -45,6 +48,9 @@ def _facts(engine: Engine) -> dict[str, Any]:
         "reader": READER,
         "ready": engine.known().ready,
         **status,
+        "user": engine.ledger.store.user,
+        "users": upkeep.users(),
+        "daemon": daemon and {"running": daemon.is_running, "addresses": daemon.addresses},
         "keep": engine.settings.keep,
         "last_learned": common.local_time(last_learned).isoformat() if last_learned else None,
         "lately": {
@@ -60,6 +66,10 @@ def _facts(engine: Engine) -> dict[str, Any]:
 def _lines(facts: dict[str, Any]) -> Iterator[str]:
     if not facts["ready"]:
         yield f"Not ready: {facts['advice']}."
+    elif facts["user"] and facts["user"] not in facts["users"]:
+        yield f"No user {facts['user']} has taught this store, so their mail gets the site's verdicts."
+    elif facts["daemon"] and not facts["daemon"]["running"]:
+        yield "The store works, but the daemon that served it is not running; `spamfilter doctor` says more."
     else:
         yield f"Working, but {facts['advice']}." if facts["advice"] else "Ready."
     unlabelled = f", {facts['unlabelled']:,} unlabelled" if facts["unlabelled"] else ""
@@ -78,6 +88,11 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
         )
     elif facts["last_learned"]:
         yield f"Lately:    taught nothing in {_LATELY_DAYS} days"
+    if users := facts["users"]:
+        more = f" and {len(users) - _USERS_SHOWN:,} more; --format json lists all" * (len(users) > _USERS_SHOWN)
+        yield f"Users:     {', '.join(users[:_USERS_SHOWN])}{more}"
+    if daemon := facts["daemon"]:
+        yield f"Daemon:    {'running' if daemon['running'] else 'not running'} ({', '.join(daemon['addresses'])})"
     size = "" if facts["bytes"] is None else f" ({facts['bytes'] / 1e6:.1f} MB)"
     yield f"Store:     {facts['store']}{size}"
     yield f"Settings:  {facts['config']}"

@@ -59,6 +59,10 @@ class Account(ABC):
         """
 
     @abstractmethod
+    def tags(self, folder: Folder) -> dict[str, str]:
+        """Return the junk and not-junk tags, by key, of the folder that was listed last."""
+
+    @abstractmethod
     def fetch(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
         """Yield those of the listed copies that are still there, without marking them read."""
 
@@ -73,6 +77,10 @@ class Account(ABC):
     @abstractmethod
     def finish_move(self, folder: Folder, key: str) -> None:
         """Take away the original that an interrupted `move` left beside its copy."""
+
+    @abstractmethod
+    def make_junk(self) -> None:
+        """Make a folder named Junk."""
 
     @abstractmethod
     def wait(self, inbox: Folder, seconds: float) -> None:

@@ -18,6 +18,7 @@ from spamfilter import __version__
 from spamfilter.errors import SourceError
 from spamfilter.folders.account import Account, Fetched, Folder, Unreachable
 from spamfilter.folders.login import Login
+from spamfilter.folders.tags import KEYWORDS, tag_of
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 
 TIMEOUT = 120
@@ -34,6 +35,7 @@ class Imap(Account):
         self.location, self._login, self._warn = login.location, login, warn
         self._client: Any = None
         self._listed: dict[str, tuple[list[int | None], dict[str, bool]]] = {}  # by folder: its stamp and listing
+        self._tags: dict[str, dict[str, str]] = {}
 
     def folders(self) -> list[Folder]:
         with self._session() as client:
@@ -60,7 +62,11 @@ class Imap(Account):
                 live, read = (_search(client, status[b"EXISTS"], flag) for flag in ("UNDELETED", "SEEN"))
                 validity = _validity(status)
                 self._listed[folder.name] = stamp, {f"{validity}:{uid}": uid in read for uid in sorted(live)}
+                self._tags[folder.name] = _tags(client, status)
             return self._listed[folder.name][1]
+
+    def tags(self, folder: Folder) -> dict[str, str]:
+        return self._tags[folder.name]
 
     def fetch(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
         for first in range(0, len(keys), _FETCH_LOT):
@@ -94,6 +100,12 @@ class Imap(Account):
                 client.add_flags(uids, [b"\\Deleted"], silent=True)
                 if client.has_capability("UIDPLUS"):
                     client.uid_expunge(uids)
+
+    def make_junk(self) -> None:
+        with self._session() as client:
+            own = client.namespace().personal if client.has_capability("NAMESPACE") else None
+            client.create_folder(name := f"{own[0][0] if own else ''}Junk")
+            client.subscribe_folder(name)
 
     def wait(self, inbox: Folder, seconds: float) -> None:
         with self._session() as client:
@@ -206,11 +218,20 @@ def _validity(status: dict[bytes, Any]) -> str:
     return str(status.get(b"UIDVALIDITY", 0))
 
 
-def _search(client: Any, exists: int, flag: str) -> set[int]:
+def _tags(client: Any, status: dict[bytes, Any]) -> dict[str, str]:
+    """Search only for the keywords that the folder says it has."""
+    found: dict[int, list[str]] = {}
+    for keyword in (flag.decode("latin-1") for flag in status.get(b"FLAGS", ())):
+        for uid in _search(client, status[b"EXISTS"], "KEYWORD", keyword) if keyword.lower() in KEYWORDS else ():
+            found.setdefault(uid, []).append(KEYWORDS[keyword.lower()])
+    return {f"{_validity(status)}:{uid}": tag_of(tags) for uid, tags in found.items()}
+
+
+def _search(client: Any, exists: int, *criteria: str) -> set[int]:
     if exists <= _SEARCH_LOT:
-        return set(client.search([flag]))
+        return set(client.search(list(criteria)))
     spans = (f"{first}:{min(first + _SEARCH_LOT - 1, exists)}" for first in range(1, exists + 1, _SEARCH_LOT))
-    return {uid for span in spans for uid in client.search([span, flag])}
+    return {uid for span in spans for uid in client.search([span, *criteria])}
 
 
 def _by_size(sizes: dict[str, int]) -> Iterator[tuple[list[str], int]]:

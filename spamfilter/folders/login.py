@@ -6,7 +6,7 @@ import subprocess
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from spamfilter.errors import SettingsError
+from spamfilter.errors import SettingsError, describe
 from spamfilter.folders.account import Unreachable
 
 PASSWORD = "SPAMFILTER_IMAP_PASSWORD"
@@ -22,6 +22,11 @@ class Login(NamedTuple):
     password_command: str | None = None
     oauth2: bool = False
     ca_file: str | None = None
+    keyring: bool = False
+    password: str = ""  # one that has just been typed
+
+    def __repr__(self) -> str:
+        return self.location
 
     @property
     def location(self) -> str:
@@ -36,6 +41,12 @@ class Login(NamedTuple):
 
     def secret(self) -> str:
         """Ask afresh for each connection, since a token expires."""
+        if self.password:
+            return self.password
+        if self.keyring and not self.password_command:
+            if secret := _with_keyring("get_password", self.location):
+                return str(secret)
+            raise Unreachable(f"the keyring has no password for {self.location}; run `spamfilter setup` again")
         if not self.password_command:
             if secret := os.environ.get(PASSWORD, "").strip("\r\n"):
                 return secret
@@ -46,6 +57,40 @@ class Login(NamedTuple):
             outcome = f"exited with {done.returncode}" if done.returncode else "printed nothing"
             raise Unreachable(f"the password command {outcome}")
         return lines[0].rstrip("\r")
+
+
+def has_keyring() -> bool:
+    try:
+        _with_keyring("get_password", "")
+    except Unreachable:
+        return False
+    return True
+
+
+def keep_password(location: str, password: str) -> None:
+    _with_keyring("set_password", location, password)
+
+
+def drop_password(location: str) -> None:
+    if _with_keyring("get_password", location):
+        _with_keyring("delete_password", location)
+
+
+def _with_keyring(call: str, *arguments: str) -> object:
+    try:
+        import keyring
+
+        return getattr(keyring, call)("spamfilter", *arguments)
+    except Exception as error:  # each backend has errors of its own
+        reason = "there is none" if type(error).__name__ == "NoKeyringError" else describe(error)
+        raise Unreachable(f"the system's keyring cannot be used ({reason}); give --password-command") from error
+
+
+def split_folder(url: str) -> tuple[str, str]:
+    """Split the URL of a folder into its account and its name, which is INBOX if there is none."""
+    scheme, _, rest = url.strip().partition("://")
+    account, _, folder = rest.partition("/")
+    return f"{scheme}://{account}", unquote(folder).strip("/") or "INBOX"
 
 
 def parse_url(url: str) -> Login:

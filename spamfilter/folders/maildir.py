@@ -8,7 +8,9 @@ from contextlib import suppress
 
 from spamfilter.errors import SourceError
 from spamfilter.folders.account import Account, Fetched, Folder, Unreachable, split_name
+from spamfilter.folders.keywords import flags_in, read_keywords
 from spamfilter.folders.roles import Role, usual_role
+from spamfilter.folders.tags import KEYWORDS, tag_of
 from spamfilter.mail.sources import read_single
 
 _BOXES = ("new", "cur")  # mail moves from the first to the second, so in this order none is missed
@@ -54,6 +56,14 @@ class Maildir(Account):
         self._files[folder.name] = files
         return read if boxes else None
 
+    def tags(self, folder: Folder) -> dict[str, str]:
+        meanings = {
+            letter: KEYWORDS.get(name.lower(), "") for letter, name in read_keywords(self._path(folder)).items()
+        }
+        files = self._files[folder.name] if any(meanings.values()) else {}
+        tags = {key: tag_of(meanings.get(flag, "") for flag in _parse(file)[2]) for key, file in files.items()}
+        return {key: tag for key, tag in tags.items() if tag}
+
     def fetch(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
         for key in keys:
             path = self._path(folder, self._files[folder.name][key])
@@ -70,14 +80,21 @@ class Maildir(Account):
         unique = f"{int(time.time())}.R{os.urandom(8).hex()}.spamfilter{''.join(_SIZES.findall(key))}"
         with suppress(FileExistsError):
             os.mkdir(self._path(target, box), 0o700)
+        _, info, flags = _parse(name)
+        info = info.removesuffix(flags) + flags_in(self._path(target), flags, self._path(folder))
         try:
-            os.rename(self._path(folder, file), self._path(target, f"{box}/{unique}{_parse(name)[1]}"))
+            os.rename(self._path(folder, file), self._path(target, f"{box}/{unique}{info}"))
         except FileNotFoundError:
             return False
         return True
 
     def finish_move(self, folder: Folder, key: str) -> None:
         """A rename leaves nothing behind."""
+
+    def make_junk(self) -> None:
+        os.mkdir(folder := os.path.join(self.location, ".Junk" if _is_maildir(self.location) else "Junk"), 0o700)
+        for box in (*_BOXES, "tmp"):
+            os.mkdir(os.path.join(folder, box), 0o700)
 
     def wait(self, inbox: Folder, seconds: float) -> None:
         """Delivery changes the time of `new`, which is cheap to look at."""
@@ -90,7 +107,7 @@ class Maildir(Account):
             return os.path.getmtime(self._path(inbox, "new"))
         return None
 
-    def _path(self, folder: Folder, inside: str) -> str:
+    def _path(self, folder: Folder, inside: str = "") -> str:
         return os.path.join(self.location, folder.name, inside)
 
 

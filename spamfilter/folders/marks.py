@@ -1,17 +1,23 @@
-"""Recognise mail that this filter called spam when it was delivered."""
+"""Read in a message's headers when it was delivered, and whether this filter called it spam then."""
 
-from spamfilter.mail.headers import read_head
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
+
+from spamfilter.engine import Engine
+from spamfilter.errors import StoreError
+from spamfilter.mail.headers import Header, read_head
 from spamfilter.mail.identity import canonical
 from spamfilter.mail.limits import MAX_HEADER_BYTES
+from spamfilter.mail.message import Message
 
+_WHOLE_STAMP = {"x-spam-flag", "x-spam-status", "x-spam-level", "x-spam-verdict", "x-spam-probability"}
 _SPAM_VERDICTS = {"x-spam-flag": "yes", "x-spam-status": "yes", "x-bogosity": "spam"}
 _BOGOFILTER_ITSELF = tuple(f"version=1.2.{patch}" for patch in range(6))  # ours gives its own version
 
 
 def is_flagged(raw: bytes, has_judged: bool) -> bool:
     """Behind Exim a bare flag is all that shows. It counts as ours if it can be, unless another has signed it."""
-    head = canonical(raw[:MAX_HEADER_BYTES])
-    headers = [(name, value.lower()) for name, value in read_head(head, 0, len(head), MAX_HEADER_BYTES)[0]]
+    headers = [(name, value.lower()) for name, value in _headers(raw)]
     if ("x-spam-verdict", "spam") in headers:
         return True
     if any(name == "x-spam-checker-version" and value.startswith("spamassassin") for name, value in headers):
@@ -19,3 +25,37 @@ def is_flagged(raw: bytes, has_judged: bool) -> bool:
     headers = [(name, value) for name, value in headers if not value.endswith(_BOGOFILTER_ITSELF)]
     flags = (value.startswith(_SPAM_VERDICTS[name]) for name, value in headers if name in _SPAM_VERDICTS)
     return has_judged and any(flags)
+
+
+def is_stamped(raw: bytes) -> bool:
+    return any(name == "x-spam-probability" for name, _ in _headers(raw))
+
+
+def is_in_history(raw: bytes, engine: Engine) -> bool | None:
+    """Return None if there is no telling."""
+    alias = Message(raw, engine.settings.default_charset).alias()
+    with suppress(StoreError):
+        return engine.history.has_judged(alias) if alias and engine.history.is_on else None
+    return None
+
+
+def is_forged(raw: bytes, engine: Engine) -> bool:
+    """Say whether a flag came with the message. Had we set it, the history would know the message."""
+    if (is_known := is_in_history(raw, engine)) is not None:
+        return not is_known
+    names = {name for name, _ in _headers(raw)}
+    return not (names >= _WHOLE_STAMP or "x-bogosity" in names)
+
+
+def arrival(raw: bytes, stored: int) -> int:
+    """A fresh mirror gives every file today's time, so believe the last server's stamp if that is earlier."""
+    stamp = next((value for name, value in _headers(raw) if name == "received"), "").rpartition(";")[2]
+    with suppress(ValueError, OverflowError):
+        if parts := parsedate_tz(stamp):
+            return max(min(mktime_tz(parts), stored), 1)
+    return stored
+
+
+def _headers(raw: bytes) -> list[Header]:
+    head = canonical(raw[:MAX_HEADER_BYTES])
+    return read_head(head, 0, len(head), MAX_HEADER_BYTES)[0]

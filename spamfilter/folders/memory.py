@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import platformdirs
@@ -12,6 +12,7 @@ import platformdirs
 from spamfilter.errors import StoreError
 from spamfilter.folders.roles import Role
 from spamfilter.folders.rules import Place, Record
+from spamfilter.folders.tags import Tagging
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import decoding
 from spamfilter.store.transaction import put_notes
@@ -33,6 +34,7 @@ class Trace(NamedTuple):
     places: tuple[Place, ...] = ()
     arrived: int = 0
     gone_since: int = 0
+    tagging: Tagging = Tagging()
 
 
 class Memory:
@@ -74,15 +76,24 @@ def sole_sync(ledger: Ledger, location: str) -> Iterator[None]:
     """Wait for any other pass over this account on this machine: each would take the other's filing for the user's."""
     import fcntl
 
-    store = ledger.store.location
-    if os.path.isabs(store):
-        path = f"{os.path.realpath(store)}.sync-{_short(location)}"
-    else:
-        path = os.path.join(platformdirs.user_cache_dir("spamfilter"), f"sync-{_short(store + location)}")
+    path = _lock_path(ledger.store.location, location)
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     with open(path, "ab") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+        with suppress(PermissionError):
+            os.utime(path)
+
+
+def last_synced(store: str, location: str) -> float | None:
+    """Return when a pass over the account last ended on this machine."""
+    return os.path.getmtime(path) if os.path.exists(path := _lock_path(store, location)) else None
+
+
+def _lock_path(store: str, location: str) -> str:
+    if os.path.isabs(store):
+        return f"{os.path.realpath(store)}.sync-{_short(location)}"
+    return os.path.join(platformdirs.user_cache_dir("spamfilter"), f"sync-{_short(store + location)}")
 
 
 def _short(text: str) -> str:
@@ -103,11 +114,12 @@ def _load_folders(note: bytes | None, store: str) -> dict[str, KnownFolder]:
 
 
 def _dump_trace(trace: Trace) -> bytes:
-    return _dump([{name: value for name, value in trace.record._asdict().items() if value}, *trace[1:]])
+    record = {name: value for name, value in trace.record._asdict().items() if value}
+    return _dump([record, *(trace[1:-1] if trace.tagging == Tagging() else trace[1:])])
 
 
 def _load_trace(note: bytes) -> Trace:
-    record, places, *times = json.loads(note)
+    record, places, arrived, gone_since, *tagging = json.loads(note)
     if "filing" in record:
         record["filing"] = tuple(record["filing"])
-    return Trace(Record(**record), tuple(map(tuple, places)), *times)
+    return Trace(Record(**record), tuple(map(tuple, places)), arrived, gone_since, *map(Tagging._make, tagging))

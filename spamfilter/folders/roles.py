@@ -40,7 +40,7 @@ _TRASH_NAMES = """trash, bin, deleted, deleted items, deleted messages, 已删�
     回收站, 垃圾箱, 垃圾桶, ゴミ箱, ごみ箱, 削除済みアイテム, 휴지통, 지운 편지함, papierkorb, gelöscht,
     gelöschte elemente, gelöschte objekte, corbeille, éléments supprimés, papelera, elementos eliminados, cestino,
     posta eliminata, lixeira, itens excluídos, prullenbak, verwijderde items, papperskorg, papperskorgen, papirkurv,
-    roskakori, kosz, koš, çöp kutusu, корзина, удаленные, удалённые"""
+    roskakori, kosz, koš, çöp kutusu, корзина, удаленные, удалённые, expunged, recoverable items"""
 _SENT_NAMES = """sent, sent items, sent mail, sent messages, sent-mail, 已发送, 已发送邮件, 已发邮件, 寄件備份,
     送信済み, 送信済みメール, 보낸편지함, gesendet, gesendete elemente, gesendete objekte, envoyés,
     messages envoyés, éléments envoyés, enviados, posta inviata, verzonden, отправленные"""

@@ -54,15 +54,15 @@ class Decision(NamedTuple):
     teaching: Teaching | None = None
 
 
-def first_record(flagged: bool, arrived: int, now: int) -> Record:
-    """Flagged mail is not fresh: in the inbox, it may have been rescued before we first saw it."""
-    return Record(filed=flagged, fresh=not flagged and now - arrived < NEW_FOR)
+def first_record(flagged: bool, arrived: int, now: int, is_forged: bool = False) -> Record:
+    """Mail that we flagged is not fresh: in the inbox, it may have been rescued before we first saw it."""
+    return Record(filed=flagged, fresh=(is_forged or not flagged) and now - arrived < NEW_FOR)
 
 
 def decide(record: Record, sightings: Sequence[Sighting], now: int, grace: float) -> Decision:
     """Weigh all the copies of one message."""
-    if record.filing and any(sighting.place == record.filing for sighting in sightings):
-        others = [sighting for sighting in sightings if sighting.place != record.filing]
+    others = [sighting for sighting in sightings if not record.filing or not _is_same(sighting.place, record.filing)]
+    if len(others) < len(sightings):
         if _in_junk(others):
             return Decision(record)  # copied, but the original has yet to go
         if _kept(others) <= record.leftovers:
@@ -118,6 +118,11 @@ def _after_grace(record: Record, label: Label, read: bool, now: int, grace: floa
     if read and now - since >= grace:
         return Decision(record._replace(taught=True, read_since=0), Teaching(label, INFERRED))
     return Decision(record._replace(read_since=since))
+
+
+def _is_same(place: Place, other: Place) -> bool:
+    """mbsync and OfflineIMAP add a UID to the name of a file that they have uploaded."""
+    return place[0] == other[0] and place[1].partition(",U=")[0] == other[1].partition(",U=")[0]
 
 
 def _in_junk(sightings: Sequence[Sighting]) -> bool:

@@ -13,6 +13,7 @@ class Listing(NamedTuple):
     folder: Folder
     role: Role
     read: dict[str, bool]  # by key
+    tags: dict[str, str]
 
 
 class Survey(NamedTuple):
@@ -27,8 +28,11 @@ class Survey(NamedTuple):
 def survey(account: Account, choices: Choices) -> Survey:
     roles = assign(account.folders(), choices)
     sent = {folder for folder in roles if holds_sent_mail(folder, choices)}
-    keys = {folder: account.listing(folder) for folder, role in roles.items() if role != Role.IGNORED or folder in sent}
-    opened = [Listing(folder, roles[folder], read) for folder, read in keys.items() if read is not None]
+    opened = [
+        Listing(folder, role, read, account.tags(folder))
+        for folder, role in roles.items()
+        if (role != Role.IGNORED or folder in sent) and (read := account.listing(folder)) is not None
+    ]
     listings = {listing.folder.name: listing for listing in opened if listing.role != Role.IGNORED}
     return Survey(roles, listings, [listing for listing in opened if listing.folder in sent])
 

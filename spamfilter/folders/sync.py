@@ -14,9 +14,8 @@ from typing import NamedTuple
 
 from spamfilter.counts import DELIBERATE, HAM, INFERRED, UNLABELLED
 from spamfilter.engine import Engine
-from spamfilter.folders import rules
+from spamfilter.folders import marks, rules, tags
 from spamfilter.folders.account import Account, Fetched, Folder
-from spamfilter.folders.marks import is_flagged
 from spamfilter.folders.memory import KnownFolder, Memory, Trace, sole_sync
 from spamfilter.folders.roles import Choices, Role
 from spamfilter.folders.rules import DAY, Place, Record, Sighting, Teaching
@@ -58,6 +57,7 @@ class Report:
     first: bool = False  # some folder was taken in as it stood
     fetched: int = 0  # copies that were not known
     done: Counter[str] = field(default_factory=Counter)  # by action
+    run: str = ""  # the id of its run of learning, if it learned anything
     sent: int = 0  # messages whose recipients were noted
     waiting: int = 0  # read, and within the grace period
     due: float = math.inf  # when the first of those is through it
@@ -93,6 +93,7 @@ class _Pass:
             self._save()
             if not self._job.dry_run and self._engine.status().stale:
                 self._reread_some()
+        self._report.run = run.id if (run := self._learning.run) else ""
         for listing in () if self._job.dry_run else self._found.sent:
             self._report.sent += read_sent_mail(self._engine, self._account, listing, self._now)
         if self._job.move and (junk := self._found.first(Role.JUNK)):
@@ -147,12 +148,18 @@ class _Pass:
 
     def _take_in(self, folder: str, copy: Fetched, has_judged: bool) -> None:
         name = self._engine.digest(copy.raw)
-        trace = self._memory.traces.get(name)
-        trace = trace or Trace(rules.first_record(is_flagged(copy.raw, has_judged), copy.arrived, self._now))
-        self._memory.put(name, Trace(trace.record, (*trace.places, (folder, copy.key)), trace.arrived or copy.arrived))
+        trace = self._memory.traces.get(name) or self._first_trace(folder, copy, has_judged)
+        self._memory.put(name, trace._replace(places=(*trace.places, (folder, copy.key)), gone_since=0))
         self._lot[name] = copy.raw
         self._report.fetched += 1
         self._job.advance(1)
+
+    def _first_trace(self, folder: str, copy: Fetched, has_judged: bool) -> Trace:
+        flagged, arrived = marks.is_flagged(copy.raw, has_judged), copy.arrived
+        may_be_filed = self._found.listings[folder].role == Role.INBOX and self._now - arrived < rules.NEW_FOR
+        arrived = marks.arrival(copy.raw, arrived) if may_be_filed else arrived
+        is_forged = flagged and may_be_filed and marks.is_forged(copy.raw, self._engine)
+        return Trace(rules.first_record(flagged, arrived, self._now, is_forged), arrived=arrived)
 
     def _checkpoint(self) -> None:
         """Junk is read first, so new ham can be settled while it is at hand. The rest must wait for every copy."""
@@ -171,12 +178,20 @@ class _Pass:
             )
         return sightings
 
+    def _tag(self, trace: Trace) -> str:
+        listings = self._found.listings
+        return tags.tag_of(listings[folder].tags.get(key, "") for folder, key in trace.places if folder in listings)
+
     def _decide(self, traces: Mapping[str, Trace]) -> None:
         lessons: dict[str, tuple[Record, Teaching]] = {}
         for name, trace in traces.items():
             if trace.places and not self._source(name):
                 continue  # its folder is missing
-            record, lesson = rules.decide(trace.record, self._sightings(trace), self._now, self._grace)
+            sightings = self._sightings(trace)
+            tagging = tags.follow(trace.tagging, self._tag(trace), sightings, trace.record.side)
+            if tagging != trace.tagging:
+                self._memory.update(name, tagging=tagging)
+            record, lesson = rules.decide(trace.record, tags.as_tagged(sightings, tagging), self._now, self._grace)
             if lesson:
                 lessons[name] = record, lesson
             elif record != trace.record:
@@ -192,13 +207,20 @@ class _Pass:
                 del lessons[name]
         for name, place, raw in self._messages(lessons):
             record, lesson = lessons[name]
-            if raw.strip():
+            if raw.strip() and not (lesson == (HAM, INFERRED) and self._may_be_discarded(name, raw)):
                 entry = self._engine.entry(raw, *lesson)
                 inferred = lesson.basis == INFERRED
                 self._tell(Event(lesson.label, inferred, self._folder(place).title, entry.sender, entry.subject))
                 if not self._job.dry_run:
                     self._learning.teach(entry, was_held=lesson == (HAM, DELIBERATE))
             self._memory.update(name, record=record)
+
+    def _may_be_discarded(self, name: str, raw: bytes) -> bool:
+        """On Gmail, deleting from the inbox often only archives. Such mail is ham only if the model agrees."""
+        sightings = self._sightings(self._memory.traces[name])
+        if any(sighting.role != Role.ALL or sighting.backlog for sighting in sightings):
+            return False
+        return self._engine.known().ready and self._engine.score(raw).log_odds > 0
 
     def _close_books(self) -> None:
         memory = self._memory
@@ -235,9 +257,13 @@ class _Pass:
         spam = dict(self._judge()) if self._engine.known().ready else {}
         self._save()
         self._record()
-        for source, event in spam.items():
+        for name, (source, event) in spam.items():
             if self._job.dry_run or self._account.move(self._folder(source), source[1], junk):
                 self._tell(event)
+                self._memory.update(name, record=self._memory.traces[name].record._replace(filing=None))
+            else:
+                self._memory.update(name, record=Record(fresh=True))
+        self._save()
 
     def _finish_moves(self) -> None:
         """This deletes mail, so the copy must be in Junk now: a record of filing may outlast it."""
@@ -248,11 +274,12 @@ class _Pass:
                 if Role.JUNK in roles:
                     self._account.finish_move(self._folder(source), source[1])
 
-    def _judge(self) -> Iterator[tuple[Place, Event]]:
+    def _judge(self) -> Iterator[tuple[str, tuple[Place, Event]]]:
         """Score fresh mail, and note the filing of what is spam."""
         traces = self._memory.traces
         fresh = [name for name, trace in traces.items() if trace.record.fresh]
         ham = {name for name, entry in self._engine.labels(fresh).items() if entry.label == HAM}
+        ham |= {name for name in fresh if traces[name].tagging.tag == tags.NOT_JUNK}
         spared = {name for name in fresh if name in ham or self._now - traces[name].arrived >= rules.NEW_FOR}
         for name in spared:
             self._memory.update(name, record=traces[name].record._replace(fresh=False))
@@ -263,7 +290,7 @@ class _Pass:
                 self._record()
             if score.verdict == "spam" and self._found.listings[source[0]].role == Role.INBOX:
                 record = rules.filing(self._sightings(traces[name]), source)
-                yield source, Event("file", False, self._folder(source).title, score.sender, score.subject)
+                yield name, (source, Event("file", False, self._folder(source).title, score.sender, score.subject))
             self._memory.update(name, record=record)
 
     def _record(self) -> None:

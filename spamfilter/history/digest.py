@@ -1,12 +1,16 @@
 """Write held and unsure mail as a message, for cron to send."""
 
+import re
+import shlex
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from email.message import EmailMessage
-from email.utils import format_datetime
+from email.utils import format_datetime, formataddr, parseaddr
 
 from spamfilter.display import plural, printable
+from spamfilter.errors import SettingsError
 from spamfilter.history.rows import Row
+from spamfilter.mail.addresses import spelled_plainly
 
 _MOST_LISTED = 500  # of each verdict
 _HEADINGS = {"spam": "Held as spam", "unsure": "Delivered, but unsure"}
@@ -19,17 +23,26 @@ _ADVICE = """To see why, or to correct one, give its id:
 A lesson does not move the message. Held mail is in your Junk folder."""
 
 
-def digest(rows: Sequence[Row], to: str) -> bytes:
+def digest(rows: Sequence[Row], to: str, user: str | None = None) -> bytes:
     by_verdict = {verdict: [row for row in rows if row.verdict == verdict] for verdict in _HEADINGS}
     held, unsure = map(len, by_verdict.values())
     message = EmailMessage()
-    message["From"], message["To"] = to, to
+    message["From"] = message["To"] = _addresses(to)
     message["Subject"] = f"spamfilter held {plural(held, 'message')}, and was unsure of {unsure:,}"
     message["Date"] = format_datetime(datetime.now().astimezone())
     message["Auto-Submitted"] = "auto-generated"
+    advice = _ADVICE.replace("ID\n", f"ID --user {shlex.quote(printable(user))}\n") if user else _ADVICE
     sections = ["\n".join(_section(verdict, listed)) for verdict, listed in by_verdict.items() if listed]
-    message.set_content("\n\n".join([*sections, _ADVICE] if sections else ["Nothing was held or unsure."]))
+    message.set_content("\n\n".join([*sections, advice] if sections else ["Nothing was held or unsure."]))
     return bytes(message)
+
+
+def _addresses(to: str) -> str:
+    name, address = parseaddr(to)
+    address = spelled_plainly(address) if "@" in address and not address.isascii() else address
+    if not re.fullmatch(r"(?a)[\w.+=-]+(?:@[\w-]+(?:\.[\w-]+)*)?", address):
+        raise SettingsError(f"{to!r} is not an address that a digest can be sent to; give one with --to")
+    return formataddr((name, address))
 
 
 def _section(verdict: str, rows: list[Row]) -> Iterator[str]:

@@ -28,8 +28,14 @@ DAY = 86_400_000_000  # in microseconds
 FOREVER = 1 << 62
 HASTY, PATIENT = 0.25, 10.0  # seconds to wait for another writer, with and without mail in hand
 _PAGE = 1000
-_BY_ID = "?"  # marks the link of a lesson that was given from the history
 _ID = r"[0-9a-z]{11}"
+
+
+class _Link(NamedTuple):
+    """The digests under which a message was taught: from the history, and from a file."""
+
+    by_id: str = ""
+    from_file: str = ""
 
 
 class Query(NamedTuple):
@@ -109,8 +115,8 @@ class History:
 
     def lessons(self, listed: Sequence[Row]) -> list[Entry | None]:
         """Return each message's entry in the ledger, if it has one: its user's before the site's."""
-        links = self._book.links([row.alias for row in listed if row.alias])
-        names = [[row.digest, *filter(None, [links.get(row.alias, "").lstrip(_BY_ID)])] for row in listed]
+        links = self._links(row.alias for row in listed)
+        names = [[row.digest, *filter(None, links.get(row.alias, ()))] for row in listed]
         wanted: dict[str, list[str]] = {}
         for row, digests in zip(listed, names, strict=True):
             for user in {row.user, SITE}:
@@ -128,15 +134,14 @@ class History:
 
     def digest(self, row: Row, ledger: Ledger) -> str:
         """Return the digest that a shelf knows the message by, or would."""
-        linked = self._book.links([row.alias]).get(row.alias, "").lstrip(_BY_ID) if row.alias else ""
-        known = _newest(ledger.labels([row.digest, linked]).values())
+        known = _newest(ledger.labels([row.digest, *self._links([row.alias]).get(row.alias, ())]).values())
         return known.digest if known else row.digest
 
     def entry(self, row: Row, label: Label, ledger: Ledger) -> Entry:
         """Make the lesson that the message's file would."""
         detail, name = self.detail(row), self.digest(row, ledger)
-        if row.alias and name == row.digest and not ledger.labels([name]):
-            self._book.link({row.alias: _BY_ID + name})
+        if (link := self._links([row.alias]).get(row.alias)) and not ledger.labels([name]):
+            self._book.link({row.alias: " ".join(link._replace(by_id=name))})
         sender, subject = row.sender[:RECOGNISABLE], row.subject[:RECOGNISABLE]
         entry = Entry(name, label, DELIBERATE, sender, subject, reader=detail.reader, vector=detail.vector)
         return entry._replace(contact=detail.contact)
@@ -144,11 +149,22 @@ class History:
     def note_lessons(self, entries: Sequence[Entry]) -> dict[str, str]:
         """Link lessons from files to their rows. Map each digest to any other that it was taught under from here."""
         digests = {entry.alias: entry.digest for entry in entries if entry.alias}
-        links = self._book.links(list(digests))
-        if changed := {alias: digests[alias] for alias, link in links.items() if link != digests[alias]}:
-            self._book.link(changed)
-        twins = {digests[alias]: link[1:] for alias, link in links.items() if link.startswith(_BY_ID)}
-        return {digest: twin for digest, twin in twins.items() if twin != digest}
+        links = self._links(digests)
+        changed = {alias: link for alias, link in links.items() if link.from_file != digests[alias]}
+        if changed:
+            self._book.link({alias: f"{link.by_id} {digests[alias]}" for alias, link in changed.items()})
+        return {digests[alias]: link.by_id for alias, link in links.items() if link.by_id not in ("", digests[alias])}
+
+    def taught_by_id(self, alias: str) -> str:
+        """Return the digest under which a copy of the message was taught from here, if one was."""
+        return self._links([alias]).get(alias, _Link()).by_id
+
+    def has_judged(self, alias: str) -> bool:
+        return bool(self._links([alias]))
+
+    def _links(self, aliases: Iterable[str]) -> dict[str, _Link]:
+        texts = self._book.links(list(filter(None, aliases))) if self.is_on else {}
+        return {alias: _Link(*text.split(" ")[:2]) for alias, text in texts.items()}
 
     def _oldest(self) -> int:
         return now() - int(self._settings.history_days * DAY)

@@ -64,15 +64,13 @@ def now() -> int:
     return time.time_ns() // 1000
 
 
-def record_of(
-    message: Message, vector: Vector, digest: str, score: Score, reasons: Reasons, route: str, user: str, own: bool
-) -> Record:
+def record_of(message: Message, vector: Vector, digest: str, score: Score, reasons: Reasons, route: str) -> Record:
     headers = message.undecoded_headers
     addresses = senders(headers)
     row = Row(
         time=now(),
-        user=user,
-        own_learning=own,
+        user="",
+        own_learning=False,
         route=route,
         sender=score.sender[:LONGEST_TEXT],
         address=addresses[0][-LONGEST_TEXT:] if len(addresses) == 1 else "",

@@ -23,12 +23,12 @@ def note_sent(ledger: Ledger, messages: Sequence[Sent]) -> None:
 
     def note(transaction: Transaction) -> None:
         contacts = ledger.contacts([name for sent in messages for name in (*sent.senders, *sent.recipients)])
-        for sent in messages:
+        for sent in sorted(messages):
+            for name in sent.recipients:  # one may have been taken for the user's own, by a misfiled message
+                known = contacts.get(name, Contact())
+                contacts[name] = known._replace(written=max(known.written, sent.time), own=False)
             for name in sent.senders:
                 contacts[name] = contacts.get(name, Contact())._replace(own=True)
-            for name in sent.recipients:
-                known = contacts.get(name, Contact())
-                contacts[name] = known._replace(written=max(known.written, sent.time))
         _put(transaction, contacts)
         recent = {records.sent_key(name): m.time for m in messages if m.time > oldest for name in m.message_ids}
         transaction.records.update(dict.fromkeys(_expired_near(ledger, list(recent), oldest)))

@@ -40,6 +40,10 @@ class Upkeep:
     def last_learned(self) -> int:
         return self._ledger.state().revision
 
+    def last_taught(self) -> int:
+        """Return when any user last changed a label."""
+        return max((Ledger(self._store.for_user(user)).state().revision for user in self._store.users()), default=0)
+
     def unlabelled(self) -> list[str]:
         return self._ledger.by_age(UNLABELLED, 1 << 31)
 

@@ -3,7 +3,7 @@ cimport cython
 @cython.locals(found=list, clause=str, at=Py_ssize_t, kept=Py_ssize_t, depth=Py_ssize_t, quoted=bint, char=Py_UCS4)
 cpdef list clauses(str value)
 
-@cython.locals(name=str, value=str, item=str, written=str, found=list)
+@cython.locals(name=str, value=str, item=str, pieces=list, written=list, found=list)
 cpdef list mailboxes(list headers, tuple names)
 
 cpdef str spelled_plainly(str address)

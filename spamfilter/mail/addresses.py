@@ -10,7 +10,7 @@ from spamfilter.mail.headers import Header
 
 _LONGEST = 1 << 16
 _BRACKETED = re.compile(r"<([^<>]*+)>")
-_BARE = re.compile(r"[^\s<>:]++")
+_BARE = re.compile(r"[^\s<>:]++", re.ASCII)
 
 
 def clauses(value: str) -> list[str]:
@@ -42,11 +42,13 @@ def mailboxes(headers: list[Header], names: tuple[str, ...]) -> list[str]:
     found = []
     for name, value in headers:
         if name in names:
-            for item in ",".join(clauses(value[:_LONGEST])).split(","):
-                for written in _BRACKETED.findall(item) or _BARE.findall(item):
-                    if "@" in written:
-                        found.append(spelled_plainly(written.encode("latin-1").decode("utf-8", "replace")))
-    return found
+            pieces, written = clauses(value[:_LONGEST] + " ;end"), []
+            for item in ",".join(pieces).split(","):
+                written += _BRACKETED.findall(item) or _BARE.findall(item)
+            if pieces[-1] != "end":  # a name has left a quote or a comment open, as Big5 does by chance
+                written += _BRACKETED.findall(value[:_LONGEST])
+            found += [spelled_plainly(w.encode("latin-1").decode("utf-8", "replace")) for w in written if "@" in w]
+    return list(dict.fromkeys(found))
 
 
 def spelled_plainly(address: str) -> str:

@@ -14,7 +14,7 @@ from spamfilter.mail.exports import rejoined
 from spamfilter.mail.headers import Header
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.mail.mbox import Splitter
-from spamfilter.mail.stamp import X_SPAM, message_start, replace_headers, stamp_head
+from spamfilter.mail.stamp import X_SPAM, message_start, replace_headers, stamped
 
 Judge = Callable[[bytes], Sequence[Header]]
 
@@ -41,7 +41,7 @@ class Passthrough:
 
     def message(self, judge: Judge, family: bytes = X_SPAM) -> None:
         """Write one message with the headers that `judge` gives it; on any failure, write it unchanged and raise."""
-        self._relay(lambda start: _stamped(chain([start], self._input), judge(start), family), MAX_MESSAGE_BYTES)
+        self._relay(lambda start: stamped(chain(_pieces(start), self._input), judge(start), family), MAX_MESSAGE_BYTES)
 
     def mbox(self, judge: Judge, family: bytes = X_SPAM) -> None:
         """Do the same for all the messages of an mbox, or for none. It is held in memory."""
@@ -99,7 +99,5 @@ class Passthrough:
             raise self._interruption
 
 
-def _stamped(chunks: Iterable[bytes], headers: Sequence[Header], family: bytes) -> Iterator[bytes]:
-    head, _, rest = stamp_head(chunks, headers, family)
-    yield head
-    yield from rest
+def _pieces(data: bytes) -> Iterator[bytes]:
+    return (data[at : at + _CHUNK_BYTES] for at in range(0, len(data), _CHUNK_BYTES))

@@ -52,26 +52,34 @@ class Reader:
         avoid: Callable[[str], bool] = lambda _: False,
         avoid_label: Callable[[str], bool] = lambda _: False,
         with_deleted: bool = False,
+        remote: Callable[[str], Iterable[list[bytes]]] | None = None,
     ) -> None:
         self._warn = warn  # told of each file that is passed over
         self._advance = advance  # told how many messages were read
         self._avoid = avoid  # asked about each name within a folder
         self._avoid_label = avoid_label  # asked about each Gmail label in an export
         self._with_deleted = with_deleted
+        self._remote = remote  # reads a folder on an IMAP server
         self._numbers = count(1)
 
     def batches(self, sources: Iterable[str]) -> Iterator[list[Mail]]:
         sources = list(sources) or [STDIN]
         for source in sources:
-            if source != STDIN and not os.path.exists(source):
-                raise SourceError(f"{source}: no such file or folder")
+            check_source(source)
         for source in sources:
-            for batch in self._folder(source) if source != STDIN and os.path.isdir(source) else self._file(source):
+            for batch in self._source(source):
                 yield batch
                 self._advance(len(batch))
 
     def messages(self, sources: Iterable[str]) -> Iterator[Mail]:
         return chain.from_iterable(self.batches(sources))
+
+    def _source(self, source: str) -> Iterator[list[Mail]]:
+        if not is_remote(source):
+            return self._folder(source) if source != STDIN and os.path.isdir(source) else self._file(source)
+        if not self._remote:
+            raise SourceError("a folder on an IMAP server cannot be read here")
+        return ([Mail(source, next(self._numbers), raw) for raw in raws] for raws in self._remote(source) if raws)
 
     def _file(self, path: str, single: bool = False, must_look_like_mail: bool = False) -> Iterator[list[Mail]]:
         skipped: Counter[str] = Counter()
@@ -137,6 +145,15 @@ class Reader:
                 yield from self._list(entry.path)
             elif entry.is_file():
                 yield entry.path, in_maildir
+
+
+def is_remote(source: str) -> bool:
+    return source.lower().startswith(("imap://", "imaps://"))
+
+
+def check_source(source: str) -> None:
+    if source != STDIN and not is_remote(source) and not os.path.exists(source):
+        raise SourceError(f"{source}: no such file or folder")
 
 
 def read_single(path: str) -> bytes:

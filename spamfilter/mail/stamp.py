@@ -2,6 +2,7 @@
 
 - They go at the end of the headers, or before the first broken one, which might hide them from a later reader.
 - Every field of the same family that came with the message is removed. The body is never touched.
+- Programs differ on where broken headers end, so forgeries are removed as far as any would look.
 """
 
 import math
@@ -22,6 +23,11 @@ _STRAY_BLANK_LINES = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t\r]*+\n)++(?=>?From |
 # Indented lines at the start are passed over, because after our last header they would become part of it.
 _SOUND_FIELDS = re.compile(rb"(?:[ \t].*\n)*+(?:[!-9;-~]++:(?:[^\0\r\n]*+\r?\n[ \t])*+[^\0\r\n]*+\r?\n)*+")
 _BLANK_LINE = re.compile(rb"^\r?\n", re.MULTILINE)
+_BARE_BLANK_LINE = re.compile(rb"\n\n")  # where lines end in LF, procmail takes a line of only CR for a header
+_FIELD_NAME = rb"(?im)^[\r\0]*+%s(?:[\0-\t\v- ][^:\n]*+)?:"
+_FIELD_VALUE = rb".*+(?:\n[ \t].*+)*+\n?"
+_HELD_BYTES = 2 << 20  # of a head; a longer one is passed on in pieces
+_LONGEST_NAME = 1000
 # Where spamc takes the body to begin. With mixed line ends that may be after the first blank line, never before.
 _HEAD_END = re.compile(rb"\r\n\r\n|\n\n")
 
@@ -63,7 +69,7 @@ class Stamp(NamedTuple):
         status = f"{'Yes' if self.is_spam else 'No'}, score={self.points:.1f} required={REQUIRED} tests={self.symbols}"
         return [
             *([("X-Spam-Flag", "YES")] if self.is_spam else []),
-            ("X-Spam-Status", status),
+            ("X-Spam-Status", f"{status} autolearn=no"),  # rspamd looks for that word
             ("X-Spam-Level", "*" * min(max(int(self.points), 0), _MOST_STARS)),
             ("X-Spam-Verdict", self.verdict),
             ("X-Spam-Probability", f"{self.probability:.6f}"),
@@ -87,7 +93,7 @@ def is_empty(raw: bytes) -> bool:
     return bool(_NO_MESSAGE.fullmatch(raw))
 
 
-def message_start(raw: bytes) -> int:
+def message_start(raw: bytes | bytearray) -> int:
     """Pass over blank lines before a header or an envelope line, as procmail and the filter's own reader do.
 
     A verdict above them would turn the message's own headers into its body.
@@ -95,44 +101,84 @@ def message_start(raw: bytes) -> int:
     return _end_of(_STRAY_BLANK_LINES, raw)
 
 
-def split_head(chunks: Iterable[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    """Read as far as the end of the headers. Return that, and the chunks of the rest."""
-    chunks, head = iter(chunks), bytearray()
+def head_for_spamc(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Yield a message as far as where spamc takes its body to begin."""
+    last = b""
     for chunk in chunks:
-        searched = max(len(head) - 3, 0)
-        head += chunk
-        if end := _HEAD_END.search(head, searched):
-            return bytes(head[: end.end()]), chain([bytes(head[end.end() :])], chunks)
-    return bytes(head), chunks
+        if end := _HEAD_END.search(last + chunk):
+            yield chunk[: end.end() - len(last)]
+            return
+        yield chunk
+        last = (last + chunk)[-3:]
 
 
-def stamp_head(
-    chunks: Iterable[bytes], headers: Sequence[Header], family: bytes = X_SPAM
-) -> tuple[bytes, int, Iterator[bytes]]:
-    """Return the head with those headers in place of its own, how long it was before, and the chunks of the rest."""
-    chunks = iter(chunks)
-    first = next(chunks, b"")
-    start = message_start(first)
-    head, rest = split_head(chain([first[start:]], chunks))
-    return first[:start] + replace_headers(head, headers, family), start + len(head), rest
+def stamped(chunks: Iterable[bytes], headers: Sequence[Header], family: bytes = X_SPAM) -> Iterator[bytes]:
+    """Yield a message with those headers in place of its own, holding only a bounded part of it."""
+    chunks, held = iter(chunks), bytearray()
+    while len(held) < _HELD_BYTES and (chunk := next(chunks, b"")):
+        held += chunk
+    start = message_start(held[:_HELD_BYTES])
+    yield bytes(held[:start])
+    raw = bytes(held[start:])
+    ending = _ending(raw, _end_of(_ENVELOPE, raw))
+    if len(held) < _HELD_BYTES or ending.search(raw):
+        yield replace_headers(raw, headers, family)
+    else:
+        pieces = _without_family(chain([raw], chunks), family, ending)
+        yield replace_headers(next(pieces), headers, family)
+        yield from pieces
+    yield from chunks
 
 
 def replace_headers(raw: bytes, headers: Sequence[Header], family: bytes = X_SPAM) -> bytes:
-    """Put the headers in place of every field whose name matches `family`. `raw` is a message, or its head."""
+    """Put the headers in place of every field whose name matches `family`. `raw` is a message, or its start."""
     if b"\n" not in raw and b"\r" in raw:
         return replace_headers(raw.replace(b"\r", b"\n"), headers, family).replace(b"\n", b"\r")
     start = _end_of(_ENVELOPE, raw)
-    blank = _BLANK_LINE.search(raw, start)
-    end = blank.start() if blank else len(raw)
-    kept = re.sub(rb"(?im)^%s[ \t]*+:.*+(?:\n[ \t].*+)*+\n?" % family, b"", raw[start:end])
-    # The envelope line is the delivery agent's, and may end differently from the message's own lines.
-    first_break = raw.find(b"\n", start)
-    line_end = "\r\n" if raw.endswith(b"\r", 0, max(first_break, 0)) else "\n"
+    blank = _ending(raw, start).search(raw, start)
+    end = start if _BLANK_LINE.match(raw, start) else blank.end() if blank else len(raw)
+    kept = re.sub(_FIELD_NAME % family + _FIELD_VALUE, b"", raw[start:end])
+    line_end = "\r\n" if _is_crlf(raw, start) else "\n"
     added = "".join(f"{name}: {value}{line_end}" for name, value in headers).encode()
     sound = _end_of(_SOUND_FIELDS, kept)
     return b"".join([raw[:start], kept[:sound], added, kept[sound:], raw[end:]])
 
 
-def _end_of(opening: re.Pattern[bytes], raw: bytes) -> int:
+def _is_crlf(raw: bytes, start: int) -> bool:
+    """The envelope line is the delivery agent's, and may end differently from the message's own lines."""
+    return raw.endswith(b"\r", 0, max(raw.find(b"\n", start), 0))
+
+
+def _ending(raw: bytes, start: int) -> re.Pattern[bytes]:
+    return _HEAD_END if _is_crlf(raw, start) else _BARE_BLANK_LINE
+
+
+def _without_family(chunks: Iterator[bytes], family: bytes, ending: re.Pattern[bytes]) -> Iterator[bytes]:
+    """Remove the fields from a head piece by piece, and stop after the chunk in which it ends.
+
+    Each piece but the first is given a made-up start that stands for the field in which the last one was cut.
+    """
+    field = re.compile(_FIELD_NAME % family + _FIELD_VALUE)
+    stand_in = waiting = forged_start = last = b""
+    for chunk in chain(chunks, [b""]):
+        text, end = stand_in + waiting + chunk, ending.search(last + chunk)
+        cut = len(text) - (len(last + chunk) - end.end() if end else 0)
+        if chunk and not end and (line := text.rfind(b"\n", -_LONGEST_NAME)) >= 0:
+            cut = line  # a line waits until its name must be whole
+        last = (last + chunk)[-3:]
+        piece, waiting, kept = text[:cut], text[cut:], bytearray()
+        at = len(stand_in) if stand_in != forged_start else 0
+        stand_in = b"kept:"
+        for found in field.finditer(piece):
+            kept += piece[at : found.start()]
+            at = found.end()
+            if at == len(piece):
+                stand_in = forged_start = found[0][:_LONGEST_NAME].partition(b":")[0] + b":"
+        yield bytes(kept + piece[at:]) + (waiting if end else b"")
+        if end:
+            return
+
+
+def _end_of(opening: re.Pattern[bytes], raw: bytes | bytearray) -> int:
     match = opening.match(raw)
     return match.end() if match else 0

@@ -19,7 +19,7 @@ _DIRECTIVE = (
 
 @dataclass
 class RuleList:
-    rules: dict[str, str] = field(default_factory=dict)  # the action for each pattern
+    rules: dict[str, str | None] = field(default_factory=dict)  # the action for each pattern; None removes its rule
     problems: list[str] = field(default_factory=list)
     other_lines: int = 0  # settings that are no rules
     loosened: int = 0  # lines that also ask for proof of the sender, which a rule here does not
@@ -28,25 +28,22 @@ class RuleList:
 def read_rules(lines: Iterable[str], bare_action: str | None = None) -> RuleList:
     found = RuleList()
     for number, line in enumerate(lines, 1):
-        words = re.sub(r"(?:^|\s)#.*", "", line).replace(",", " ").split()
+        line = line.partition("#")[0]
+        words = line.replace(",", " ").split()
         if not words:
             continue
         if directive := re.fullmatch(_DIRECTIVE, words[0].lower()):
             action = None if directive["undo"] else _ACTIONS[directive["action"]]
             words = words[1:2] if directive["then_host"] else words[1:]
             found.loosened += bool(directive["proof"] and action)
-        elif "@" not in words[0] and "." not in words[0]:
+        elif "<" not in line and "@" not in words[0] and "." not in words[0]:
             found.other_lines += 1
             continue
         elif not (action := bare_action):
             raise SettingsError(f"line {number} does not say whether to allow or block; give --allow or --block")
-        for word in words:
+        for word in re.findall(r"<([^<>]*)>", line) or words:
             try:
-                pattern = parse_pattern(word)
+                found.rules[parse_pattern(word)] = action
             except SettingsError as error:
                 found.problems.append(f"line {number}: {error}")
-                continue
-            found.rules.pop(pattern, None)
-            if action:
-                found.rules[pattern] = action
     return found

@@ -46,11 +46,12 @@ def read_sent(raw: bytes, time: int, sender: str = "", recipients: Iterable[str]
     """Take the envelope's addresses too, if they are known. An automatic reply makes no one a correspondent."""
     head = canonical(raw[:MAX_HEADER_BYTES])
     headers = read_head(head, 0, len(head), MAX_HEADER_BYTES)[0]
-    own = _digests([*senders(headers), *filter(None, [sender])])
+    prefix = "resent-" if any(name == "resent-from" for name, _ in headers) else ""  # another's mail, sent on
+    own = _digests([*mailboxes(headers, (f"{prefix}from",))[:_MOST_SENDERS], *filter(None, [sender])])
     if any(name == "auto-submitted" and not value.lower().startswith("no") for name, value in headers):
         return Sent(time, own, [], [])
-    written_to = [*recipients, *mailboxes(headers, ("to", "cc", "bcc"))][:_MOST_RECIPIENTS]
-    return Sent(time, own, _digests(written_to), _digests(message_ids(headers, ("message-id",))[:1]))
+    written_to = [*recipients, *mailboxes(headers, (f"{prefix}to", f"{prefix}cc", f"{prefix}bcc"))][:_MOST_RECIPIENTS]
+    return Sent(time, own, _digests(written_to), _digests(message_ids(headers, (f"{prefix}message-id",))[:1]))
 
 
 def _digests(texts: list[str]) -> list[str]:

@@ -16,7 +16,7 @@ from spamfilter.engine import Engine
 from spamfilter.errors import StoreError, describe
 from spamfilter.learning.upkeep import Upkeep
 from spamfilter.server.service import Tell, Wrote, log, quoted
-from spamfilter.settings import Settings
+from spamfilter.server.shared import Shared
 from spamfilter.store.ledger import Ledger
 
 _QUIET_SECONDS = 2.0  # a refit waits for a pause in the lessons,
@@ -47,9 +47,18 @@ def notify(inbox: socket.socket, wrote: Wrote) -> None:
 
 
 class Learner:
-    def __init__(self, settings: Settings) -> None:
-        self._site = Engine(settings)
+    def __init__(self, shared: Shared) -> None:
+        self._shared, self._opened = shared, Engine(shared.settings)
         self._stale: dict[str, tuple[float, float]] = {}  # by user: the first and last change since a refit
+
+    @property
+    def _site(self) -> Engine:
+        """Nothing may be written to a store that has vanished, or the fault would be hidden."""
+        if self._opened.settings is not self._shared.settings:
+            self._opened.close()
+            self._opened = Engine(self._shared.settings)
+        self._shared.check_store(self._opened)
+        return self._opened
 
     def run(self, inbox: socket.socket) -> None:
         """Take lessons until every sender has gone, then bring the weights up to date."""
@@ -72,7 +81,7 @@ class Learner:
             if lesson.label:
                 learning.teach(engine.entry(lesson.raw, lesson.label))
             else:
-                learning.forget(engine.digest(lesson.raw))
+                learning.forget(engine.learned_as(lesson.raw))
         outcome, now = learning.outcome, time.monotonic()
         # Even a known message may call for a refit, by being confirmed or reread.
         self._stale[lesson.user] = self._stale.get(lesson.user, (now,))[0], now

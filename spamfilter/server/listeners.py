@@ -30,6 +30,17 @@ def show(address: Address) -> str:
     return f"[{address[0]}]:{address[1]}" if ":" in address[0] else f"{address[0]}:{address[1]}"
 
 
+def connect(address: Address, seconds: float) -> socket.socket:
+    if not isinstance(address, str):
+        return socket.create_connection(address, seconds)
+    with ExitStack() as stack:
+        peer = stack.enter_context(socket.socket(socket.AF_UNIX))
+        peer.settimeout(seconds)
+        peer.connect(address)
+        stack.pop_all()
+    return peer
+
+
 @contextmanager
 def listening(address: Address) -> Iterator[list[socket.socket]]:
     """Yield a socket for each address that the name stands for."""

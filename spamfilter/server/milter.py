@@ -19,6 +19,7 @@ from spamfilter.server.session import ProtocolError, Session, Spool
 MAX_PACKET_BYTES = 4 << 20
 MAX_FORGED_NAME_BYTES = 4 << 20  # of one message's X-Spam-* header names together
 _MOST_RECIPIENTS, _LONGEST_ADDRESS = 1000, 1000
+_MOST_USERS = 100  # of one message, whose rules are looked up and who get a row in the history
 
 # What the mail server sends.
 NEGOTIATE, MACROS, CONNECT, HELO, MAIL, RECIPIENT, DATA, UNKNOWN = b"O", b"D", b"C", b"H", b"M", b"R", b"T", b"U"
@@ -57,10 +58,8 @@ class _Mail:
         self._in_body = False
 
     @property
-    def user(self) -> str:
-        """All recipients get the same headers, so a user's own learning applies only to mail for that user alone."""
-        users = set(map(without_tag, self.recipients))
-        return min(users) if len(users) == 1 else ""
+    def users(self) -> list[str]:
+        return sorted(set(map(without_tag, self.recipients)))[:_MOST_USERS]
 
     def add_recipient(self, address: bytes) -> None:
         if len(self.recipients) < _MOST_RECIPIENTS:
@@ -192,7 +191,7 @@ class MilterSession(Session):
                 self._service.note_sent(mail.spool, without_tag(mail.sender), sender, recipients, origin)
             return [packet(CONTINUE)]
         try:
-            stamp = self._service.judge(mail.spool, mail.user, origin)
+            stamp = self._service.judge(mail.spool, mail.users, origin)
         except TryLater:
             return [packet(TEMPFAIL)]
         deletions = [
@@ -215,3 +214,6 @@ def _address(written: bytes) -> str:
 def packet(command: bytes, *data: bytes) -> bytes:
     content = b"".join([command, *data])
     return len(content).to_bytes(4) + content
+
+
+GREETING = packet(NEGOTIATE, *(word.to_bytes(4) for word in (_VERSION, _ACTIONS, 0)))  # as a mail server would open

@@ -10,6 +10,7 @@ from contextlib import closing
 from spamfilter.errors import describe
 from spamfilter.history.history import History
 from spamfilter.history.rows import Record
+from spamfilter.server.shared import Shared
 from spamfilter.settings import Settings
 from spamfilter.store import open_store
 
@@ -22,8 +23,8 @@ _PATIENCE = 5.0
 class Recorder:
     """Make it before the workers are forked. They share whether it is failing, so that one warning serves for all."""
 
-    def __init__(self, settings: Settings, warn: Callable[[str], object], count_failure: Callable[[], object]) -> None:
-        self._settings, self._warn, self._count_failure = settings, warn, count_failure
+    def __init__(self, shared: Shared, warn: Callable[[str], object], count_failure: Callable[[], object]) -> None:
+        self._shared, self._warn, self._count_failure = shared, warn, count_failure
         self._is_failing = mmap.mmap(-1, 1)
         self._waiting: deque[Record] = deque(maxlen=_MOST_WAITING)
         self._arrived = threading.Event()
@@ -44,10 +45,16 @@ class Recorder:
             self._arrived.set()
 
     def _run(self) -> None:
-        with closing(History(self._settings, open_store(self._settings.db), _PATIENCE)) as history:
+        while not self._stopping or self._waiting:
+            self._run_with(self._shared.settings)
+
+    def _run_with(self, settings: Settings) -> None:
+        with closing(History(settings, open_store(settings.db), _PATIENCE)) as history:
             while not self._stopping or self._waiting:
                 if not self._arrived.wait(0 if self._stopping else _IDLE_SECONDS):
                     history.close()
+                if settings is not self._shared.settings:
+                    return
                 self._arrived.clear()
                 if lot := [self._waiting.popleft() for _ in range(len(self._waiting))]:
                     self._write(history, lot)

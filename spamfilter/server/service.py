@@ -19,7 +19,7 @@ from spamfilter.policy.origin import Sent, read_sent
 from spamfilter.results import Score
 from spamfilter.server.metrics import Metrics
 from spamfilter.server.session import Spool
-from spamfilter.settings import Settings
+from spamfilter.server.shared import Shared
 from spamfilter.store.base import SITE
 
 log = logging.getLogger("spamfilter.server")
@@ -67,19 +67,26 @@ class Outlets(NamedTuple):
 class _Lane:
     """An engine, and the queue for it."""
 
-    def __init__(self, settings: Settings, per_user: bool) -> None:
-        site, self._per_user = Engine(settings), per_user
-        self._engine = lru_cache(_WARM_USERS)(lambda user: site.for_user(user) if user else site)
+    def __init__(self, shared: Shared, per_user: bool) -> None:
+        self._shared, self._per_user = shared, per_user
         self._lock = threading.Lock()
+        self._open()
+
+    def _open(self) -> None:
+        self._site = site = Engine(self._shared.settings)
+        self._engine = lru_cache(_WARM_USERS)(lambda user: site.for_user(user) if user else site)
         self._timed_out = 0.0, ""
 
     def preload(self) -> None:
         with self._lock, suppress(StoreError):  # the first message will meet the fault, and report it
-            self._engine(SITE).preload()
+            self._site.preload()
 
-    def judge(self, message: Spool, user: str, route: str) -> tuple[Score, list[Record]]:
+    def judge(self, message: Spool, users: Sequence[str], route: str) -> tuple[Score, list[Record]]:
         queued = time.monotonic()
         with self._lock:
+            if self._site.settings is not self._shared.settings:
+                self._site.close()
+                self._open()
             when, reason = self._timed_out
             if when > queued:  # or everyone in the queue would sit through the store's timeout in turn
                 raise StoreError(reason)
@@ -87,48 +94,51 @@ class _Lane:
             if is_empty(raw):
                 raise _NoMessage("the message is empty")
             try:
-                return self._engine(user if self._per_user else SITE).judge(raw, route, user)
+                score, records = self._engine(_sole(users) if self._per_user else SITE).judge(raw, route, users)
+                self._shared.check_store(self._site, may_be_empty=score.verdict == "unsure")
             except StoreError as error:
                 if time.monotonic() - started > _SLOW_FAILURE:
                     self._timed_out = time.monotonic(), str(error)
                 raise
+            return score, records
 
 
 class Service:
     def __init__(
         self,
-        settings: Settings,
+        shared: Shared,
         per_user: bool = False,
         teach: Callable[[Tell], bool] | None = None,
         outlets: Outlets | None = None,
     ) -> None:
         """`teach` says whether a lesson changed anything. Without it, learning is refused."""
-        self._settings, self._per_user, self._teach = settings, per_user, teach
+        self._shared, self._per_user, self._teach = shared, per_user, teach
         self._record, self._note, self._metrics = outlets or Outlets()
         # Everyday mail does not queue behind a large message.
-        self._small, self._large = _Lane(settings, per_user), _Lane(settings, per_user)
+        self._small, self._large = _Lane(shared, per_user), _Lane(shared, per_user)
         self._teaching = threading.Lock()
 
     def preload(self) -> None:
         """Read the site's counts, or the first dozens of messages would each take five times as long."""
         self._small.preload()
 
-    def judge(self, message: Spool, user: str, origin: str) -> Stamp:
+    def judge(self, message: Spool, users: Sequence[str], origin: str) -> Stamp:
         """Score a message. If that fails, raise TryLater or give UNSCANNED, as `on_failure` says.
 
-        The user's rules and correspondents always apply, and their own learning only with `per_user`.
+        The users' rules and correspondents always apply. Their own learning takes `per_user`, and a sole user.
         """
         lane, started = self._large if message.size > _LARGE_BYTES else self._small, time.monotonic()
+        user = _sole(users)
         try:
-            score, records = lane.judge(message, user, origin.split()[0])
+            score, records = lane.judge(message, users, origin.split()[0])
         except Exception as error:
             self._metrics.failure("scan")
-            if self._settings.on_failure == "pass" or isinstance(error, _NoMessage):
+            if self._shared.settings.on_failure == "pass" or isinstance(error, _NoMessage):
                 _log(origin, "unscanned", message, user, started, error=describe(error))
                 return UNSCANNED
             _log(origin, "deferred", message, user, started, error=describe(error))
             raise TryLater("the message could not be scanned") from error
-        stamp = stamp_for(score, self._settings.cost_ratio)
+        stamp = stamp_for(score, self._shared.settings.cost_ratio)
         outcome = f"{stamp.verdict} score={stamp.points:.1f}" + (" truncated=yes" if stamp.truncated else "")
         _log(origin, outcome, message, user, started, id=score.message_id, rule=score.rule)
         self._record(records)
@@ -166,6 +176,10 @@ class Service:
         outcome = "unchanged" if not changed else f"learned label={label}" if label else "forgotten"
         _log(origin, outcome, message, user, started)
         return changed
+
+
+def _sole(users: Sequence[str]) -> str:
+    return users[0] if len(users) == 1 else SITE
 
 
 def quoted(text: str) -> str:

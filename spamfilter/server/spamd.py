@@ -1,7 +1,8 @@
 """The spamd protocol: one request and one reply on each connection.
 
 - Without a Content-length, the message ends when the client stops sending (Haraka).
-- Before version 1.3 a reply has no Content-length, which Exim cannot parse. Points have exactly one decimal.
+- Before version 1.3 a reply has no Content-length, which Exim cannot parse. But at 1.2 one that holds the message has
+  that and no `Spam:` line, as hMailServer expects. Points have exactly one decimal.
 - Only a successful reply has a `Spam:` line, since spamc does not look at the status.
 """
 
@@ -13,7 +14,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from spamfilter.counts import HAM, SPAM, Label
-from spamfilter.mail.stamp import REQUIRED, Stamp, split_head, stamp_head
+from spamfilter.mail.stamp import REQUIRED, Stamp, head_for_spamc, stamped
 from spamfilter.server.service import Forbidden, Service, TryLater, log
 from spamfilter.server.session import CHUNK_BYTES, ProtocolError, Session, Spool
 
@@ -99,7 +100,7 @@ class SpamdSession(Session):
         self._service = service
         self._head = b""
         self._begun: tuple[Request, _Body] | None = None
-        self._message = Spool()
+        self._message, self._reply = Spool(), Spool()
 
     def receive(self, data: bytes) -> Iterator[bytes]:
         self.busy = self.busy or bool(data)
@@ -115,6 +116,7 @@ class SpamdSession(Session):
 
     def close(self) -> None:
         self._message.close()
+        self._reply.close()
 
     @staticmethod
     def farewell(reason: str) -> bytes:
@@ -137,27 +139,28 @@ class SpamdSession(Session):
         return [self._tell(request)] if request.verb == "TELL" else self._judge(request)
 
     def _judge(self, request: Request) -> Iterable[bytes]:
-        stamp = self._service.judge(self._message, request.headers.get("user", ""), f"spamd {request.verb}")
+        stamp = self._service.judge(self._message, [request.headers.get("user", "")], f"spamd {request.verb}")
         verdict = f"Spam: {stamp.is_spam} ; {stamp.points:.1f} / {REQUIRED}"
         if request.verb == "CHECK":
             return [_lines(_OK, verdict)]
-        start, rest, length = self._content(request.verb, stamp)
-        sized = [f"Content-length: {length}"] if request.version >= (1, 3) else []
-        return chain([_lines(_OK, *sized, verdict) + start], rest)
+        for piece in self._content(request, stamp):
+            self._reply.write(piece)
+        lines = [f"Content-length: {self._reply.size}", verdict]
+        if request.version == (1, 2) and request.verb in ("PROCESS", "HEADERS"):
+            del lines[1]
+        elif request.version < (1, 3):
+            del lines[0]
+        chunks = self._reply.chunks()
+        return chain([_lines(_OK, *lines) + next(chunks, b"")], chunks)
 
-    def _content(self, verb: str, stamp: Stamp) -> tuple[bytes, Iterable[bytes], int]:
-        """Return the start of the reply's body, the rest of it, and its whole length."""
-        if verb == "PROCESS":
-            start, replaced, rest = stamp_head(self._message.chunks(), stamp.headers())
-            return start, rest, len(start) + self._message.size - replaced
-        if verb == "HEADERS":  # spamc adds all that follows the first blank line, even one before the headers
-            head, _ = split_head(self._message.chunks())
-            start, _, _ = stamp_head([head], stamp.headers())
-        elif verb == "SYMBOLS":
-            start = stamp.symbols.encode()
-        else:
-            start = _report(stamp) if verb == "REPORT" or stamp.is_spam else b""
-        return start, (), len(start)
+    def _content(self, request: Request, stamp: Stamp) -> Iterable[bytes]:
+        if request.verb == "PROCESS":
+            return stamped(self._message.chunks(), stamp.headers())
+        if request.verb == "HEADERS":  # spamc adds all that follows the first blank line, even one before the headers
+            return stamped(head_for_spamc(self._message.chunks()), stamp.headers())
+        if request.verb == "SYMBOLS":
+            return [stamp.symbols.encode(), b"\r\n" * (request.version < (1, 3))]
+        return [_report(stamp)] if request.verb == "REPORT" or stamp.is_spam else []
 
     def _tell(self, request: Request) -> bytes:
         setting, removing = request.lists_local("set"), request.lists_local("remove")

@@ -1,33 +1,42 @@
 """The first process: it binds the sockets, forks the others, replaces any that dies, and stops them in order.
 
-SIGTERM and SIGINT stay blocked in every process, and only this one takes them. The others stop when its ends of the
+Signals stay blocked in every process, and only this one takes them. The others stop when its ends of the
 lifeline and the inbox close, which also happens if it is killed.
 """
 
+import ctypes
 import multiprocessing
+import os
 import resource
 import signal
 import socket
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple
 
+from spamfilter.display import printable
+from spamfilter.engine import Engine
+from spamfilter.errors import SpamfilterError, StoreError
+from spamfilter.presence import serving
 from spamfilter.server.learner import Learner, ask, notify
 from spamfilter.server.listeners import Address, listening, show
 from spamfilter.server.metrics import Metrics, Prometheus, counting
 from spamfilter.server.milter import MilterSession
 from spamfilter.server.recorder import Recorder
 from spamfilter.server.service import Outlets, Service, log
+from spamfilter.server.shared import Shared
 from spamfilter.server.worker import Census, Limits, Protocol, Worker
 from spamfilter.settings import Settings
+from spamfilter.store import open_store
 
 FINISH_SECONDS = 15  # for the messages in hand
 REFIT_SECONDS = 60  # and then for the learner
-_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGCHLD}
+_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD}
 _LEARNER = "learner"
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 class Plan(NamedTuple):
@@ -40,8 +49,10 @@ class Plan(NamedTuple):
 
 
 class Supervisor:
-    def __init__(self, settings: Settings, plan: Plan) -> None:
-        self._settings, self._plan = settings, plan
+    def __init__(self, read_settings: Callable[[], Settings], plan: Plan) -> None:
+        self._read_settings, self._plan = read_settings, plan
+        self._shared = Shared(read_settings())
+        self._presence = ExitStack()
         self._listeners: dict[socket.socket, Protocol] = {}
         self._lifeline, self._workers_lifeline = socket.socketpair()
         self._inbox, self._learners_inbox = socket.socketpair()
@@ -54,12 +65,13 @@ class Supervisor:
         self._processes: dict[str, BaseProcess] = {}
         self._metrics = Metrics()
         self._metrics_listeners: list[socket.socket] = []
-        self._recorder = Recorder(settings, partial(log.warning, "%s"), lambda: self._metrics.failure("history"))
+        self._recorder = Recorder(self._shared, partial(log.warning, "%s"), lambda: self._metrics.failure("history"))
 
     def run(self) -> None:
         signal.signal(signal.SIGCHLD, lambda *_: None)  # some systems drop a signal that has no handler
         signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
-        _allow_open_files(2 * self._plan.limits.connections + 100)  # a socket and a spool each
+        _return_freed_memory()
+        _allow_open_files(3 * self._plan.limits.connections + 100)  # a socket and two spools each
         with ExitStack() as stack:
             if self._plan.metrics:
                 self._metrics = metrics = stack.enter_context(counting())
@@ -73,19 +85,50 @@ class Supervisor:
             with ExitStack() as stack:
                 for protocol, address in self._plan.addresses:
                     self._listeners |= dict.fromkeys(stack.enter_context(listening(address)), protocol)
+                self._look_at_store()
                 for name in self._jobs:
                     self._start(name)
+                stack.enter_context(self._presence)
+                self._show_presence()
                 for listener, protocol in self._listeners.items():
                     log.info("%s listening on %s", protocol.name, show(listener.getsockname()))
                 for listener in self._metrics_listeners:
                     log.info("metrics listening on %s", show(listener.getsockname()))
-                while signal.sigwait(_SIGNALS) == signal.SIGCHLD:
-                    self._replace_dead()
+                while (received := signal.sigwait(_SIGNALS)) in (signal.SIGCHLD, signal.SIGHUP):
+                    self._replace_dead() if received == signal.SIGCHLD else self._reload()
         finally:
             self._lifeline.close()
             _finish([process for name, process in self._processes.items() if name != _LEARNER], FINISH_SECONDS)
             self._inbox.close()
             _finish(self._processes.values(), REFIT_SECONDS)
+
+    def _reload(self) -> None:
+        try:
+            settings = self._read_settings()
+        except SpamfilterError as error:
+            log.warning("the settings stay as they were: %s", printable(str(error)))
+            return
+        self._shared.publish(settings)
+        self._look_at_store()
+        self._show_presence()
+        log.info("settings read again")
+
+    def _look_at_store(self) -> None:
+        """Only warn of a store that is down, since it may come back."""
+        with closing(Engine(settings := self._shared.settings)) as engine:
+            try:
+                self._shared.check_store(engine)
+                if advice := engine.advice():
+                    log.warning("%s", printable(advice))
+            except StoreError as error:
+                outcome = "deferred" if settings.on_failure == "defer" else "unscanned"
+                log.warning("%s; until it works, mail is %s", printable(str(error)), outcome)
+
+    def _show_presence(self) -> None:
+        places = [(protocol.name, each.getsockname()) for each, protocol in self._listeners.items()]
+        addresses = [f"{name} {os.path.abspath(at) if isinstance(at, str) else show(at)}" for name, at in places]
+        self._presence.close()
+        self._presence.enter_context(serving(open_store(self._shared.settings.db).location, addresses))
 
     def _start(self, name: str) -> None:
         process = multiprocessing.get_context("fork").Process(target=self._jobs[name], name=name)
@@ -105,7 +148,7 @@ class Supervisor:
         self._census.join(place)
         teach = partial(ask, self._inbox) if self._plan.allow_tell else None
         outlets = Outlets(self._recorder.add, partial(notify, self._inbox), self._metrics)
-        service = Service(self._settings, self._plan.per_user, teach, outlets)
+        service = Service(self._shared, self._plan.per_user, teach, outlets)
         with self._recorder:
             Worker(service, self._plan.limits, self._census, self._listeners).run(self._workers_lifeline)
 
@@ -117,7 +160,7 @@ class Supervisor:
     def _learn(self) -> None:
         for unused in (self._lifeline, self._inbox, *self._listeners):
             unused.close()
-        Learner(self._settings).run(self._learners_inbox)
+        Learner(self._shared).run(self._learners_inbox)
 
 
 def _finish(processes: Iterable[BaseProcess], seconds: float) -> None:
@@ -128,6 +171,13 @@ def _finish(processes: Iterable[BaseProcess], seconds: float) -> None:
             log.warning("%s did not finish within %d seconds", process.name, seconds)
             process.kill()
             process.join()
+
+
+def _return_freed_memory() -> None:
+    """Left to itself, glibc keeps for each thread as much as the largest message that it has met."""
+    with suppress(AttributeError):  # other C libraries
+        for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 1 << 20), (_M_TRIM_THRESHOLD, 4 << 20)):
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def _allow_open_files(wanted: int) -> None:

@@ -9,10 +9,11 @@ import socket
 import threading
 import time
 from collections import Counter
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
+from functools import partial
 from typing import NamedTuple
+from weakref import WeakSet
 
 from spamfilter.errors import describe
 from spamfilter.server.conversation import TICK_SECONDS, Conversation, dismiss
@@ -62,15 +63,15 @@ class Worker:
         self, service: Service, limits: Limits, census: Census, listeners: Mapping[socket.socket, Protocol]
     ) -> None:
         self._service, self._limits, self._census, self._listeners = service, limits, census, listeners
-        self._threads = ThreadPoolExecutor(limits.connections + (_WAITING + 1) * len(listeners))
+        self._threads: WeakSet[threading.Thread] = WeakSet()
         self._waiting: Counter[socket.socket] = Counter()
         self._lock = threading.Lock()
         self._stopping = False
 
     def run(self, lifeline: socket.socket) -> None:
         """Serve until the lifeline's other end is closed, then finish the messages that have begun."""
-        self._threads.submit(self._service.preload)
         with self._lock:
+            self._start(self._service.preload)
             for listener in [*self._listeners] * _WAITING:
                 self._add_thread(listener)
         lifeline.recv(1)
@@ -78,14 +79,22 @@ class Worker:
             self._stopping = True
         for listener in self._listeners:
             self._close(listener)
-        self._threads.shutdown()
+        for thread in list(self._threads):
+            thread.join()
 
     def _add_thread(self, listener: socket.socket) -> None:
-        self._waiting[listener] += 1
+        self._waiting[listener] += self._start(partial(self._attend, listener))
+
+    def _start(self, task: Callable[[], None]) -> bool:
+        """A thread ends with its task, so a crowd leaves no memory behind."""
+        thread = threading.Thread(target=task)
         try:
-            self._threads.submit(self._attend, listener)
-        except RuntimeError as error:  # the task stays in the queue, for the next thread that is free
+            thread.start()
+        except RuntimeError as error:  # clients wait in the backlog for the next thread that is free
             log.warning("cannot start a thread: %s", error)
+            return False
+        self._threads.add(thread)
+        return True
 
     def _attend(self, listener: socket.socket) -> None:
         """Serve one client after another, for as long as the listener has need of this thread."""
@@ -126,7 +135,7 @@ class Worker:
         for _ in range(self._limits.connections):  # those in the backlog believe that they are connected
             if not (peer := _accept(listener)):
                 break
-            self._threads.submit(self._serve, peer, self._listeners[listener](self._service))
+            self._start(partial(self._serve, peer, self._listeners[listener](self._service)))
         with suppress(OSError):
             listener.shutdown(socket.SHUT_RDWR)  # on Linux this wakes the waiting threads; elsewhere closing does
         listener.close()

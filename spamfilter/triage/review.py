@@ -1,10 +1,14 @@
-"""Ask for the labels that teach most: always that of the message whose log-odds are nearest to zero."""
+"""Ask for the labels that teach most: that of the message whose log-odds are nearest to zero.
+
+While there is ham but hardly any spam, the scores say little. Then it asks about the mail that is least like the ham,
+even if a folder has passed it as ham, for that is where the first spam is found.
+"""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from spamfilter.counts import DELIBERATE, UNLABELLED, Label
+from spamfilter.counts import DELIBERATE, HAM, UNLABELLED, Label, halves
 from spamfilter.engine import Engine
 from spamfilter.features.vector import Vector
 from spamfilter.learning.run import Learning
@@ -13,12 +17,15 @@ from spamfilter.store.records import Entry
 
 POOL = 2000  # the least certain messages are held, and ranked again after every label
 _REFIT_BELOW = 500  # labels; past this a refit is a noticeable wait, and one more label hardly moves the weights
+_FEWEST_HAM, _FIRST_SPAM = 20, 10  # it seeks spam with so much ham, until it has so much spam
+_SHRINKAGE = 10  # tokens; it keeps a message of a few odd words from coming first
 
 
 class _Question(NamedTuple):
     digest: str
     vector: Vector
     reread: Callable[[], bytes]
+    is_counted: bool  # as ham
 
 
 class _Answer(NamedTuple):
@@ -37,6 +44,11 @@ class Review:
 
     def __len__(self) -> int:
         return len(self._queue)
+
+    @property
+    def is_seeking_spam(self) -> bool:
+        known = self._engine.known()
+        return known.ham >= _FEWEST_HAM and known.spam < _FIRST_SPAM
 
     @property
     def message(self) -> bytes:
@@ -76,29 +88,34 @@ class Review:
         if status.ham + status.spam < _REFIT_BELOW:
             self._engine.upkeep.refit()
         with self._engine.site.reading():
-            self._queue.sort(key=lambda question: (self._certainty(question.vector), question.digest))
+            is_seeking = self.is_seeking_spam
+            self._queue.sort(key=lambda each: (self._certainty(each.vector, each.is_counted, is_seeking), each.digest))
 
-    def _certainty(self, vector: Vector) -> float:
+    def _certainty(self, vector: Vector, is_counted: bool, is_seeking: bool) -> float:
         """Until both classes are known the scores say nothing, and the digest serves as a random draw."""
+        if is_seeking:  # the share of its tokens that no other ham has
+            (holders,) = self._engine.knowledge.look(vector.ids)[1]
+            return -sum(halves(held)[0] <= is_counted for held in holders) / (len(holders) + _SHRINKAGE)
         assessment = self._engine.model.assess(vector)
         return abs(assessment.log_odds) if assessment.totals.ready else 0
 
     def _least_certain(self, messages: Iterable[bytes]) -> list[_Question]:
         heap: list[tuple[float, int, _Question]] = []  # the most certain on top
-        stash = Stash()
-        for name, raw in self._unlabelled(messages):
+        stash, is_seeking = Stash(), self.is_seeking_spam
+        for name, raw, is_counted in self._unsettled(messages, is_seeking):
             vector = self._engine.features(raw).vector
-            rank = -self._certainty(vector), -int(name, 16)
+            rank = -self._certainty(vector, is_counted, is_seeking), -int(name, 16)
             if len(heap) < POOL or rank > heap[0][:2]:
                 push = heapq.heappush if len(heap) < POOL else heapq.heappushpop
-                push(heap, (*rank, _Question(name, vector, stash.keep(raw))))
+                push(heap, (*rank, _Question(name, vector, stash.keep(raw), is_counted)))
         return [question for *_, question in sorted(heap, reverse=True)]
 
-    def _unlabelled(self, messages: Iterable[bytes]) -> Iterator[tuple[str, bytes]]:
+    def _unsettled(self, messages: Iterable[bytes], is_seeking: bool) -> Iterator[tuple[str, bytes, bool]]:
         met = set()
         for raw in messages:
             name = self._engine.digest(raw)
             entry = self._engine.labels([name]).get(name)
-            if name not in met and (not entry or entry.label == UNLABELLED):
+            is_counted = bool(entry and entry.label == HAM and entry.basis != DELIBERATE)
+            if name not in met and (not entry or entry.label == UNLABELLED or (is_counted and is_seeking)):
                 met.add(name)
-                yield name, raw
+                yield name, raw, is_counted

@@ -3,11 +3,12 @@ import re
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spamfilter.mail import stamp
 from spamfilter.mail.identity import identity
-from spamfilter.mail.stamp import replace_headers, split_head, stamp_for
+from spamfilter.mail.stamp import replace_headers, stamp_for
 from spamfilter.models.decision import decide, probability
 from tests.support import mail
 
@@ -31,6 +32,8 @@ messages = st.lists(st.sampled_from(PIECES), max_size=25).map(b"".join)
         (b"To: a\nCc: \0\n\n", b"To: a\n@\nCc: \0\n\n"),
         (b"x-SPAM-flag \t: NO\n\tfolded\nTo: a\nX-Spam-B: last", b"To: a\n@\n"),
         (b"X-Spamd: a\nTo: X-Spam-A: b\n\nX-Spam-A: c\n", b"X-Spamd: a\nTo: X-Spam-A: b\n@\n\nX-Spam-A: c\n"),
+        (b"To: a\n\r\nX-Spam-A: b\nCc: c\n\n", b"To: a\n@\n\r\nCc: c\n\n"),
+        (b"To: a\nX-Spam-A\r: b\nX-Spam-A\0x: b\n\rX-Spam-A: b\n\n", b"To: a\n@\n\n"),
         (b"\nX-Spam-A: body\n", b"@\n\nX-Spam-A: body\n"),
     ],
 )
@@ -46,14 +49,20 @@ def test_every_other_byte_is_kept(raw):
 
 @given(messages)
 def test_only_our_header_is_left_in_the_head(raw):
-    head = re.split(rb"\n\r?\n", replace_headers(b"To: a\n" + raw, OURS))[0]
+    head = re.split(rb"\n\n", replace_headers(b"To: a\n" + raw, OURS))[0]
     assert re.findall(rb"(?m)^X-Spam-\w+", head) == [b"X-Spam-Ours"]
 
 
-@given(messages, st.integers(1, 9))
-def test_the_head_alone_is_enough(raw, size):
-    head, rest = split_head(raw[at : at + size] for at in range(0, len(raw), size))
-    assert replace_headers(head, OURS) + b"".join(rest) == replace_headers(raw, OURS)
+@given(messages, st.integers(1, 9), st.sampled_from([b"\n", b"\r\n"]))
+@settings(max_examples=1500)
+def test_a_long_head_comes_out_the_same_in_pieces(rest, size, line_end):
+    raw = (b"To: a" + line_end) * 3 + b"broken line that is longer than what is held" + line_end + rest
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stamp, "_HELD_BYTES", 50)
+        patch.setattr(stamp, "_LONGEST_NAME", 25)
+        pieces = list(stamp.stamped((raw[at : at + size] for at in range(0, len(raw), size)), OURS))
+    ours = b"X-Spam-Ours: 1" + line_end
+    assert b"".join(pieces).replace(ours, b"", 1) == replace_headers(raw, OURS).replace(ours, b"", 1)
 
 
 def test_a_stamped_message_is_the_same_message():

@@ -176,16 +176,16 @@ def test_our_own_verdict_is_known_even_to_an_empty_store(tree, trained, tmp_path
 
 def test_move_files_only_new_unread_spam_and_learns_nothing_from_that(box, trained):
     old, read, flagged, vouched = mails("spam", 4, 2000)
-    vouched = vouched.replace(b"From: ", b"Sender: ")  # or its sender would count as rescued
     trained.learn(vouched, "ham")
     box.engine.settings = box.engine.settings._replace(cost_ratio=1)
-    assert box.engine.score(vouched).verdict == "spam"
+    assert box.engine.score(vouched).log_odds > 0
+    flagged = run("filter", stdin=flagged).stdout
     box.deliver("INBOX", old, days_old=100)
     box.deliver("INBOX", read, read=True)
-    box.deliver("INBOX", HAM, SPAM, FLAG + flagged, vouched)
+    box.deliver("INBOX", HAM, SPAM, flagged, vouched)
     assert box.sync(move=True).done["file"] == 1
     assert box.messages(box.junk, unread=True) == [SPAM]
-    assert sorted(box.messages("INBOX", unread=True)) == sorted([old, HAM, FLAG + flagged, vouched])
+    assert sorted(box.messages("INBOX", unread=True)) == sorted([old, HAM, flagged, vouched])
     assert not box.sync(after_days=10, move=True).done
     box.sync(afresh=True)
     assert box.label(SPAM) is None

@@ -18,9 +18,9 @@ HAM, SPAM = mail("ham", 900), mail("spam", 900)
 SPAM_ID = SPAM.split(b"Message-ID: ")[1].split()[0].decode()
 
 
-def deliver(*messages, user=None, days_ago=0):
+def deliver(*messages, user="", days_ago=0):
     with closing(Engine(load_settings())) as engine:
-        judged = [record for raw in messages for record in engine.judge(raw, "filter", user)[1]]
+        judged = [record for raw in messages for record in engine.judge(raw, "filter", [user])[1]]
         engine.record([(row._replace(time=row.time - days_ago * DAY), detail) for row, detail in judged], pytest.fail)
 
 
@@ -73,6 +73,17 @@ def test_the_delivered_copy_is_the_same_message_though_it_gained_headers(on_each
         lesson()
         assert (on_each_backend.status().ham, rows()[0]["label"]) == (201, "ham")
     assert on_each_backend.forget(copy).forgotten == 1
+
+
+def test_the_copy_stays_the_same_message_through_undo_and_forget(trained, tmp_path):
+    (copy := tmp_path / "copy.eml").write_bytes(b"Delivered-To: reader@example.org\n" + SPAM)
+    deliver(SPAM)
+    cli("learn", "--ham", "--id", SPAM_ID)
+    for _ in range(2):
+        cli("learn", "--ham", copy)
+        assert trained.status().ham == 201
+        cli("undo")
+    assert "Forgot 1" in cli("forget", copy)
 
 
 def test_a_folder_does_not_override_a_lesson_by_id(trained):
@@ -170,4 +181,5 @@ def test_the_digest_is_a_message_in_which_mail_text_stays_text(trained):
     digest = email.message_from_bytes(written, policy=email.policy.default)
     assert (digest["to"], digest["subject"]) == ("me@example.org", "spamfilter held 1 message, and was unsure of 0")
     assert "From: 店Bcc: x@example.net [2J http[:]//example.net" in digest.get_content()
+    assert "not an address" in cli("history", "--digest", "--to", "a@", code=1)
     assert "\x1b" not in cli("history", "--verdict", "spam")

@@ -64,8 +64,8 @@ def test_ham_that_was_never_held_is_no_rescue(trained):
 
 
 def test_the_milter_learns_them_from_a_user_who_has_logged_in(on_each_backend):
-    def verdict(recipient):
-        incoming = transaction(sent_by(SPAM, "hidden@shop.example"), [recipient])
+    def verdict(*recipients):
+        incoming = transaction(sent_by(SPAM, "hidden@shop.example"), recipients)
         return added_headers(daemon.send(negotiation() + incoming, "milter"))["X-Spam-Verdict"]
 
     with serving() as daemon:
@@ -74,6 +74,14 @@ def test_the_milter_learns_them_from_a_user_who_has_logged_in(on_each_backend):
         assert b"".join(letter for letter, _ in unpacked(replies)) == b"Ochhhhhc"
         eventually(lambda: verdict("ann+shops@example.org") == "unsure")
         assert verdict("bob@example.org") == "spam"
+        assert verdict("bob@example.org", "ann@example.org") == "unsure"
+
+
+def test_another_persons_mail_among_the_sent_does_not_make_their_address_ones_own(trained, db):
+    theirs = sent_by(mail("ham", 901), "help@shop.example")
+    for time, raw in enumerate([theirs, SENT, b"Resent-From: me@example.org\n" + theirs], 1):
+        engine_on(db).upkeep.note_sent([read_sent(raw, time)])
+    assert judged("help@shop.example") == ("unsure", "correspondent")
 
 
 def test_old_message_ids_are_dropped(db, monkeypatch):

@@ -23,6 +23,10 @@ def listed(*flags):
         ("Shop <NEWS@Shop.Example>", True),
         ('"Doe, Jane" <a@mail.shop.example.>', True),
         ("a@shop.example (Jane)", True),
+        ("Sale :( <a@shop.example>", True),
+        ('"ends in\\" <a@shop.example>', True),
+        ("a@shop.example, A <a@shop.example>", True),
+        ('<x@other.example> "<a@shop.example>', False),
         ("a@myshop.example", False),
         ("a@shop.example.net", False),
         ('"a@shop.example" <x@other.example>', False),
@@ -127,6 +131,6 @@ def test_a_list_as_people_save_it(tmp_path):
 
 
 def test_bare_patterns_need_an_action():
-    assert read_rules(["a@example.org"], "block").rules == {"a@example.org": "block"}
+    assert read_rules(["Ann Lee <a@example.org>"], "block").rules == {"a@example.org": "block"}
     with pytest.raises(SettingsError, match="line 1"):
         read_rules(["a@example.org"])

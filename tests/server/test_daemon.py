@@ -5,6 +5,7 @@ import signal
 import socket
 import sqlite3
 import tempfile
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -219,3 +220,61 @@ def test_redis_goes_down_and_comes_back(tmp_path, on_failure):
             assert all(points(daemon.send(CHECK_SPAM)) >= 5 for _ in range(6))
             assert b"DidSet" in daemon.send(TELL_SPAM)
             assert "hunter2" not in daemon.log
+
+
+def test_sighup_reads_the_settings_again(trained, tmp_path):
+    def reload(text, logged):
+        (tmp_path / "config.toml").write_text(text)
+        for pid in (daemon.process.pid, *daemon.children()):  # as a terminal or `pkill` sends it
+            os.kill(pid, signal.SIGHUP)
+        eventually(lambda: logged in daemon.log)
+        return {b"Spam: True" in daemon.send(CHECK_SPAM) for _ in range(10)}
+
+    with serving() as daemon:
+        assert reload("cost_ratio = -1", "the settings stay as they were") == {True}
+        assert reload("cost_ratio = 1e30", "settings read again") == {False}
+        assert "died" not in daemon.log
+
+
+@pytest.mark.parametrize("emptied", [False, True])
+def test_a_store_that_vanishes_is_a_failure_until_it_is_copied_back(trained, db, emptied):
+    sound = db.read_bytes()
+    with serving("--allow-tell") as daemon:
+        assert b"Spam: True" in daemon.send(CHECK_SPAM)
+        db.write_bytes(b"") if emptied else db.unlink()
+        assert {daemon.send(each)[:12] for each in [TELL_SPAM, *[CHECK_SPAM] * 10]} == {b"SPAMD/1.0 75"}
+        assert "deleted or emptied" in daemon.log
+        db.write_bytes(sound)
+        assert all(b"Spam: True" in daemon.send(CHECK_SPAM) for _ in range(10))
+
+
+def kilobytes(daemon, name="VmRSS"):
+    statuses = [Path(f"/proc/{pid}/status").read_text() for pid in daemon.children()]
+    return sum(int(re.search(rf"{name}:\s*(\d+)", status)[1]) for status in statuses)
+
+
+def test_unread_replies_to_endless_heads_hold_little_memory(trained):
+    endless = request("PROCESS", zlib.compress(b"X-Filler: words\n" * (6 << 20)), "Compress: zlib")
+    with serving("-j1") as daemon, ExitStack() as stack:
+        before = kilobytes(daemon)
+        for peer in [stack.enter_context(daemon.connect()) for _ in range(3)]:
+            peer.sendall(endless)
+            assert peer.recv(9) == b"SPAMD/1.1"
+        assert kilobytes(daemon) - before < 100_000
+
+
+def test_a_crowd_leaves_no_threads_behind(trained):
+    with serving() as daemon:
+        with ExitStack() as stack:
+            for _ in range(200):
+                stack.enter_context(daemon.connect()).sendall(b"CHECK")
+            eventually(lambda: kilobytes(daemon, "Threads") > 200)
+        eventually(lambda: kilobytes(daemon, "Threads") < 20)
+
+
+def test_status_knows_of_the_daemon_and_the_users(trained):
+    run("learn", "--ham", "--user", "ann", stdin=HAM)
+    with serving() as daemon:
+        assert f"Daemon:    running (spamd {daemon.address('spamd')}".encode() in run("status").stdout
+    assert re.match(rb"(?s)The store works, but the daemon .* not running.*Users:     ann", run("status").stdout)
+    assert run("status", "--user", "nosuch").stdout.startswith(b"No user nosuch ")

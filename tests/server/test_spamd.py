@@ -48,6 +48,13 @@ def test_exim_gets_no_length_and_haraka_needs_none(trained, ask):
     assert ask(b"HEADERS SPAMC/1.4\r\nUser: a\r\n\r\n" + HAM) == ask(request("HEADERS", HAM))
 
 
+def test_version_1_2_is_answered_as_spamd_does(trained, ask):
+    head, _, message = ask(request("PROCESS", SPAM, version="1.2")).partition(b"\r\n\r\n")
+    assert head == b"SPAMD/1.1 0 EX_OK\r\nContent-length: %d" % len(message)
+    assert b" tests=SPAMFILTER_SPAM autolearn=no\n" in message
+    assert ask(request("SYMBOLS", SPAM, version="1.2")).endswith(b"\r\n\r\nSPAMFILTER_SPAM\r\n")
+
+
 def test_line_ends_and_letter_case_of_the_request_do_not_matter(trained, ask):
     assert ask(b"CHECK SPAMC/1.5\nCONTENT-LENGTH:%d \n\n%s" % (len(HAM), HAM)) == ask(request("CHECK", HAM))
 

@@ -47,7 +47,7 @@ class SqliteFile:
         self._name = name or self.path  # for messages
         self._connection: sqlite3.Connection | None = None
         self._process = 0
-        self._opened_as = (0, 0)  # process and inode, once the connection is set up
+        self._opened_as: tuple[int, ...] = ()  # the process, and the file as it then was
         self._inherited: list[sqlite3.Connection] = []  # from before a fork: never used, and never closed
         self._active = False
         self._empty = False
@@ -123,14 +123,16 @@ class SqliteFile:
             if create and not os.path.exists(self.path):
                 os.makedirs(os.path.dirname(self.path), mode=0o700, exist_ok=True)
                 os.close(os.open(self.path, os.O_CREAT | os.O_RDONLY, 0o600))
-            opened_as = os.getpid(), os.stat(self.path).st_ino
+            # SQLite does not notice a file that was copied over its own, so any change calls for a new connection.
+            found = os.stat(self.path)
+            opened_as = os.getpid(), found.st_ino, found.st_size, found.st_ctime_ns
         except OSError as error:
             if isinstance(error, FileNotFoundError) and not create:
                 return None
             raise StoreError(f"{self.path}: {error.strerror}") from error
         if self._connection is None or opened_as != self._opened_as:
             self.close()
-            self._process, self._opened_as = os.getpid(), (0, 0)
+            self._process, self._opened_as = os.getpid(), ()
             self._connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             # Twice the usual size, which takes a sixth off a large commit. A file with other pages keeps them.
             self._connection.execute("PRAGMA page_size = 8192")

@@ -1,0 +1,128 @@
+"""A notmuch database, through its command. A key is a Message-ID.
+
+Each message is put in one of six folders that exist only here, by its tags and by the folders that its files lie in.
+The `spam` tag does not choose the folder: it is a tag as IMAP's $Junk is, and filing sets it.
+"""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from spamfilter.errors import SourceError
+from spamfilter.folders.account import Account, Fetched, Folder, Unreachable, split_name
+from spamfilter.folders.roles import Role, holds_sent_mail, usual_role
+from spamfilter.folders.tags import JUNK, NOT_JUNK
+from spamfilter.mail.sources import read_single
+
+SCHEME = "notmuch:"
+# The first that fits a message is its folder.
+_TAGS = {"Trash": "deleted trash", "Junk": "", "Sent": "sent", "Drafts": "draft", "INBOX": "inbox", "Archive": ""}
+_LOT = 200  # messages in one query
+
+
+class Notmuch(Account):
+    def __init__(self, location: str, warn: Callable[[str], object]) -> None:
+        """The location is `notmuch:`, or `notmuch:CONFIG` to name its configuration file."""
+        config = location[len(SCHEME) :]
+        config = config and os.path.abspath(os.path.expanduser(config))
+        self.location, self._warn = SCHEME + config, warn
+        self._command = ["notmuch", *([f"--config={config}"] if config else [])]
+        self._revision = ""
+        self._listings: dict[str, dict[str, bool]] = {}
+        self._tags: dict[str, str] = {}
+
+    def folders(self) -> list[Folder]:
+        if (revision := self._run("count", "--lastmod")) != self._revision:
+            self._look()
+            self._revision = revision
+        return [Folder(name, (name,)) for name in _TAGS]
+
+    def listing(self, folder: Folder) -> dict[str, bool] | None:
+        return self._listings[folder.name]
+
+    def tags(self, folder: Folder) -> dict[str, str]:
+        return {key: tag for key, tag in self._tags.items() if key in self._listings[folder.name]}
+
+    def fetch(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
+        for first in range(0, len(keys), _LOT):
+            query = " or ".join(_term("id", key) for key in keys[first : first + _LOT])
+            shown = self._run("show", "--format=json", "--body=false", "--unthreaded", "--exclude=false", "--", query)
+            for message in _messages(json.loads(shown)):
+                try:
+                    path = next(filter(os.path.exists, message["filename"]), None)
+                    if path:
+                        yield Fetched(message["id"], read_single(path), int(os.path.getmtime(path)))
+                except (SourceError, FileNotFoundError) as error:
+                    self._warn(f"skipped {error}")
+
+    def move(self, folder: Folder, key: str, target: Folder) -> bool:
+        query = f"{_term('id', key)} and tag:unread and tag:inbox"
+        if is_there := bool(self._search("messages", query)):
+            self._run("tag", "+spam", "-inbox", "--", query)
+        return is_there
+
+    def finish_move(self, folder: Folder, key: str) -> None:
+        """Tagging leaves nothing behind."""
+
+    def make_junk(self) -> None:
+        """There always is one."""
+
+    def wait(self, inbox: Folder, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def _look(self) -> None:
+        terms = {name: [f"tag:{tag}" for tag in tags.split()] for name, tags in _TAGS.items()}
+        root = self._run("config", "get", "database.mail_root").rstrip("\n")
+        for directory in {os.path.dirname(path) for path in self._search("files", "*")}:
+            if name := _folder_of(inside := os.path.relpath(directory, root)):
+                terms[name].append(_term("path", inside))
+        unread, left = set(self._search("messages", "tag:unread")), dict.fromkeys(self._search("messages", "*"))
+        for name, wanted in terms.items():
+            found = self._search("messages", " or ".join(wanted)) if wanted else list(left) * (name == "Archive")
+            self._listings[name] = {key: key not in unread for key in found if left.pop(key, True) is None}
+        self._tags = dict.fromkeys(self._search("messages", "tag:ham or tag:notspam"), NOT_JUNK)
+        self._tags |= dict.fromkeys(self._search("messages", "tag:spam or tag:junk"), JUNK)
+
+    def _search(self, output: str, query: str) -> list[str]:
+        options = f"--output={output}", "--format=text0", "--exclude=false", "--sort=oldest-first"
+        found = self._run("search", *options, "--", query).split("\0")[:-1]
+        return found if output == "files" else list(map(_bare_id, found))
+
+    def _run(self, *arguments: str) -> str:
+        try:
+            done = subprocess.run([*self._command, *arguments], capture_output=True, stdin=subprocess.DEVNULL)
+        except FileNotFoundError as error:
+            raise SourceError("the notmuch command is not on the PATH") from error
+        if done.returncode:
+            raise Unreachable(f"notmuch failed: {' '.join(os.fsdecode(done.stderr).split())[:300]}")
+        return os.fsdecode(done.stdout)
+
+
+def _folder_of(directory: str) -> str:
+    """Tell by its name a directory of junk, or of sent or discarded mail, at any depth."""
+    for level in split_name(directory):
+        with suppress(KeyError):
+            is_sent = holds_sent_mail(Folder(level, (level,)), {})
+            return {Role.JUNK: "Junk", Role.ASIDE: "Sent" if is_sent else "Trash"}[usual_role((level,)) or Role.OTHER]
+    return ""
+
+
+def _term(prefix: str, value: str) -> str:
+    return '{}:"{}"'.format(prefix, value.replace('"', '""'))
+
+
+def _bare_id(term: str) -> str:
+    value = term.removeprefix("id:")
+    return value[1:-1].replace('""', '"') if value.startswith('"') else value
+
+
+def _messages(nested: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(nested, dict):
+        yield nested
+    elif nested:
+        for each in nested:
+            yield from _messages(each)

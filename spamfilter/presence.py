@@ -1,0 +1,57 @@
+"""Small files by which a daemon or a sync on this machine shows that it is at work on a store."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
+
+import platformdirs
+
+
+class Daemon(NamedTuple):
+    """The last one to start on a store."""
+
+    is_running: bool
+    addresses: list[str]  # each as `PROTOCOL ADDRESS`
+    file: str
+
+
+def beside(store: str, name: str) -> str:
+    """Return the path of a file that goes with a store: beside it, or for Redis in the user's cache folder."""
+    if os.path.isabs(store):
+        return f"{os.path.realpath(store)}.{name}"
+    return os.path.join(platformdirs.user_cache_dir("spamfilter"), f"{name}-{zlib.crc32(os.fsencode(store)):08x}")
+
+
+@contextmanager
+def serving(store: str, addresses: list[str]) -> Iterator[None]:
+    """Hold a lock that ends with the daemon, however it ends. One that cannot write the file serves all the same."""
+    import fcntl
+
+    path = beside(store, "daemon")
+    with ExitStack() as stack:
+        with suppress(OSError):
+            if not os.path.isabs(store):
+                os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+            file = stack.enter_context(open(path, "w", encoding="ascii"))
+            fcntl.flock(file, fcntl.LOCK_SH)
+            print(json.dumps(addresses), file=file, flush=True)
+        yield
+
+
+def daemon_of(store: str) -> Daemon | None:
+    """Return None if no daemon has served the store."""
+    import fcntl
+
+    try:
+        with open(path := beside(store, "daemon"), "rb") as file:
+            addresses = list(map(str, json.load(file)))
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return Daemon(True, addresses, path)
+    except (OSError, ValueError, TypeError):
+        return None
+    return Daemon(False, addresses, path)

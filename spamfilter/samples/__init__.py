@@ -1,0 +1,26 @@
+"""The made-up mailboxes of `examples/`. Real spam is so unlike them that a store which has learned them misses it."""
+
+import os
+from collections.abc import Callable
+
+from spamfilter.engine import Engine, digest
+from spamfilter.mail.sources import Reader
+
+
+def path(name: str) -> str:
+    """Take `ham`, `spam` or `inbox`."""
+    return os.path.join(os.path.dirname(__file__), f"{name}.mbox")
+
+
+def messages(*names: str) -> list[bytes]:
+    return [mail.raw for mail in Reader().messages(map(path, names))]
+
+
+def warn_of_samples(engine: Engine, warn: Callable[[str], object], is_for_real_mail: bool = False) -> None:
+    """A store is taken to be for real mail if it has learned any besides the samples."""
+    learned, status = len(engine.labels(list(map(digest, messages("ham", "spam"))))), engine.status()
+    if learned and (is_for_real_mail or status.ham + status.spam > learned):
+        warn(
+            f"{engine.location} has learned the made-up sample mail, which makes it miss real spam; keep the samples "
+            f"to a store of their own, and take them out with `spamfilter forget {path('ham')} {path('spam')}`"
+        )
