@@ -4,4 +4,5 @@ if not filter "spamfilter" "filter" {
   keep :flags "Unscanned";
 } elsif header :is "X-Spam-Flag" "YES" {
   fileinto :create "Junk";
+  stop;
 }

@@ -3,8 +3,11 @@ require ["vnd.dovecot.pipe", "copy", "imapsieve", "environment", "variables"];
 if environment :matches "imap.user" "*" {
   set "user" "${1}";
 }
-if environment :is "imap.mailbox" "Junk" {
-  pipe :copy :try "spamc" ["-s", "268435456", "-u", "${user}", "-L", "spam"];
-} elsif not environment :is "imap.mailbox" "Trash" {
-  pipe :copy :try "spamc" ["-s", "268435456", "-u", "${user}", "-L", "ham"];
+if environment :matches "imap.mailbox" "*" {
+  set "folder" "${1}";
+}
+if string "${folder}" "Junk" {
+  pipe :copy "spamfilter-learn" ["${user}", "spam"];
+} elsif not string :matches "${folder}" ["*Trash*", "*Deleted*", "*Junk*", "*Spam*", "*已删除*", "*垃圾*"] {
+  pipe :copy "spamfilter-learn" ["${user}", "ham"];
 }

@@ -20,6 +20,7 @@ from spamfilter.settings import load_settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+_LOGIN: dict[str, object] = {}  # the options for a SOURCE on an IMAP server, which another thread may read
 _HOURS = {"h": 1, "": 24, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
 _AGE = r"(\d{1,6}(?:\.\d+)?)\s*(h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|m(?:onths?)?|y(?:ears?)?|)"
 
@@ -49,14 +50,14 @@ def login_options(**more: Any) -> Callable[[Command], Command]:
     )
 
 
-def _keep_login(context: click.Context, option: click.Parameter, value: object) -> None:
-    context.meta.setdefault("login", {})[option.name] = value
+def _keep_login(_: click.Context, option: click.Parameter, value: object) -> None:
+    _LOGIN[str(option.name)] = value
 
 
 def _read_remote(url: str) -> Iterator[list[bytes]]:
     from spamfilter.folders.saved import read_folder
 
-    return read_folder(url, warn, **click.get_current_context().meta.get("login", {}))
+    return read_folder(url, warn, **_LOGIN)
 
 
 model_choice = click.Choice(MODEL_NAMES, case_sensitive=False)

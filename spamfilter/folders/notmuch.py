@@ -90,7 +90,7 @@ class Notmuch(Account):
     def _search(self, output: str, query: str) -> list[str]:
         options = f"--output={output}", "--format=text0", "--exclude=false", "--sort=oldest-first"
         found = self._run("search", *options, "--", query).split("\0")[:-1]
-        return found if output == "files" else list(map(_bare_id, found))
+        return found if output == "files" else [each.removeprefix("id:") for each in found]
 
     def _run(self, *arguments: str) -> str:
         try:
@@ -113,11 +113,6 @@ def _folder_of(directory: str) -> str:
 
 def _term(prefix: str, value: str) -> str:
     return '{}:"{}"'.format(prefix, value.replace('"', '""'))
-
-
-def _bare_id(term: str) -> str:
-    value = term.removeprefix("id:")
-    return value[1:-1].replace('""', '"') if value.startswith('"') else value
 
 
 def _messages(nested: Any) -> Iterator[dict[str, Any]]:

@@ -130,3 +130,26 @@ def test_undo_gives_an_unlabelled_message_back(engine, trained):
         review.answer("spam")
         assert review.undo() and not review.undo()
     assert (labels(engine)[1], trained.check()) == ("unlabelled", [])
+
+
+def test_the_whole_message_can_be_viewed(engine, tmp_path):
+    long = STRANGE.replace(b"Subject:", b"X-Odd: one\nSubject:") + b"line\n" * 25 + b"the very end\n"
+    with Terminal(write_mbox(tmp_path / "box", [long])) as terminal:
+        terminal.read()
+        first, last = terminal.press("v", " lines) "), terminal.press(" ", " lines) ")
+        assert ("X-Odd: one" in first, "the very end" in last, "\x07" in first) == (True, True, False)
+        assert "[h] ham" in terminal.press("q")
+
+
+def test_with_no_spam_known_it_offers_what_is_least_like_the_ham(db):
+    engine, inbox = Engine(load_settings()), [*mails("ham", 100), mail("spam", 0)]
+    with engine.learning("review") as learning:
+        for raw in inbox:
+            learning.teach(engine.entry(raw, "ham", "inferred"))
+        learning.flush()
+        review = Review(engine, learning, inbox)
+        assert review.message == inbox[-1]
+        review.answer("spam")
+        assert engine.known()[:2] == (100, 1)
+        review.undo()
+    assert engine.labels([digest(inbox[-1])])[digest(inbox[-1])][1:3] == ("ham", "inferred")

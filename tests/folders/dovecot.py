@@ -51,7 +51,7 @@ passdb {{
 }}
 userdb {{
   driver = static
-  args = uid={user} gid={group} home={root}/home/%u
+  args = uid={user} gid={group} home={root}/home/%u allow_all_users=yes
 }}
 namespace inbox {{
   inbox = yes
