@@ -46,7 +46,7 @@ SWITCHES: dict[str, Callable[[], AbstractContextManager[object]]] = {
     "fitted weights": lambda: patch("spamfilter.models.fitting.fit", lambda *_: Fit()),
     "caution": lambda: patch("spamfilter.models.fieldwise.caution", lambda *_: 0.0),
 }
-PARTS = (NOTHING, *FIELD_NAMES, *list(SWITCHES)[1:])
+PARTS = (NOTHING, *(name for name in FIELD_NAMES if name != "markup"), *list(SWITCHES)[1:])
 
 
 def without_field(vector: Vector, field: str) -> Vector:

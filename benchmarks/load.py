@@ -112,7 +112,7 @@ def main(clients: int, seconds: float, lessons: float) -> None:
         use_default_settings(Path(folder))
         for label in (HAM, SPAM):
             spamfilter.learn((message(label, number) for number in range(TRAINING)), label)
-        with daemon(db, "--allow-tell") as port:
+        with daemon(db, db.with_name("log"), "--allow-tell") as port:
             load, started = Load(port, seconds), time.monotonic()
             asyncio.run(load.run(clients, lessons))
             report(load, time.monotonic() - started)

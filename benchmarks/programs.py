@@ -40,10 +40,9 @@ def use_default_settings(empty_folder: Path) -> None:
 
 
 @contextmanager
-def daemon(db: Path, *options: str) -> Iterator[int]:
+def daemon(db: Path | str, log: Path, *options: str) -> Iterator[int]:
     """Serve spamd on loopback, and yield the port."""
     command = [*SPAMFILTER, "serve", "--spamd", "127.0.0.1:0", "--db", str(db), *options]
-    log = db.with_name("log")
     with log.open("w") as stderr, subprocess.Popen(command, stderr=stderr) as process:
         try:
             while not (announced := re.search(r"listening on .*:(\d+)\n", log.read_text())):

@@ -149,7 +149,7 @@ class Bench:
     def spamc(self) -> None:
         heading("Through the daemon", "A process for each message, which it reads from a pipe. Both get the same mail.")
         spamc, bogofilter, ours, theirs = installed("spamc"), self._bogofilter, cycle(self._test), cycle(self._test)
-        with daemon(self._store.db) as port:
+        with daemon(self._store.db, self._store.db.with_name("log")) as port:
 
             def ask() -> None:
                 command = [spamc, "-F", os.devnull, "-x", "-c", "-d", "127.0.0.1", "-p", port]

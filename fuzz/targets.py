@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["spamfilter"]):
     from spamfilter.features.links import Links
     from spamfilter.features.normalise import plainly
     from spamfilter.features.vector import Vector
-    from spamfilter.mail import exports, plain
+    from spamfilter.mail import addresses, exports, plain
     from spamfilter.mail.html.page import Page
     from spamfilter.mail.identity import identity, text_identity
     from spamfilter.mail.mbox import Splitter
@@ -73,6 +73,7 @@ def names(data: bytes) -> None:
     authentication.results(
         [("received" if line.startswith("from") else "authentication-results", line) for line in lines]
     )
+    addresses.mailboxes([("from", data.decode("latin-1"))], ("from",))
     links = Links()
     links.add_written(text)
     links.add(lines[0], lines[-1])

@@ -87,6 +87,17 @@ def test_review_ends_with_every_label(corpora):
     assert [row[0] for row in rows] == ["10", "40"]
 
 
+def test_the_first_day_is_measured_on_each_corpus(corpora):
+    (rows,) = tables(benchmark("first_day", corpora, "--trials", 1))
+    assert all(float(row[1]) < float(row[3]) for row in rows)
+
+
+@needs("redis-server", "redis-cli")
+def test_a_failover_gives_no_wrong_verdict_and_leaves_the_store_whole():
+    (rows,) = tables(benchmark("failover", "--trials", 1, "--timeout", 2))
+    assert [(row[1].endswith(" s"), row[2], row[5]) for row in rows] == [(True, "0", "whole")] * 2
+
+
 def test_load_is_answered():
     (rows,) = tables(benchmark("load", "--clients", 2, "--seconds", 1))
     assert rows[0][0] == "CHECK"

@@ -1,3 +1,4 @@
+import os
 import signal
 import sys
 import threading
@@ -142,6 +143,9 @@ def _watch_all(accounts: dict[str, AccountSettings], job_for: Jobs, interval: in
 
     for account in accounts.items():
         threading.Thread(target=keep_watching, args=account, daemon=True).start()
+    for number, code in ((signal.SIGTERM, 0), (signal.SIGINT, 130)):
+        # An orderly exit could crash under a thread that is inside numpy.
+        signal.signal(number, lambda *_, code=code: os._exit(code))  # type: ignore[misc]
     threading.Event().wait()
 
 

@@ -54,7 +54,7 @@ def test_an_untrusted_certificate_is_refused(tmp_path):
 
 def test_a_user_limited_to_our_keys_and_no_dangerous_commands_can_do_everything(tmp_path):
     with RedisServer(tmp_path / "redis") as server:
-        server.call("ACL", "SETUSER", "mail", "on", ">p@ss/w", "~spamfilter:*", "+@all", "-@dangerous")
+        server.call("ACL", "SETUSER", "mail", "on", ">p@ss/w", "~spamfilter:*", "+@all", "-@dangerous", "+info")
         server.call("ACL", "SETUSER", "default", "off")
         store = train(f"redis://mail:p%40ss%2Fw@127.0.0.1:{server.port}", 3).site
         backup(store, str(tmp_path / "saved"))

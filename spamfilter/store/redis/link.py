@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -18,6 +18,8 @@ from spamfilter.store.redis import scripts
 from spamfilter.store.redis.url import RedisUrl
 
 _DEFAULTS = {"socket_connect_timeout": 3, "socket_timeout": 10, "protocol": 2}
+_FAILURES = exceptions.RedisError, exceptions.RedisClusterException, OSError, UnicodeError
+_MOST_NODES = 4  # that are tried in turn
 
 
 class RedisLink:
@@ -25,6 +27,7 @@ class RedisLink:
         self.location, self._url = url.location, url
         self._client: Any = None
         self._process = 0
+        self._known_urls = [url.text]
 
     def call(self, *command: str | bytes) -> Any:
         with self._explained():
@@ -48,22 +51,33 @@ class RedisLink:
             client.close()
 
     def _connect(self) -> Any:
+        """Of a cluster, any node that was once seen will do, since the one that was named may be the one that died."""
         if self._client is None or self._process != os.getpid():
-            # One retry replaces a connection that has gone stale. More would only keep the mail waiting.
-            retry = Retry(NoBackoff(), 1, (exceptions.ConnectionError,))
-            # The client is kept first so that `close` finds it, should the greeting fail.
-            self._client, self._process = redis.Redis.from_url(self._url.text, retry=retry, **_DEFAULTS), os.getpid()
-            greeting = self._client.execute_command("HELLO", 2)
-            if dict(zip(greeting[::2], greeting[1::2], strict=True)).get(b"mode") == b"cluster":
+            for url in self._known_urls[:-1]:
+                with suppress(*_FAILURES):
+                    return self._connect_to(url)
                 self.close()
-                self._client = redis.RedisCluster.from_url(self._url.text, retry=retry, **_DEFAULTS)
+            return self._connect_to(self._known_urls[-1])
+        return self._client
+
+    def _connect_to(self, url: str) -> Any:
+        # One retry replaces a connection that has gone stale. More would only keep the mail waiting.
+        retry = Retry(NoBackoff(), 1, (exceptions.ConnectionError,))
+        # The client is kept first so that `close` finds it, should the greeting fail.
+        self._client, self._process = redis.Redis.from_url(url, retry=retry, **_DEFAULTS), os.getpid()
+        greeting = self._client.execute_command("HELLO", 2)
+        if dict(zip(greeting[::2], greeting[1::2], strict=True)).get(b"mode") == b"cluster":
+            self.close()
+            self._client = redis.RedisCluster.from_url(url, retry=retry, **_DEFAULTS)
+            others = [self._url.at(node.host, node.port) for node in self._client.get_nodes()]
+            self._known_urls = list(dict.fromkeys([url, self._url.text, *others]))[:_MOST_NODES]
         return self._client
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (exceptions.RedisError, exceptions.RedisClusterException, OSError, UnicodeError) as error:
+        except _FAILURES as error:
             self.close()
             raise self._explain(error) from None
 

@@ -24,6 +24,12 @@ class RedisUrl(NamedTuple):
     def __repr__(self) -> str:
         return self.location
 
+    def at(self, host: str, port: int) -> str:
+        """Return the same URL for another server."""
+        parts = urlsplit(self.text)
+        login = "".join(parts.netloc.rpartition("@")[:2])
+        return parts._replace(netloc=f"{login}[{host}]:{port}" if ":" in host else f"{login}{host}:{port}").geturl()
+
     def censor(self, message: str) -> str:
         """A server that does not know a command quotes its arguments, perhaps cut short."""
         message = message.partition(", with args beginning")[0]
