@@ -3,8 +3,8 @@
 \b
     python -m benchmarks.failover
 
-It needs redis-server and redis-cli. Everything is made up, and stays on loopback. In the second kind of trial the replica
-is cut off for the last two seconds before the kill, as it would be by a fault in the network.
+It needs redis-server and redis-cli. Everything is made up, and stays on loopback. In the second kind of trial the
+replica is cut off for the last two seconds before the kill, as it would be by a fault in the network.
 """
 
 import itertools

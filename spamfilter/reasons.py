@@ -25,7 +25,7 @@ MEANINGS = {
     "length": "the length of its text",
     "absent": "features that it lacks",
     "prior": "the starting point for any mail",
-    "caution": "taken off, since not every kind of ham has been seen",
+    "caution": "caution, in case it is a new kind of real mail",
 }
 _TOPICS = {
     **dict.fromkeys(("subject", "body", "pairs", "style"), "wording"),

@@ -48,7 +48,7 @@ Said = tuple[Level, str, str]
 def examine(engine: Engine, quiet_days: float, thorough: bool = True) -> Iterator[Finding]:
     """Unless `thorough`, it connects to no account and does not sum the store."""
     accounts = saved_accounts()
-    store = list(_guarded("store", partial(_store, engine, thorough), "mail cannot be filtered until that is mended"))
+    store = list(examine_store(engine, thorough))
     yield from store
     for name, account in accounts.items():
         check = partial(_account, engine, name, account, thorough)
@@ -59,6 +59,10 @@ def examine(engine: Engine, quiet_days: float, thorough: bool = True) -> Iterato
     if not any(finding.level == "problem" for finding in store):
         yield from _guarded("verdicts", partial(_verdicts, engine, quiet_days), "mend the history")
         yield from _guarded("lessons", partial(_lessons, engine), "mend the store")
+
+
+def examine_store(engine: Engine, thorough: bool = False) -> Iterator[Finding]:
+    return _guarded("store", partial(_store, engine, thorough), "mail cannot be filtered until that is mended")
 
 
 def _guarded(topic: str, check: Callable[[], Iterator[Said]], remedy: str) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ from spamfilter.errors import SpamfilterError, describe
 from spamfilter.features import bag
 
 # In the order that help lists them. Each is `command` in the module of its name.
-COMMANDS = """setup doctor score learn forget explain tokens eval status history stats rules check log undo redo
+COMMANDS = """setup doctor web score learn forget explain tokens eval status history stats rules check log undo redo
     sync review campaigns filter serve backup restore prune""".split()
 _BUILD = "interpreted" if bag.__file__.endswith(".py") else "compiled"
 

@@ -8,6 +8,7 @@ from spamfilter.cli import common
 from spamfilter.cli.history import open_history
 from spamfilter.cli.rows import json_line
 from spamfilter.display import printable
+from spamfilter.history.history import Query
 from spamfilter.history.stats import Week, count_weeks, in_words, trend
 
 _BAR = 30  # columns
@@ -27,7 +28,8 @@ def command(most: int, user: str | None, output_format: str, **flags: Any) -> No
 
     It counts the verdicts in `history`. A mistake counts once it has been corrected.
     """
-    site, users = count_weeks(open_history(common.open_engine(**flags)), most, user)
+    history = open_history(common.open_engine(**flags))
+    site, users = count_weeks(history.with_lessons(history.search(Query(user=user))), most)
     if output_format == "json":
         click.echo(json_line(_facts(site) | {"users": {name: _facts(w) for name, w in users.items()}}), nl=False)
         return
@@ -49,7 +51,7 @@ def _lines(weeks: Sequence[Week]) -> Iterator[str]:
         return
     yield ""
     yield f"{'7 days from':11}{'mail':>8}{'caught':>8}{'missed':>8}{'rescued':>9}  # caught  o missed  ! rescued"
-    longest = max(_BAR, *(week.spam + week.missed for week in weeks))
+    longest = max(_BAR, *(week.mistaken_or_caught for week in weeks))
     for week in weeks:
         parts = ("#", week.caught), ("o", week.missed), ("!", week.rescued)
         bar = "".join(sign * max(round(count * _BAR / longest), count > 0) for sign, count in parts)

@@ -145,7 +145,7 @@ def _watch_all(accounts: dict[str, AccountSettings], job_for: Jobs, interval: in
         threading.Thread(target=keep_watching, args=account, daemon=True).start()
     for number, code in ((signal.SIGTERM, 0), (signal.SIGINT, 130)):
         # An orderly exit could crash under a thread that is inside numpy.
-        signal.signal(number, lambda *_, code=code: os._exit(code))  # type: ignore[misc]
+        signal.signal(number, lambda *_, code=code: os._exit(code))
     threading.Event().wait()
 
 

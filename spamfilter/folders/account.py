@@ -71,7 +71,7 @@ class Account(ABC):
         return self.fetch(folder, keys)
 
     @abstractmethod
-    def move(self, folder: Folder, key: str, target: Folder) -> bool:
+    def move(self, folder: Folder, key: str, target: Folder, even_if_read: bool = False) -> bool:
         """Move a copy, unchanged and under a new key. Say whether it was still there to be moved."""
 
     @abstractmethod

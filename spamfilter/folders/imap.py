@@ -82,10 +82,10 @@ class Imap(Account):
             lot = self._fetch(folder, keys[first : first + _FETCH_LOT], ["BODY.PEEK[HEADER]", "INTERNALDATE"])
             yield from (Fetched(key, data.get(b"BODY[HEADER]") or b"", _arrival(data)) for key, data in lot.items())
 
-    def move(self, folder: Folder, key: str, target: Folder) -> bool:
+    def move(self, folder: Folder, key: str, target: Folder, even_if_read: bool = False) -> bool:
         with self._session() as client:
             uids = list(self._uids(folder, [key], writable=True))
-            if not uids or not client.search(["UID", uids[0], "UNSEEN", "UNDELETED"]):
+            if not uids or not client.search(["UID", uids[0], "ALL" if even_if_read else "UNSEEN", "UNDELETED"]):
                 return False
             if client.has_capability("MOVE"):
                 client.move(uids, target.name)

@@ -73,7 +73,7 @@ class Maildir(Account):
                 if os.path.exists(path):
                     self._warn(f"skipped {error}")
 
-    def move(self, folder: Folder, key: str, target: Folder) -> bool:
+    def move(self, folder: Folder, key: str, target: Folder, even_if_read: bool = False) -> bool:
         """The name is new, since the old one may hold mbsync's UID, which means another message in another folder."""
         file = self._files[folder.name][key]
         box, name = os.path.split(file)

@@ -47,6 +47,10 @@ class Memory:
             self.traces = {digest: _load_trace(note) for digest, note in notes.items()}
         self._saved_folders = dict(self.folders)
 
+    @staticmethod
+    def knows(ledger: Ledger, location: str, digest: str) -> bool:
+        return bool(ledger.notes(f"sync/{_short(location)}/{digest}"))
+
     def put(self, digest: str, trace: Trace) -> None:
         if trace != self.traces.get(digest):
             self.traces[digest] = trace
@@ -72,7 +76,7 @@ class Memory:
 
 
 @contextmanager
-def sole_sync(ledger: Ledger, location: str) -> Iterator[None]:
+def sole_sync(ledger: Ledger, location: str, is_a_pass: bool = True) -> Iterator[None]:
     """Wait for any other pass over this account on this machine: each would take the other's filing for the user's."""
     import fcntl
 
@@ -82,7 +86,8 @@ def sole_sync(ledger: Ledger, location: str) -> Iterator[None]:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
         with suppress(PermissionError):
-            os.utime(path)
+            if is_a_pass:
+                os.utime(path)
 
 
 def last_synced(store: str, location: str) -> float | None:

@@ -59,10 +59,12 @@ class Notmuch(Account):
                 except (SourceError, FileNotFoundError) as error:
                     self._warn(f"skipped {error}")
 
-    def move(self, folder: Folder, key: str, target: Folder) -> bool:
-        query = f"{_term('id', key)} and tag:unread and tag:inbox"
+    def move(self, folder: Folder, key: str, target: Folder, even_if_read: bool = False) -> bool:
+        query = _term("id", key) + ("" if even_if_read else " and tag:unread and tag:inbox")
+        changes = "+spam -inbox -ham -notspam" if target.name == "Junk" else "-spam -junk +inbox"
+        changes += " +ham" * (folder.name == "Junk" != target.name)  # its file stays in a folder of junk
         if is_there := bool(self._search("messages", query)):
-            self._run("tag", "+spam", "-inbox", "--", query)
+            self._run("tag", *changes.split(), "--", query)
         return is_there
 
     def finish_move(self, folder: Folder, key: str) -> None:

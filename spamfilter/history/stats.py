@@ -2,19 +2,21 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from spamfilter.counts import HAM, SPAM
 from spamfilter.display import plural
-from spamfilter.history.history import DAY, History, Query
-from spamfilter.history.rows import now
+from spamfilter.history.history import DAY
+from spamfilter.history.rows import Row, now
+from spamfilter.store.records import Entry
 
 WEEK = 7 * DAY
 _CLEAR_CHANGE = 2.0  # standard errors
 _FEWEST = 20  # messages on each side of a comparison
 
+Judged = tuple[Row, Entry | None]  # with its lesson
 Trend = Literal["worse", "better", "steady", "unknown"]
 _TRENDS: dict[Trend, str] = {
     "worse": "It is getting worse: it was corrected clearly more often than in the weeks before.",
@@ -41,8 +43,21 @@ class Week:
     def caught(self) -> int:
         return self.spam - self.rescued
 
+    @property
+    def mistaken_or_caught(self) -> int:
+        return self.spam + self.missed
 
-def count_weeks(history: History, most: int, user: str | None = None) -> tuple[list[Week], dict[str, list[Week]]]:
+
+class Outcome(NamedTuple):
+    """What a cost ratio would have done."""
+
+    cost_ratio: float
+    held: int
+    ham_held: int  # of the mail that has been taught
+    spam_passed: int
+
+
+def count_weeks(judged: Iterable[Judged], most: int) -> tuple[list[Week], dict[str, list[Week]]]:
     """Return the weeks of all mail, and of each user's. The first ends now; the last is the oldest with mail."""
     end = now()
 
@@ -50,14 +65,28 @@ def count_weeks(history: History, most: int, user: str | None = None) -> tuple[l
         return [Week(end - WEEK * (back + 1)) for back in range(most)]
 
     site, users, used = blank(), defaultdict[str, list[Week]](blank), 1
-    for row, lesson in history.with_lessons(history.search(Query(user=user, since=end - most * WEEK + 1))):
+    for row, lesson in judged:
         back, label = max(end - row.time, 0) // WEEK, lesson and lesson.label
+        if back >= most:
+            break
         used = max(used, back + 1)
         for week in (site[back], *([users[row.user][back]] if row.user else [])):
             setattr(week, row.verdict, getattr(week, row.verdict) + 1)
             week.rescued += row.verdict == "spam" and label == HAM
             week.missed += row.verdict != "spam" and label == SPAM
     return site[:used], {name: weeks[:used] for name, weeks in sorted(users.items())}
+
+
+def what_if(judged: Iterable[Judged], cost_ratios: Iterable[float]) -> list[Outcome]:
+    """Leave out what a rule decided. With no mail there is no outcome."""
+    scored = [(row.log_odds, lesson and lesson.label) for row, lesson in judged if not row.rule]
+    outcomes = []
+    for ratio in cost_ratios if scored else ():
+        cut = math.log(ratio)
+        held = [label for log_odds, label in scored if log_odds > cut]
+        passed = sum(label == SPAM for _, label in scored) - held.count(SPAM)
+        outcomes.append(Outcome(ratio, len(held), held.count(HAM), passed))
+    return outcomes
 
 
 def trend(weeks: Sequence[Week]) -> Trend:
@@ -81,7 +110,7 @@ def in_words(weeks: Sequence[Week]) -> list[str]:
     return [
         f"In the last 7 days, of {plural(last.messages, 'message')}, it caught {last.caught:,} spam{share} "
         f"and missed {last.missed:,}.",
-        f"{plural(last.rescued, 'real mail')} had to be rescued, and it was unsure of {last.unsure:,}.",
+        f"Of the mail that it held, {last.rescued:,} had to be rescued. It was unsure of {last.unsure:,}.",
         _TRENDS[trend(weeks)],
     ]
 

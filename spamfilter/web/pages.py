@@ -1,0 +1,116 @@
+"""What each page shows."""
+
+from itertools import islice
+
+from flask import Blueprint, abort, render_template, request
+
+from spamfilter.care.doctor import examine, examine_store
+from spamfilter.history.history import DAY, FOREVER, Query
+from spamfilter.history.rows import CLUES, now
+from spamfilter.history.stats import WEEK, count_weeks, in_words, what_if
+from spamfilter.reasons import MEANINGS
+from spamfilter.web.context import chosen_user, engine, site
+
+pages = Blueprint("pages", __name__)
+
+VIEWS = {  # each with its title and its verdicts
+    "": ("Held and unsure", ("spam", "unsure")),
+    "spam": ("Held", ("spam",)),
+    "unsure": ("Unsure", ("unsure",)),
+    "ham": ("Passed", ("ham",)),
+    "all": ("All", ()),
+}
+PERIODS = {0: "Any time", 1: "Last 24 hours", 7: "Last 7 days", 30: "Last 30 days"}
+_ROWS, _RULES, _RUNS, _STEPS, _DOUBTS = 50, 100, 20, 5, 50  # on one page
+_WEEKS, _RECENT_DAYS, _QUIET_DAYS = 12, 30, 3
+_COST_RATIOS = 9, 30, 99, 300, 999
+_SHOWN_SHARE = 0.05
+
+
+def _number(name: str) -> int:
+    return max(0, min(request.args.get(name, 0, int), FOREVER))
+
+
+@pages.get("/")
+def mail() -> str:
+    view, words, days = request.args.get("view", ""), request.args.get("q", "").strip(), _number("days")
+    if view not in VIEWS or days not in PERIODS:
+        abort(404)
+    history, before = engine().history, _number("before")
+    query = Query(
+        VIEWS[view][1], chosen_user() or None, "", words.split(), days and now() - days * DAY, before or FOREVER
+    )
+    rows = list(islice(history.search(query), _ROWS + 1))
+    return render_template(
+        "mail.html",
+        listed=list(history.with_lessons(rows[:_ROWS])),
+        older=rows[_ROWS - 1].time if len(rows) > _ROWS else 0,
+        search={"view": view, "q": words, "days": days},
+        before=before,
+        is_on=history.is_on,
+        is_empty=not rows and not next(history.search(Query()), None),
+        views=VIEWS,
+        periods=PERIODS,
+    )
+
+
+@pages.get("/mail/<name>")
+def why(name: str) -> str:
+    history = engine().history
+    row = history.row(name) or abort(404, "That message is not in the history. It may have aged out.")
+    explanation = history.explanation(row, CLUES)
+    shares = sorted(explanation.shares.items(), key=lambda share: -abs(share[1]))
+    return render_template(
+        "why.html",
+        row=row,
+        lesson=history.lessons([row])[0],
+        explanation=explanation,
+        shares=[(MEANINGS.get(term, term), share) for term, share in shares if abs(share) >= _SHOWN_SHARE],
+        results=[result.split("=") for result in dict.fromkeys(history.detail(row).authentication)],
+    )
+
+
+@pages.get("/overview")
+def overview() -> str:
+    history, cost_ratio = engine().history, site().settings.cost_ratio
+    judged = list(history.with_lessons(history.search(Query(user=chosen_user() or None, since=now() - _WEEKS * WEEK))))
+    weeks, recent = count_weeks(judged, _WEEKS)[0], now() - _RECENT_DAYS * DAY
+    return render_template(
+        "overview.html",
+        weeks=weeks,
+        sentences=in_words(weeks),
+        status=engine().for_user(chosen_user()).status(),
+        findings=list(
+            islice(examine_store(engine()), 1) if site().is_demo else examine(engine(), _QUIET_DAYS, thorough=False)
+        ),
+        outcomes=what_if([each for each in judged if each[0].time > recent], sorted({*_COST_RATIOS, cost_ratio})),
+        cost_ratio=cost_ratio,
+        days=_RECENT_DAYS,
+    )
+
+
+@pages.get("/rules")
+def rules() -> str:
+    words, first = request.args.get("q", "").strip(), _number("first")
+    every = engine().for_user(chosen_user()).upkeep.rules()
+    found = sorted((each for each in every.items() if words.lower() in each[0]), key=lambda each: -each[1].time)
+    following = first + _RULES if len(found) > first + _RULES else 0
+    shown = found[first : first + _RULES]
+    others = [] if chosen_user() else engine().upkeep.users_with_rules()
+    return render_template(
+        "rules.html", rules=shown, total=len(every), words=words, first=first, following=following, others=others
+    )
+
+
+@pages.get("/lessons")
+def lessons() -> str:
+    own, first = engine().for_user(chosen_user()), _number("first")
+    runs, doubted = own.upkeep.runs(), own.ledger.state().fit.doubted
+    return render_template(
+        "lessons.html",
+        runs=[(run, own.upkeep.steps(run, _STEPS), own.upkeep.rule_steps(run, _STEPS)) for run in runs[first:][:_RUNS]],
+        first=first,
+        following=first + _RUNS if len(runs) > first + _RUNS else 0,
+        doubted=list(own.labels(doubted[:_DOUBTS]).values()),
+        more_doubted=max(len(doubted) - _DOUBTS, 0),
+    )

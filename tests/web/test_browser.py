@@ -1,0 +1,180 @@
+"""The page as a person uses it, in Chromium."""
+
+import base64
+from contextlib import contextmanager
+
+import pytest
+
+from spamfilter import Filter
+from tests.store.helpers import cli
+from tests.support import mail, mails, run, sent_by
+from tests.web.serving import deliver, web
+
+pytestmark = pytest.mark.slow
+
+HAM, SPAM = mail("ham", 900), sent_by(mail("spam", 900), "Shop <news@shop.example>")
+
+
+@pytest.fixture
+def visit(chromium):
+    """Return a context manager that starts the page, and yields a tab. Nothing may fail, or load from elsewhere."""
+
+    @contextmanager
+    def open_tab(*flags, **options):
+        with web(*flags) as link, chromium.new_context(**options) as context:
+            tab, faults = context.new_page(), []
+            tab.on("console", lambda message: faults.append(message.text))
+            tab.on("request", lambda each: each.url.startswith(link.partition("?")[0]) or faults.append(each.url))
+            tab.goto(link)
+            yield tab
+            assert faults == []
+
+    return open_tab
+
+
+def press(tab, name, within="main"):
+    """Press the first button of that name, and return the notice."""
+    with tab.expect_navigation():
+        tab.locator(within).get_by_role("button", name=name, exact=True).first.click()
+    return " ".join(tab.locator(".notice p").all_inner_texts())
+
+
+def follow(tab, name):
+    with tab.expect_navigation():
+        tab.get_by_role("link", name=name, exact=True).click()
+
+
+def state():
+    with Filter() as spamfilter:
+        rules = [line for line in cli("rules").splitlines() if not line.startswith("spamfilter:")]
+        return spamfilter.status().ham - 200, spamfilter.status().spam - 200, rules
+
+
+def test_finding_reading_rescuing_and_allowing(trained, visit):
+    deliver(HAM, SPAM, *mails("spam", 3, 901))
+    with visit() as tab:
+        assert tab.locator(".mail").count() == 4
+        tab.get_by_role("searchbox").fill("SHOP.example")
+        press(tab, "Search")
+        tab.locator("a.subject").click()
+        assert tab.locator(".lead").inner_text().startswith("Spam, mostly for its ")
+        assert tab.locator(".shares rect").first.bounding_box()["width"] > 50
+        assert press(tab, "Not spam") == "Learned 1 message as not spam. Did not move it: no account is saved."
+        press(tab, "Always allow")
+    following = run("filter", stdin=sent_by(mail("spam", 950), "news@shop.example")).stdout
+    assert b"X-Spam-Verdict: ham" in following
+
+
+@pytest.mark.parametrize(
+    ("button", "after"),
+    [
+        ("Not spam", (1, 0, [])),
+        ("Spam", (0, 1, [])),
+        ("Always allow", (0, 0, ["allow news@shop.example"])),
+        ("Block", (0, 0, ["block news@shop.example"])),
+    ],
+)
+def test_each_action_is_undone_at_once_or_after_a_restart(trained, visit, button, after):
+    deliver(SPAM)
+    with visit(java_script_enabled=False) as tab:
+        press(tab, button, ".mail")
+        assert state() == after
+        assert (press(tab, "Undo"), state()) == ("Undone.", (0, 0, []))
+        assert (press(tab, "Redo"), state()) == ("Redone.", after)
+    with visit() as tab:
+        follow(tab, "Lessons")
+        assert (press(tab, "Undo"), state()) == ("Undone.", (0, 0, []))
+
+
+def test_a_selection_by_keyboard_across_users(on_each_backend, visit):
+    deliver(SPAM, user="ann")
+    deliver(mail("spam", 901), user="bob")
+    with visit() as tab:
+        tab.get_by_label("Select all").press("Space")
+        tab.keyboard.press("Enter")
+        for _ in range(4):
+            tab.keyboard.press("Tab")
+        with tab.expect_navigation():
+            tab.keyboard.press("Enter")
+        assert tab.locator(".notice").inner_text().startswith("Mail from 2 senders for ann, bob is now blocked.")
+        assert (state(), cli("rules", "--user", "ann")) == ((0, 0, []), "block news@shop.example\n")
+        press(tab, "Undo")
+        assert "no rules" in cli("rules")
+        tab.get_by_label("Whose mail").select_option("bob")
+        press(tab, "Show", "header")
+        assert tab.locator(".mail").count() == 1
+
+
+def test_a_saved_accounts_message_is_moved_and_sync_takes_that_for_no_drag(box, trained, visit):
+    login = ["--password-command", "printenv SPAMFILTER_IMAP_PASSWORD"] * (len(box.arguments) > 1)
+    cli("setup", *box.arguments, *login, "--yes", "--no-service")
+    box.deliver("INBOX", SPAM)
+    cli("sync")
+    with visit() as tab:
+        assert press(tab, "Not spam", ".mail").endswith("Moved it out of Junk.")
+        assert (box.holds("INBOX", SPAM), box.holds(box.junk, SPAM), state()) == (1, 0, (1, 0, []))
+    cli("sync")
+    with visit() as tab:
+        follow(tab, "Lessons")
+        assert press(tab, "Undo") == "Undone. Moved it into Junk."
+        cli("sync")
+        assert (box.holds("INBOX", SPAM), box.holds(box.junk, SPAM), state()) == (0, 1, (0, 0, []))
+
+
+def test_rules_are_added_refused_and_removed(trained, visit):
+    with visit() as tab:
+        follow(tab, "Rules")
+        for pattern, said in (("@co.uk", "public suffix"), ("@Example.net", "is now blocked")):
+            tab.get_by_label("Address or @domain").fill(pattern)
+            assert said in press(tab, "Block")
+        press(tab, "Remove @example.net")
+        assert state() == (0, 0, [])
+        press(tab, "Undo")
+        assert state() == (0, 0, ["block @example.net"])
+
+
+def test_a_doubted_label_is_settled(trained, visit):
+    trained.learn([*mails("ham", 60), SPAM], "ham")
+    with visit() as tab:
+        follow(tab, "Lessons")
+        press(tab, "Spam")
+        assert (state(), trained.status().doubted) == ((0, 1, []), 0)
+
+
+def test_paging_and_the_overview(trained, visit):
+    deliver(*mails("spam", 60, 900), HAM)
+    trained.learn(HAM, "spam")
+    with visit() as tab:
+        follow(tab, "Older →")
+        assert tab.locator(".mail").count() == 10
+        follow(tab, "Overview")
+        assert tab.locator(".weeks td.figure").all_inner_texts() == ["61", "60", "1", "0"]
+        assert tab.locator("tr:has(.badge) td").all_inner_texts() == ["60", "0", "1"]
+
+
+def test_mail_text_stays_text_and_fits_a_phone(trained, visit):
+    hostile = '<img src=//example.net/x onerror=alert(1)><a href="//example.net">\u202e发票' + "W" * 3000
+    subject = b"Subject: =?utf-8?b?" + base64.b64encode(hostile.encode()) + b"?=\nX-Was: "
+    deliver(sent_by(SPAM.replace(b"Subject: ", subject), f'"<b>" <{"x" * 200}@example.net>'), user="<i>" + "y" * 200)
+    with visit(viewport={"width": 320, "height": 600}, color_scheme="dark") as tab:
+        steps = [lambda: tab.locator("a.subject").click(), lambda: press(tab, "Not spam"), lambda: press(tab, "Block")]
+        for step in [lambda: None, *steps, *(lambda name=name: follow(tab, name) for name in ("Overview", "Lessons"))]:
+            step()
+            assert tab.locator("img, b, i, a[href*='example.net']").count() == 0
+            assert tab.evaluate("document.documentElement.scrollWidth") == 320
+        assert '<a href="//example.net"> ' in tab.locator(".steps").first.inner_text()
+
+
+def test_empty_pages_say_what_to_do(visit, db):
+    with visit() as tab:
+        for name, advice in {"Mail": "setup", "Overview": "setup", "Rules": "Add one", "Lessons": "setup"}.items():
+            follow(tab, name)
+            assert advice in tab.locator("main").inner_text()
+    assert not db.exists()
+
+
+def test_the_demo_touches_no_real_store(visit, db):
+    with visit("--demo") as tab:
+        assert tab.locator("a.subject").first.inner_text() == "A free loaf with your next order"
+        assert press(tab, "Not spam", ".mail").startswith("Learned 1 message")
+    assert not db.exists()
