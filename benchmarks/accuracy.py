@@ -24,7 +24,9 @@ from benchmarks.trials import (
     spam_caught,
     thinly_trained,
 )
+from spamfilter.evaluation.bogofilter import replay as replay_bogofilter
 from spamfilter.evaluation.examples import Labelled, prepare
+from spamfilter.evaluation.habits import Habit
 from spamfilter.evaluation.metrics import errors_at
 from spamfilter.evaluation.replay import Trial, replay
 from spamfilter.settings import Settings
@@ -189,7 +191,7 @@ def _ours(corpus: Corpus) -> Trial:
 
 
 def _theirs(corpus: Corpus) -> Trial:
-    return bogofilter.online(corpus.messages)
+    return replay_bogofilter(corpus.examples, Habit())
 
 
 def _both(training: Sequence[Labelled], test: Sequence[Labelled]) -> tuple[Trial, Trial]:

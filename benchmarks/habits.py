@@ -70,7 +70,7 @@ class Theirs:
     def learn(self, lessons: Sequence[Taught]) -> None:
         messages = [Labelled(label == SPAM, raw) for raw, label, _ in lessons]
         mboxes = write_classes(self._folder / "lessons", messages)
-        self._bogofilter.learn({label: mbox for label, mbox in mboxes.items() if mbox.stat().st_size})
+        self._bogofilter.learn_mboxes({label: mbox for label, mbox in mboxes.items() if mbox.stat().st_size})
 
     def judge(self, messages: Sequence[Labelled]) -> list[Verdict]:
         return self._bogofilter.verdicts(write_mbox(self._folder / "day", messages))

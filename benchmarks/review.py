@@ -24,7 +24,7 @@ from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
 from spamfilter.triage.review import Review
 
-Labelled = dict[bytes, Label]
+Labelled = dict[bytes | str, Label]
 STEPS = (10, 15, 20, 30, 50, 75, 100, 150, 200, 300, 400, 600, 800, 1200, 1600, 2400, 3200, 4800, 6400)
 
 

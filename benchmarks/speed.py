@@ -75,7 +75,7 @@ class Bench:
         with one_core():
             self._compare(
                 ("`spamfilter learn`", lambda: Store(self._folder() / "db").learn(mboxes)),
-                ("bogofilter", lambda: Bogofilter(self._folder()).learn(mboxes)),
+                ("bogofilter", lambda: Bogofilter(self._folder()).learn_mboxes(mboxes)),
             )
 
     def start(self) -> None:
@@ -189,7 +189,7 @@ class Bench:
     @cached_property
     def _bogofilter(self) -> Bogofilter:
         bogofilter = Bogofilter(self._folder())
-        bogofilter.learn(write_classes(self._scratch / "lessons", self._training))
+        bogofilter.learn_mboxes(write_classes(self._scratch / "lessons", self._training))
         return bogofilter
 
     @cached_property

@@ -3,7 +3,8 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Self
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Self
 
 from spamfilter.counts import LABELS, Label
 from spamfilter.engine import Engine
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Messages = bytes | str | Iterable[bytes | str]
+_BATCH = 200
 
 
 class Filter:
@@ -61,6 +63,14 @@ class Filter:
     def score(self, message: bytes | str) -> Score:
         with self._lock:
             return self._engine.score(_checked(message))
+
+    def score_many(self, messages: Messages) -> list[Score]:
+        """Score any number of messages, in order. It is quicker than a call for each."""
+        each, scores = _each(messages), []
+        while batch := list(islice(each, _BATCH)):
+            with self._lock:
+                scores += self._engine.score_batch(batch)
+        return scores
 
     def explain(self, message: bytes | str) -> Explanation:
         with self._lock:
@@ -114,8 +124,8 @@ class Filter:
             self._lock.acquire()
 
 
-def read_mail(*sources: str | os.PathLike[str]) -> Iterator[bytes]:
-    """Yield each message in mboxes, Maildirs, folders and single files. Warn of a file in a folder that is not mail."""
+def read_mail(*sources: str | os.PathLike[str]) -> Iterator[Any]:
+    """Yield the `bytes` of each mail in files and folders, or the `str` in the `text` column of each row of a table."""
     import warnings
 
     return (mail.raw for mail in Reader(warn=warnings.warn).messages([os.fspath(path) for path in sources]))

@@ -68,6 +68,11 @@ def load_settings(**flags: object) -> Settings:
     return Settings(**values)
 
 
+def checked_settings(**given: object) -> Settings:
+    """Take these values alone, with no config file or environment."""
+    return Settings(**{name: _parse(name, value, name) for name, value in given.items() if value is not None})
+
+
 def configured_store() -> str:
     """Return the store that is used without a flag or the environment."""
     if given := _from_config(config_path()).get("db"):

@@ -98,6 +98,11 @@ def test_a_failover_gives_no_wrong_verdict_and_leaves_the_store_whole():
     assert [(row[1].endswith(" s"), row[2], row[5]) for row in rows] == [(True, "0", "whole")] * 2
 
 
+def test_campaigns_are_measured_on_two_folders(corpora):
+    (rows,) = tables(benchmark("campaigns", corpora, "--trials", 1))
+    assert [row[0] for row in rows] == ["20 spam and 20 ham", "20 spam and 5 ham"]
+
+
 def test_load_is_answered():
     (rows,) = tables(benchmark("load", "--clients", 2, "--seconds", 1))
     assert rows[0][0] == "CHECK"

@@ -10,11 +10,12 @@ from spamfilter import Filter, read_mail
 from spamfilter.engine import Engine
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
+from spamfilter.folders.saved import saved_accounts
 from spamfilter.settings import load_settings
 from spamfilter.store import records
 from tests.redis_servers import RedisServer
 from tests.store.helpers import engine_on, put
-from tests.support import json_lines, run
+from tests.support import json_lines, mail, run, sent_by
 
 pytestmark = pytest.mark.slow
 
@@ -68,6 +69,23 @@ def test_it_opens_whole(release, kept_as, db, redis_from):
     run("undo")
     assert (Filter().status().spam, Filter().check()) == (status.spam + 1, [])
     assert Filter().learn(read_mail(release / "learned-spam.mbox"), "spam").known == status.spam
+
+
+@pytest.mark.parametrize("kept_as", ["store.db", "dump.rdb"])
+def test_rules_correspondents_the_history_and_accounts_open_whole(kept_as, db, redis_from):
+    release = TESTS / "fixtures/format-4"
+    for name in ("store.db", "store.db.history", "config.toml"):
+        shutil.copy(release / name, db.parent)
+    if kept_as == "dump.rdb":
+        redis_from(release / kept_as)
+    senders = "a@shop.example", "ads@shop.example", "pal@else.example"
+    rules = [Filter(cost_ratio=1).score(sent_by(mail("spam", 900), sender)).rule for sender in senders]
+    assert rules == ["allow @shop.example", "block ads@shop.example", "correspondent"]
+    rows = json_lines("history")
+    assert [(row["user"], row["log_odds"] > 0) for row in rows] == [("reader", True), ("reader", False)]
+    assert b"The strongest tokens" in run("explain", "--id", rows[0]["id"]).stdout
+    assert b"1 new" in run("learn", "--spam", "--id", rows[0]["id"]).stdout
+    assert saved_accounts()["home"].junk == ["Held"]
 
 
 @pytest.mark.parametrize("pruned", [False, True])

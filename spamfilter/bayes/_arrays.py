@@ -17,17 +17,22 @@ def is_sparse(X: object) -> bool:
 
 
 def check_shape(shape: tuple[int, ...], columns: int | None) -> None:
-    if len(shape) != 2 or shape[1] == 0:
-        raise ValueError(f"X must have a row for each sample and at least one column, not the shape {shape}")
+    """scikit-learn's checks look for certain words in these errors, and in those below."""
+    if len(shape) != 2:
+        raise ValueError(f"Reshape your data: X must have a row for each sample, not the shape {shape}")
+    if shape[1] == 0:
+        raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
     if columns is not None and shape[1] != columns:
-        raise ValueError(f"X has {shape[1]} columns, but the model has {columns}")
+        raise ValueError(f"X has {shape[1]} features, but it is expecting {columns} features as input")
 
 
 def as_matrix(X: ArrayLike, columns: int | None = None, *, missing: bool = False) -> Floats:
     """Check a dense matrix of numbers. With `missing`, NaN is allowed."""
     if is_sparse(X):
-        raise ValueError("X must be dense here: pass X.toarray()")
-    matrix = np.asarray(X, dtype=np.float64)
+        raise ValueError("X must be dense here, not sparse: pass X.toarray()")
+    if np.iscomplexobj(given := np.asarray(X)):
+        raise ValueError("Complex data not supported")
+    matrix = np.asarray(given, dtype=np.float64)
     check_shape(matrix.shape, columns)
     if not np.isfinite(matrix).all():
         if np.isinf(matrix).any():
@@ -38,13 +43,18 @@ def as_matrix(X: ArrayLike, columns: int | None = None, *, missing: bool = False
 
 
 def as_labels(y: ArrayLike, rows: int) -> Labels:
+    if y is None:
+        raise ValueError("this requires y to be passed, but the target y is None")
     labels = np.asarray(y)
+    labels = labels[:, 0] if labels.shape == (rows, 1) else labels
     if labels.shape != (rows,):
         raise ValueError(f"y must have one label for each of the {rows} rows, not the shape {labels.shape}")
     if rows == 0:
         raise ValueError("there are no rows to learn from")
-    if labels.dtype.kind == "f" and np.isnan(labels).any():
-        raise ValueError("y holds NaN")
+    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+        raise ValueError("y holds NaN or an infinite value")
+    if labels.dtype.kind == "f" and (labels % 1).any() and len(np.unique(labels)) > max(rows / 2, 20):
+        raise ValueError("y must hold classes, and it is continuous")
     return labels
 
 

@@ -5,19 +5,21 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spamfilter.bayes._arrays import Floats, Labels, log_sum_exp
+from spamfilter.bayes._arrays import Floats, Labels, as_labels, as_weights, log_sum_exp
+from spamfilter.bayes._estimator import Estimator, not_fitted
 
 
 def check_fitted(estimator: object) -> None:
     if not hasattr(estimator, "n_features_in_"):
-        raise ValueError(f"this {type(estimator).__name__} is not fitted yet: call fit first")
+        raise not_fitted(estimator)
 
 
-class Classifier(ABC):
+class Classifier(Estimator, ABC):
     """Turns a subclass's log score for each class into chances and labels."""
 
     classes_: Labels
     n_features_in_: int
+    _estimator_type = "classifier"
 
     @abstractmethod
     def _log_scores(self, X: ArrayLike) -> Floats:
@@ -25,7 +27,7 @@ class Classifier(ABC):
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """Log P(class | row), with a column for each of `classes_`."""
-        check_fitted(self)
+        self._check_fitted()
         scores = self._log_scores(X)
         peak = scores.max(axis=1, keepdims=True)
         if not np.isfinite(peak).all():
@@ -43,3 +45,13 @@ class Classifier(ABC):
         """The most probable class of each row."""
         best = self.predict_log_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows that `predict` gets right."""
+        predicted = self.predict(X)
+        return float(
+            np.average(predicted == as_labels(y, len(predicted)), weights=as_weights(sample_weight, len(predicted)))
+        )
+
+    def _check_fitted(self) -> None:
+        check_fitted(self)

@@ -14,7 +14,8 @@ def as_codes(X: ArrayLike, columns: int | None = None, *, missing: bool = False)
     """Check a matrix of codes. With `missing`, NaN is allowed and becomes MISSING."""
     values = as_matrix(X, columns, missing=missing)
     if ((values < 0) | (values >= MAX_CATEGORIES) | (values > np.floor(values))).any():
-        raise ValueError(f"X must hold category codes: whole numbers from 0 to {MAX_CATEGORIES - 1}")
+        fault = "Negative values in data. " * bool((values < 0).any())
+        raise ValueError(f"{fault}X must hold category codes: whole numbers from 0 to {MAX_CATEGORIES - 1}")
     return np.fmax(values, MISSING).astype(np.intp)
 
 

@@ -38,13 +38,18 @@ class Counts:
 class CountingNaiveBayes(NaiveBayes):
     """Sums each column for each class, in time proportional to the non-zeros."""
 
+    _accepts = ("sparse", "allow_nan", "positive_only")
+
     def _read(self, X: ArrayLike, columns: int | None, *, learning: bool) -> Counts:
-        check_shape(np.shape(X), columns)
-        values = csr_array(X if is_sparse(X) else as_matrix(X, missing=True), dtype=np.float64, copy=True)
+        given: Any = X if is_sparse(X) else as_matrix(X, missing=True)
+        check_shape(given.shape, columns)
+        values = csr_array(given, dtype=np.float64, copy=True)
         values.sum_duplicates()
         missing, unknown = values.copy(), np.isnan(values.data)
         missing.data[:] = unknown
         values.data[unknown] = 0.0
+        if (values.data < 0).any():
+            raise ValueError("Negative values in data: the counts in X must be finite and not negative")
         check_not_negative("the counts in X", values.data)
         values.eliminate_zeros()
         missing.eliminate_zeros()

@@ -22,6 +22,8 @@ class OneDependence(Generative):
     alpha: float = 1.0
     min_categories: ArrayLike = 2
 
+    _accepts = ("categorical", "allow_nan", "positive_only")
+
     def _read(self, X: ArrayLike, columns: int | None, *, learning: bool) -> Ints:
         codes = as_codes(X, columns, missing=True)
         return codes if learning else without_unseen(codes, self.n_categories_)

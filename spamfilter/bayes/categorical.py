@@ -17,6 +17,8 @@ class CategoricalNB(NaiveBayes):
 
     min_categories: ArrayLike = 2
 
+    _accepts = ("categorical", "allow_nan", "positive_only")
+
     @property
     def feature_log_prob_(self) -> list[Floats]:
         """For each column, log P(value | class) as classes by values."""

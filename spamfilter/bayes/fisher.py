@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from spamfilter.bayes._arrays import Floats, as_matrix, ratio
 from spamfilter.bayes._base import check_fitted
+from spamfilter.bayes._estimator import Estimator
 from spamfilter.bayes.lda import LinearDiscriminant
 
 
 @dataclass(eq=False, kw_only=True)
-class FisherProjection:
+class FisherProjection(Estimator):
     """The line along which two classes are farthest apart for their spread.
 
     `direction_` has length 1 and points toward `classes_[1]`; it is zero if the means coincide. `separation_` is the
@@ -20,11 +21,14 @@ class FisherProjection:
     """
 
     shrinkage: float = 0.0
+    keepdims: bool = False  # give a column, as the next step of a pipeline needs, and not a flat array
+
+    _is_binary = True
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         lda = LinearDiscriminant(shrinkage=self.shrinkage).fit(X, y, sample_weight)
         if len(lda.classes_) != 2 or not lda.class_count_.all():
-            raise ValueError("Fisher's projection needs rows of exactly two classes")
+            raise ValueError("Fisher's projection needs rows of exactly two classes, not one class or three")
         coef = lda.coef_[1] - lda.coef_[0]
         self.direction_ = ratio(coef, np.linalg.norm(coef))
         self.separation_ = float(coef @ (lda.means_[1] - lda.means_[0]))
@@ -32,6 +36,10 @@ class FisherProjection:
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        """Each row's position on the line, as a flat array."""
+        """Each row's position on the line."""
         check_fitted(self)
-        return as_matrix(X, self.n_features_in_) @ self.direction_
+        positions = as_matrix(X, self.n_features_in_) @ self.direction_
+        return positions[:, None] if self.keepdims else positions
+
+    def fit_transform(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Floats:
+        return self.fit(X, y, sample_weight).transform(X)

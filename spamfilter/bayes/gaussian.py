@@ -22,6 +22,8 @@ class GaussianNB(NaiveBayes):
     estimate: Estimate = "mle"
     var_smoothing: float = 1e-9
 
+    _accepts = ("allow_nan",)
+
     @property
     def theta_(self) -> Floats:
         """The means, as classes by columns."""

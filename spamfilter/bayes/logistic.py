@@ -40,6 +40,8 @@ class LogisticRegression(Classifier):
     intercept_precision: float = 1.0
     learning_rate: float = 0.1
 
+    _is_binary = True
+
     @property
     def coef_(self) -> Floats:
         return self._weights[:-1]
@@ -155,7 +157,9 @@ def _two_classes(labels: Labels) -> Labels:
     if classes.tolist() in ([0], [1]):
         return np.array([0, 1], dtype=classes.dtype)
     if len(classes) != 2:
-        raise ValueError(f"logistic regression needs two classes, or the labels 0 and 1, not {classes.tolist()}")
+        raise ValueError(
+            f"Only binary classification is supported: give two classes, or 0 and 1, not {classes.tolist()}"
+        )
     return classes
 
 

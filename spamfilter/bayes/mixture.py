@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from spamfilter.bayes._arrays import Floats, Ints, Seed, as_matrix, log_sum_exp
 from spamfilter.bayes._base import check_fitted
+from spamfilter.bayes._estimator import Estimator
 from spamfilter.bayes._kmeans import k_means
 from spamfilter.bayes.em import EMResult, run_em
 
@@ -40,7 +41,7 @@ class _Components:
 
 
 @dataclass(eq=False)
-class GaussianMixture:
+class GaussianMixture(Estimator):
     """Given several values of `n_components`, fits each and keeps the one of lowest BIC.
 
     Each fit is the best of `n_init` runs from k-means. No component is narrower than `min_variance` in any direction:
@@ -55,7 +56,9 @@ class GaussianMixture:
     tol: float = 1e-3
     random_state: Seed = 0
 
-    def fit(self, X: ArrayLike) -> Self:
+    _estimator_type = "density_estimator"
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
         rows, sizes = as_matrix(X), np.atleast_1d(self.n_components)
         self._check(len(rows), sizes)
         rng = np.random.default_rng(self.random_state)
@@ -79,6 +82,10 @@ class GaussianMixture:
     def score_samples(self, X: ArrayLike) -> Floats:
         """The log density of each row."""
         return log_sum_exp(self._log_joint(X), axis=0)
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """The mean log density."""
+        return float(self.score_samples(X).mean())
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """P(component | row), as rows by components."""

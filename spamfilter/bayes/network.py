@@ -14,11 +14,12 @@ from spamfilter.bayes._base import check_fitted
 from spamfilter.bayes._codes import as_codes, count_categories, count_table
 from spamfilter.bayes._elimination import Factor, eliminate
 from spamfilter.bayes._estimates import Estimate, pseudo_count
+from spamfilter.bayes._estimator import Estimator
 from spamfilter.bayes._gibbs import CHAINS, gibbs_sweeps, sample_forward
 
 
 @dataclass(eq=False)
-class BayesianNetwork:
+class BayesianNetwork(Estimator):
     """Variable `v` is column `v`, and `parents[v]` lists the variables that it depends on.
 
     `tables_[v]` holds P(v | parents), with an axis for each parent in that order and then one for `v`. Each of its
@@ -30,6 +31,9 @@ class BayesianNetwork:
     alpha: float = 1.0
     estimate: Estimate = "mean"
     min_categories: ArrayLike = 2
+
+    _estimator_type = "density_estimator"
+    _accepts = ("categorical", "allow_nan", "positive_only")
 
     @classmethod
     def from_tables(cls, parents: Sequence[Sequence[int]], tables: Sequence[ArrayLike]) -> Self:
@@ -53,6 +57,10 @@ class BayesianNetwork:
         if (codes >= self.n_categories_).any():
             raise ValueError("X holds a value that the network does not have: raise min_categories and fit again")
         return np.asarray(np.sum([f.table[tuple(codes[:, f.variables].T)] for f in self._factors], axis=0))
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """The mean log chance."""
+        return float(self.score_samples(X).mean())
 
     def query(self, variables: int | Sequence[int], evidence: Mapping[int, int] | None = None) -> Floats:
         """P(variables | evidence), exactly, with an axis for each variable asked for."""

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 import click
 
 from spamfilter.cli import common
-from spamfilter.cli.rows import json_line
+from spamfilter.cli.rows import json_line, title
 from spamfilter.display import fit, plural
 from spamfilter.errors import SourceError
 from spamfilter.features.extract import extract
@@ -18,7 +18,7 @@ Row = dict[str, Any]
 
 class Junk(NamedTuple):
     row: Row
-    reread: Callable[[], bytes]
+    reread: Callable[[], bytes | str]
 
 
 @click.command()
@@ -43,7 +43,7 @@ def command(sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
     with common.reading(sources, "reading") as reader:
         for mail in reader.messages(sources):
             features = extract(mail.raw, charset)
-            texts = {"from": features.sender[:_SHOWN], "subject": features.subject[:_SHOWN]}
+            texts = {"from": features.sender[:_SHOWN], "subject": title(mail.raw, features.subject)[:_SHOWN]}
             junk.append(Junk({"source": mail.source, "index": mail.index, **texts}, stash.keep(mail.raw)))
             contents.append(content(features.vector))
     if not junk:
@@ -65,7 +65,7 @@ def command(sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
         click.echo("\n".join(_lines(len(junk), campaigns, misfits)))
 
 
-def _spell(ids: list[int], raw: bytes, charset: str) -> list[str]:
+def _spell(ids: list[int], raw: bytes | str, charset: str) -> list[str]:
     """Give a word of both subject and body once, and pass over little ones, which tell a reader nothing."""
     spellings = extract(raw, charset, spelled=True).spellings
     words = dict.fromkeys(spellings[key] for key in ids)
@@ -78,20 +78,20 @@ def _lines(total: int, campaigns: list[Row], misfits: list[Row]) -> Iterator[str
         yield "Real mail could be any of them.\n"
         yield from _message_table(misfits)
         return
-    grouped = f"{total - len(misfits):,} in {plural(len(campaigns), 'campaign')}"
-    yield f"{plural(total, 'message')}: {grouped}, {len(misfits):,} in none.\n"
-    yield f"{'size':>6}  {'typical subject':54}  telling tokens"
+    yield _line("size", "typical subject", "telling words")
     for each in campaigns:
         yield _line(each["size"], each["subject"], " ".join(each["tokens"]))
+    grouped = f"{total - len(misfits):,} in {plural(len(campaigns), 'campaign')}"
+    yield f"\n{plural(total, 'message')}: {grouped}, {len(misfits):,} in none."
     if misfits:
-        yield "\nIn no campaign; look here for real mail:"
+        yield "Look for real mail among these, which are in none:\n"
         yield from _message_table(misfits)
 
 
 def _message_table(rows: list[Row]) -> Iterator[str]:
-    yield f"{'#':>6}  {'subject':54}  from"
+    yield _line("#", "subject", "from")
     yield from (_line(row["index"], row["subject"], row["from"]) for row in rows)
 
 
-def _line(number: int, subject: str, last: str) -> str:
-    return f"{number:6}  {fit(subject or '(no subject)', 54)}  {fit(last, 46)}".rstrip()
+def _line(number: object, subject: str, last: str) -> str:
+    return f"{number:>6}  {fit(subject or '(no subject)', 40)}  {fit(last, 29)}".rstrip()

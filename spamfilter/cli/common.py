@@ -7,20 +7,25 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from spamfilter.display import printable
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError
-from spamfilter.mail.sources import STDIN, Reader
+from spamfilter.mail.files import STDIN
+from spamfilter.mail.sources import Reader, read_single
+from spamfilter.mail.texts import TABLE_KINDS, Texts
 from spamfilter.models import MODEL_NAMES
 from spamfilter.settings import load_settings
 
+if TYPE_CHECKING:
+    from spamfilter.mail.index import Listed
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_LOGIN: dict[str, object] = {}  # the options for a SOURCE on an IMAP server, which another thread may read
+_OF_SOURCES: dict[str, Any] = {}  # the options that say how to read a SOURCE, which another thread may do
 _HOURS = {"h": 1, "": 24, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
 _AGE = r"(\d{1,6}(?:\.\d+)?)\s*(h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|m(?:onths?)?|y(?:ears?)?|)"
 
@@ -50,20 +55,44 @@ def login_options(**more: Any) -> Callable[[Command], Command]:
     )
 
 
-def _keep_login(_: click.Context, option: click.Parameter, value: object) -> None:
-    _LOGIN[str(option.name)] = value
+def _keep(_: click.Context, option: click.Parameter, value: object) -> None:
+    if option.name == "encoding" and value:
+        try:
+            b"a".decode(str(value), "replace")
+        except (LookupError, ValueError):
+            raise click.BadParameter(f"{value!r} is no encoding; try utf-8, gb18030, windows-1252 or utf-16") from None
+    _OF_SOURCES[str(option.name)] = value
+
+
+def _source_option(*names: str, **more: Any) -> Callable[[Command], Command]:
+    return click.option(*names, expose_value=False, callback=_keep, **more)
+
+
+def texts() -> Texts:
+    """Return how the command was told to read tables and plain texts."""
+    given = click.get_current_context(silent=True)
+    own = [option.name for option in given.command.params] if given else _OF_SOURCES
+    return Texts(**{name: _OF_SOURCES[name] for name in Texts._fields if name in own and name in _OF_SOURCES})
 
 
 def _read_remote(url: str) -> Iterator[list[bytes]]:
     from spamfilter.folders.saved import read_folder
 
-    return read_folder(url, warn, **_LOGIN)
+    return read_folder(url, warn, **{name: _OF_SOURCES.get(name) for name in ("password_command", "oauth2", "ca_file")})
 
 
 model_choice = click.Choice(MODEL_NAMES, case_sensitive=False)
-source_login_options = login_options(expose_value=False, callback=_keep_login)
+source_options = together(
+    _source_option("--text", is_flag=True, help="Read each file as one plain text, not as mail."),
+    _source_option("--table", type=click.Choice(TABLE_KINDS, False), help="Read it as a table, whatever its name."),
+    _source_option("--text-column", multiple=True, metavar="NAME", help="Repeat to join several.  [default: text]"),
+    _source_option("--label-column", metavar="NAME", help="[default: label]"),
+    _source_option("--encoding", metavar="NAME", help="Of a table or a plain text.  [default: utf-8]"),
+    login_options(expose_value=False, callback=_keep),
+)
+id_column_option = _source_option("--id-column", metavar="NAME", help="Print this column of a table as `id`.")
 sources_argument = together(
-    click.argument("sources", nargs=-1, type=click.Path(allow_dash=True), metavar="[SOURCE]..."), source_login_options
+    click.argument("sources", nargs=-1, type=click.Path(allow_dash=True), metavar="[SOURCE]..."), source_options
 )
 db_option = click.option("--db", type=click.Path(), help="The store: a file or a redis:// URL.")
 ignored_db_option = click.option("--db", hidden=True)  # a wrapper may pass it to every command
@@ -131,10 +160,18 @@ def reading(sources: Sequence[str], description: str, bar: bool = True, **option
     if not sources and (sys.stdin is None or sys.stdin.isatty()):
         raise click.UsageError("name a SOURCE, or pipe mail in")
     with progress(description, wanted=bar) as advance:
-        yield Reader(warn, advance, remote=_read_remote, **options)
+        yield Reader(warn, advance, remote=_read_remote, texts=texts(), **options)
 
 
-def one_message(source: str | None) -> bytes:
+def read_corpus(index: str) -> "tuple[list[Listed], Callable[[str], bytes | str]]":
+    """Return what an index lists, and the function that reads one of its files."""
+    from spamfilter.mail.index import read_index
+
+    (options := texts()).refuse_unused(index)
+    return read_index(index), options.whole if options.text else read_single
+
+
+def one_message(source: str | None) -> bytes | str:
     sources = [source] if source else []
     with reading(sources, "", bar=False) as reader:
         messages = reader.messages(sources)

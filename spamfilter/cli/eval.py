@@ -1,5 +1,6 @@
 import os
 import re
+import textwrap
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -12,7 +13,8 @@ from spamfilter.cli.rows import json_line
 from spamfilter.display import plural
 from spamfilter.errors import SourceError, SpamfilterError
 from spamfilter.evaluation.habits import LEFT_IN_INBOX, Feedback, Habit
-from spamfilter.mail.sources import STDIN, check_source
+from spamfilter.mail.files import STDIN
+from spamfilter.mail.sources import check_source
 from spamfilter.models import MODEL_NAMES
 from spamfilter.settings import Settings, load_settings
 
@@ -51,13 +53,13 @@ def _percent(text: str) -> float:
 
 
 @click.command()
-@click.argument("index", required=False, type=click.Path())
+@click.argument("index", required=False, metavar="[INDEX|TABLE]", type=click.Path())
 @click.option("--ham", multiple=True, type=_source, metavar="SOURCE", help="Real mail. Repeat for more.")
 @click.option("--spam", multiple=True, type=_source, metavar="SOURCE", help="Junk. Repeat for more.")
 @click.option(
     "--order",
     type=click.Choice(["digest", "date"], case_sensitive=False),
-    help="Shuffled, or by arrival.  [default: an index's own, else digest]",
+    help="Shuffled, or by arrival.  [default: the file's own, else digest]",
 )
 @click.option(
     "--feedback",
@@ -82,7 +84,12 @@ def _percent(text: str) -> float:
     metavar="NAME",
     help=f"Repeat to compare. One of: {', '.join(MODEL_NAMES)}.",
 )
-@click.option("--against", multiple=True, type=_file, help="Compare with another filter's `ham|spam SCORE` lines.")
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="bogofilter|FILE",
+    help="Compare with the installed bogofilter, or with any filter's `ham|spam SCORE` lines.",
+)
 @click.option(
     "--budget",
     type=_percent,
@@ -97,7 +104,7 @@ def _percent(text: str) -> float:
 @common.alpha_option
 @common.cost_options
 @common.charset_option
-@common.source_login_options
+@common.source_options
 @common.ignored_db_option
 def command(
     index: str | None,
@@ -119,15 +126,17 @@ def command(
 ) -> None:
     """Measure the filter on labelled mail. It starts from nothing, in memory, and never touches the store.
 
-    INDEX lists a corpus in TREC's format: a `ham PATH` or `spam PATH` line for each message.
+    An INDEX has a `ham PATH` or `spam PATH` line for each message. A TABLE is a .csv, .tsv or .jsonl file with the
+    columns `text` and `label`.
 
     \b
-      spamfilter eval --ham ~/Maildir --spam ~/Maildir/.Junk --report report.html
-      spamfilter eval corpus/index --model fieldwise --model tan --against bogofilter.scores
+      spamfilter eval --ham ~/Maildir --spam ~/Maildir/.Junk --against bogofilter --report report.html
+      spamfilter eval messages.csv --text-column body --folds 10
+      spamfilter eval corpus/index --model fieldwise --model tan --against other.scores
       spamfilter eval corpus/index --feedback folders --wrong-labels 10
       spamfilter eval corpus/index --feedback mistakes --budget 0.5
     """
-    from spamfilter.evaluation import score_files, summary
+    from spamfilter.evaluation import bogofilter, score_files, summary
     from spamfilter.evaluation.mistakes import Mistakes
 
     settings = load_settings(**flags)
@@ -143,22 +152,30 @@ def command(
     _check_outputs([scores, report, plot], inputs=[index, *ham, *spam, *against, settings.db])
     if report or plot:
         _check_extra("report" if report else "plots")
-    others = [score_files.read_scores(path, settings) for path in against]
+    files = [path for path in against if path.lower() != bogofilter.NAME or os.path.isfile(path)]
+    others = [score_files.read_scores(path, settings) for path in files]
+    if runs_bogofilter := len(files) < len(against):
+        bogofilter.program()
 
     from spamfilter.cli.eval_input import load_examples
 
-    examples = load_examples(index, ham, spam, order, settings, rereadable=bool(report))
+    examples = load_examples(index, ham, spam, order, settings, rereadable=bool(report) or runs_bogofilter)
     _check_classes(examples, others)
     mistakes = Mistakes(examples)
     trials = [
         _trial(examples, settings._replace(model=name), method, mistakes.watch if report and not place else None)
         for place, name in enumerate(models)
-    ] + others
+    ]
+    if runs_bogofilter:
+        with common.progress(bogofilter.NAME, len(examples)) as advance:
+            by_folds = method.folds and bogofilter.cross_validate(examples, method.folds, advance)
+            trials.append(by_folds or bogofilter.replay(examples, method.habit, advance))
+    trials += others
 
     if scores:
         score_files.write_scores(scores, trials[0])
     first, *rest = summaries = [summary.summarise(trial, budget) for trial in trials]
-    tables = summary.tables(summaries, settings, budget)
+    conclusion, tables = summary.conclusion(summaries, settings.cost_ratio), summary.tables(summaries, settings, budget)
     heading = f"{plural(len(examples), 'message')}: {first.ham:,} ham and {first.spam:,} spam. {method.describe()}"
     if plot:
         from spamfilter.evaluation import plots
@@ -170,6 +187,7 @@ def command(
         source = index or ", ".join(ham + spam)
         html = page(
             source=source,
+            conclusion=conclusion,
             method=heading,
             settings=settings,
             examples=examples,
@@ -179,9 +197,13 @@ def command(
         )
         Path(report).write_text(html, encoding="utf-8")
     if output_format == "json":
-        click.echo(json_line(first.as_json() | {"others": [each.as_json() for each in rest]}), nl=False)
+        more = {"others": [each.as_json() for each in rest], "conclusion": " ".join(conclusion)}
+        click.echo(json_line(first.as_json() | more), nl=False)
     else:
-        click.echo("\n\n".join([heading, *("\n".join(summary.lines(table)) for table in tables)]))
+        opening = "\n".join(textwrap.fill(sentence, 79) for sentence in conclusion)
+        click.echo(
+            "\n\n".join([opening, textwrap.fill(heading, 79), *("\n".join(summary.lines(table)) for table in tables)])
+        )
 
 
 def _method(feedback: Feedback | None, delay: int | None, wrong_labels: float | None, folds: int | None) -> Method:
@@ -200,7 +222,9 @@ def _method(feedback: Feedback | None, delay: int | None, wrong_labels: float | 
 
 def _check_sources(index: str | None, ham: Sequence[str], spam: Sequence[str]) -> None:
     if (ham or spam) if index else not (ham and spam):
-        raise click.UsageError("give either an INDEX, or both --ham and --spam; repeat them for more sources")
+        raise click.UsageError(
+            "give either an INDEX or a TABLE, or both --ham and --spam; repeat them for more sources"
+        )
     if [*ham, *spam].count(STDIN) > 1:
         raise click.UsageError("only one source can be standard input")
     for source in (*ham, *spam):

@@ -3,30 +3,39 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby, islice
 from typing import TypeVar
 
 from spamfilter.cli import common
 from spamfilter.cli.parallel import ordered_map
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.display import plural
-from spamfilter.evaluation.examples import Example, Labelled, by_arrival, by_digest, prepare, read_listed
+from spamfilter.evaluation.examples import Example, Unread, by_arrival, by_digest, prepare
 from spamfilter.folders.roles import reader_options
-from spamfilter.mail.index import read_index
 from spamfilter.mail.stash import Stash
 from spamfilter.settings import Settings
 
 T = TypeVar("T")
 _BATCH = 100  # messages
 _MOST_JOBS = 4  # for reading; the replay itself cannot be shared out
-Prepare = Callable[[Iterable[Labelled]], list[Example]]
+Prepare = Callable[[Iterable[Unread]], list[Example]]
 
 
 def load_examples(
     index: str | None, ham: Sequence[str], spam: Sequence[str], order: str | None, settings: Settings, rereadable: bool
 ) -> list[Example]:
     work = partial(prepare, default_charset=settings.default_charset, dated=order == "date")
-    examples = list(_listed(index, work) if index else _sorted(ham, spam, work, rereadable))
+    is_table = bool(index and common.texts().table_kind(index))
+    stash = Stash() if rereadable else None
+    if index and not is_table:
+        examples = list(_listed(index, work))
+    else:
+        batches = _table(index, stash) if index else chain(_batches(HAM, ham, stash), _batches(SPAM, spam, stash))
+        # A stash cannot be sent to another process.
+        examples = list(chain.from_iterable(map(work, batches) if stash else _on_every_core(work, batches)))
+    if is_table and not order and _is_sorted(examples):
+        common.warn("the rows are sorted by their labels, as mail never is, so they are shuffled")
+        order = "digest"
     if order != "date":
         return examples if index and not order else by_digest(examples)
     if undated := sum(example.arrival is None for example in examples):
@@ -35,25 +44,32 @@ def load_examples(
 
 
 def _listed(index: str, prepare: Prepare) -> Iterator[Example]:
-    listed = read_index(index)
+    listed, read = common.read_corpus(index)
     batches = (listed[first : first + _BATCH] for first in range(0, len(listed), _BATCH))
     with common.progress("reading", len(listed)) as advance:
-        for examples in _on_every_core(lambda batch: prepare(read_listed(batch)), batches):
+        for examples in _on_every_core(
+            lambda batch: prepare((is_spam, read(path), partial(read, path)) for is_spam, path in batch), batches
+        ):
             yield from examples
             advance(len(examples))
 
 
-def _sorted(ham: Sequence[str], spam: Sequence[str], prepare: Prepare, rereadable: bool) -> Iterator[Example]:
-    stash = Stash() if rereadable else None
-    batches = chain(_batches(HAM, ham, stash), _batches(SPAM, spam, stash))
-    # A stash cannot be sent to another process.
-    return chain.from_iterable(map(prepare, batches) if stash else _on_every_core(prepare, batches))
+def _table(path: str, stash: Stash | None) -> Iterator[list[Unread]]:
+    rows = common.texts().rows(path, needs_labels=True)
+    with common.progress("reading") as advance:
+        while batch := list(islice(rows, _BATCH)):
+            yield [(bool(row.is_spam), row.text, stash.keep(row.text) if stash else None) for row in batch]
+            advance(len(batch))
 
 
-def _batches(label: Label, sources: Sequence[str], stash: Stash | None) -> Iterator[list[Labelled]]:
+def _is_sorted(examples: Sequence[Example]) -> bool:
+    return 1 < len(list(groupby(example.is_spam for example in examples))) <= len(examples) // _BATCH + 2
+
+
+def _batches(label: Label, sources: Sequence[str], stash: Stash | None) -> Iterator[list[Unread]]:
     with common.reading(sources, f"reading {label}", **reader_options(label)) as reader:
         for batch in reader.batches(sources):
-            yield [Labelled(label == SPAM, mail.raw, stash.keep(mail.raw) if stash else None) for mail in batch]
+            yield [(label == SPAM, mail.raw, stash.keep(mail.raw) if stash else None) for mail in batch]
 
 
 def _on_every_core(work: Callable[[T], list[Example]], batches: Iterator[T]) -> Iterator[list[Example]]:

@@ -15,6 +15,7 @@ _WIDTH = 79
 
 @click.command()
 @click.argument("source", required=False, type=click.Path(allow_dash=True))
+@common.source_options
 @click.option("--id", "name", help="A message in `history`, by its id or its Message-ID.")
 @click.option("--top", type=click.IntRange(0), default=15, show_default=True, help="How many tokens to show.")
 @common.format_option("text", "json")

@@ -1,6 +1,6 @@
 import os
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -14,13 +14,12 @@ from spamfilter.display import plural
 from spamfilter.engine import Engine
 from spamfilter.errors import SourceError
 from spamfilter.folders.roles import reader_options
-from spamfilter.mail.index import read_index
 from spamfilter.mail.mime import Walk
-from spamfilter.mail.sources import Mail, read_single
+from spamfilter.mail.sources import Mail
 from spamfilter.results import Outcome, Score, Status
 from spamfilter.samples import warn_of_samples
 
-LabelledMail = tuple[Label, bytes]
+LabelledMail = tuple[Label, bytes | str]
 
 _INDEX_START = re.compile(rb"(?:(?:ham|spam) \S+\r?\n){2}")
 _USUAL_HEADER = rb"(?im)^(?:from|to|subject|date|received|message-id|content-type)[ \t]*:"
@@ -33,7 +32,7 @@ _UNDECODED_SHARE = 0.05
 @click.option("--ham", is_flag=True, help="It is real mail.")
 @click.option("--spam", is_flag=True, help="It is junk.")
 @click.option("--unlabelled", is_flag=True, help="Nobody has sorted it; learn what can be guessed.")
-@click.option("--corpus", type=click.Path(), metavar="INDEX", help="Learn a labelled corpus.")
+@click.option("--corpus", type=click.Path(), metavar="FILE", help="Learn a labelled corpus: an index or a table.")
 @click.option("--attached", is_flag=True, help="Learn the messages forwarded inside each report, not the report.")
 @id_option
 @common.charset_option
@@ -63,11 +62,11 @@ def command(sources: tuple[str, ...], corpus: str | None, attached: bool, ids: t
     opening = list(islice(lessons, 2))
     if not opening:
         raise SourceError(
-            f"no {'attached messages' if attached else 'mail'} in {', '.join(sources) or 'standard input'}"
+            f"no {'attached messages' if attached else 'mail'} in {corpus or ', '.join(sources) or 'standard input'}"
         )
     before = engine.score(opening[0][1]) if len(opening) == 1 else None
     outcome = _learn(engine, description, chain(opening, lessons))
-    click.echo(_summary(outcome, labels[0] if labels else "the index says"))
+    click.echo(_summary(outcome, labels[0] if labels else "labelled"))
     if before:
         click.echo(f"Before: {_brief(before)}. After: {_brief(engine.score(opening[0][1]))}.")
     else:
@@ -110,39 +109,46 @@ def _warn_of_a_wrong_flag(overturned: int, before: Status) -> None:
         common.warn(f"{changed}; if the flag or the mailbox was a mistake, `spamfilter undo` takes this run back")
 
 
-def _has_headers(raw: bytes) -> bool:
+def _has_headers(raw: bytes | str) -> bool:
     """A line of a list or a table may hold a colon too, but has no name that mail uses."""
-    return bool(re.search(_USUAL_HEADER, raw[:_HEAD_BYTES]))
+    return isinstance(raw, str) or bool(re.search(_USUAL_HEADER, raw[:_HEAD_BYTES]))
 
 
 def _warn_of_odd_mail(seen: Counter[str], charset: str) -> None:
     if seen["headless"]:
         odd = f"found no mail headers in {plural(seen['headless'], 'message')}"
-        common.warn(f"{odd}; if the input was a list or a table and not mail, `spamfilter undo` takes this run back")
+        common.warn(f"{odd}; if it was not mail, `spamfilter undo` takes this run back; see --text and --table")
     if seen["undecoded"] >= max(_UNDECODED_SHARE * seen["messages"], 3):
         odd = f"the subjects of {plural(seen['undecoded'], 'message')} are not {charset}, and declare nothing else"
         common.warn(f"{odd}; if they are Chinese, set `default_charset` to gb18030, then forget and learn them again")
 
 
 def _corpus(index: str) -> Iterator[LabelledMail]:
-    listed = read_index(index)
+    if (texts := common.texts()).table_kind(index):
+        if os.path.isfile(index):  # so that a bad row is met before anything is learned
+            deque(texts.rows(index, needs_labels=True), 0)
+        with common.progress("learning") as advance:
+            for row in texts.rows(index, needs_labels=True):
+                yield SPAM if row.is_spam else HAM, row.text
+                advance(1)
+        return
+    listed, read = common.read_corpus(index)
     with common.progress("learning", len(listed)) as advance:
         for is_spam, path in listed:
-            yield SPAM if is_spam else HAM, read_single(path)
+            yield SPAM if is_spam else HAM, read(path)
             advance(1)
 
 
 def _sources(sources: tuple[str, ...], label: Label, attached: bool) -> Iterator[LabelledMail]:
     with common.reading(sources, "learning", **reader_options(label)) as reader:
         for mail in reader.messages(sources):
-            if _INDEX_START.match(mail.raw):
+            if isinstance(mail.raw, bytes) and _INDEX_START.match(mail.raw):
                 raise SourceError(f"{mail.source} is an index, not mail; learn it with --corpus")
-            for raw in _attached(mail) if attached else [mail.raw]:
-                yield label, raw
+            yield from [(label, raw) for raw in _attached(mail)] if attached else [(label, mail.raw)]
 
 
 def _attached(mail: Mail) -> list[bytes]:
-    if not (messages := Walk(mail.raw).attached_messages()):
+    if not (messages := Walk(mail.raw).attached_messages() if isinstance(mail.raw, bytes) else []):
         common.warn(
             f"skipped message {mail.index} in {mail.source}: no message is attached; forward it as an attachment"
         )

@@ -4,9 +4,11 @@ import click
 
 from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
-from spamfilter.display import fit, plural, printable
+from spamfilter.display import fit, plural
 from spamfilter.learning.upkeep import Upkeep
 from spamfilter.store.records import Run, Step
+
+_WIDTH, _SHORTEST_DESCRIPTION = 79, 20
 
 
 @click.command()
@@ -31,23 +33,27 @@ def command(runs: int, messages: int, output_format: str, **flags: Any) -> None:
             click.echo(json_line(row | {"messages": list(map(_change, upkeep.steps(run, messages)))}), nl=False)
         else:
             state = "undone" if run.undone else "redone" if run.unfinished else ""
-            click.echo(describe(run) + f" ({'partly ' * run.unfinished}{state})" * bool(state))
+            click.echo(describe(run, f" ({'partly ' * run.unfinished}{state})" * bool(state), _WIDTH))
             show_steps(upkeep, run, messages)
 
 
-def describe(run: Run) -> str:
+def describe(run: Run, note: str = "", width: int = 400) -> str:
+    """The description is cut to fit the width. If even that is not enough, the counts go on a line of their own."""
     counts = [f"{n} {name}" for name in ("new", "relabelled", "forgotten", "retired") if (n := getattr(run, name))]
     done = ", ".join(counts) or (f"{plural(run.rules, 'rule')} changed" if run.rules else "confirmed labels")
-    return f"{common.local_time(run.time):%Y-%m-%d %H:%M}  {run.id}  {printable(run.description)}: {done}"
+    start, end = f"{common.local_time(run.time):%Y-%m-%d %H:%M}  {run.id}  ", f" {done}{note}"
+    if (room := width - len(start) - len(end) - 1) < _SHORTEST_DESCRIPTION:
+        room, end = width - len(start) - 1, f"\n   {end}"
+    return f"{start}{fit(run.description, room).rstrip()}:{end}"
 
 
 def show_steps(upkeep: Upkeep, run: Run, most: int) -> None:
     for pattern, before, after in upkeep.rule_steps(run, most):
         actions = f"{before.action if before else 'new'} -> {after.action if after else 'removed'}"
-        click.echo(f"    {actions:17}  {printable(pattern)}")
+        click.echo(f"    {actions:21} {fit(pattern, 53)}".rstrip())
     for change in map(_change, upkeep.steps(run, most)):
         labels = f"{change['before'] or 'new'} -> {change['after'] or 'removed'}"
-        click.echo(f"    {labels:17}  {fit(change['from'], 26)}  {fit(change['subject'], 50)}".rstrip())
+        click.echo(f"    {fit(labels, 21)} {fit(change['from'], 22)} {fit(change['subject'], 30)}".rstrip())
 
 
 def _change(step: Step) -> dict[str, Any]:

@@ -77,7 +77,7 @@ def cli(db: str | None) -> None:
       cat inbox.mbox | spamfilter score
 
     A SOURCE is an mbox, a single message, an .emlx, any of these as .gz, .bz2 or .xz, a Maildir, a folder of
-    messages, or imaps://USER@HOST/FOLDER. None, or -, is standard input.
+    messages, a table (.csv, .tsv, .jsonl), or imaps://USER@HOST/FOLDER. None, or -, is standard input.
 
     \b
     For completion in bash (or zsh_source, fish_source):

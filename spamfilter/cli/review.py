@@ -56,7 +56,7 @@ def command(sources: tuple[str, ...], **flags: Any) -> None:
     common.hint(engine)
 
 
-def _messages(sources: tuple[str, ...]) -> Iterator[bytes]:
+def _messages(sources: tuple[str, ...]) -> Iterator[bytes | str]:
     from spamfilter.folders.saved import read_inbox, saved_accounts
 
     if not sources and sys.stdin is not None and sys.stdin.isatty() and (accounts := saved_accounts()):
@@ -110,7 +110,7 @@ def _key(allowed: set[str]) -> str:
     return key
 
 
-def _card(engine: Engine, raw: bytes, columns: int, rows: int) -> list[str]:
+def _card(engine: Engine, raw: bytes | str, columns: int, rows: int) -> list[str]:
     """Show the message and the reasons for its score, with as much of its text as fits."""
     explanation = engine.explain(raw, most=200)
     score = explanation.score
@@ -125,7 +125,7 @@ def _card(engine: Engine, raw: bytes, columns: int, rows: int) -> list[str]:
     return [f"From:     {score.sender}", f"Subject:  {score.subject}", "", *body, "", *reasons]
 
 
-def _whole(engine: Engine, raw: bytes, columns: int) -> Iterator[str]:
+def _whole(engine: Engine, raw: bytes | str, columns: int) -> Iterator[str]:
     """Yield every header, the text as its reader sees it, and where its links lead."""
     message = Message(raw, engine.settings.default_charset)
     files = [name for part in message.parts if (name := part.filename(message.charset))]

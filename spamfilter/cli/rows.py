@@ -12,25 +12,34 @@ _READABLE = json.JSONEncoder(ensure_ascii=False, default=vars)
 _UTF8 = (sys.stdout.encoding or "").lower() == "utf-8"
 
 
-def heading(output_format: str, width: int) -> str:
+def heading(output_format: str, width: int, with_id: bool = False) -> str:
     if output_format == "table":
-        return _table_row("#", "verdict", "P(spam)", "log-odds", "from", "subject", width)
-    return "\t".join(COLUMNS) + "\n" if output_format == "tsv" else ""
+        return _table_row("#", "verdict", "P(spam)", "log-odds", "id" if with_id else "from", "subject", width)
+    return "\t".join(COLUMNS + ["id"] * with_id) + "\n" if output_format == "tsv" else ""
 
 
 def row(mail: Mail, score: Score, output_format: str, width: int) -> str:
     if output_format == "table":
-        subject = f"[{score.rule}] " * bool(score.rule) + "[truncated] " * score.truncated + score.subject
+        subject = (
+            f"[{score.rule}] " * bool(score.rule) + "[truncated] " * score.truncated + title(mail.raw, score.subject)
+        )
         numbers = f"{score.probability:.4f}", f"{score.log_odds:+.2f}"
-        return _table_row(str(mail.index), score.verdict, *numbers, score.sender, subject, width)
+        return _table_row(str(mail.index), score.verdict, *numbers, mail.id or score.sender, subject, width)
     if output_format == "tsv":
         texts = "\t".join([_cell(score.message_id), _cell(score.sender), _cell(score.subject)])
         numbers = f"{score.probability:.6g}", f"{score.log_odds:.6f}"
-        ending = f"{'true' if score.truncated else 'false'}\t{printable(score.rule)}\n"
+        ending = f"{'true' if score.truncated else 'false'}\t{printable(score.rule)}"
+        ending += "\n" if mail.id is None else f"\t{_cell(mail.id)}\n"
         return "\t".join([printable(mail.source), str(mail.index), score.verdict, *numbers, texts, ending])
     values = (mail.source, mail.index, score.verdict, score.probability, score.log_odds)
     described = (score.message_id, score.sender, score.subject, score.truncated, score.rule)
-    return json_line(dict(zip(COLUMNS, (*values, *described), strict=True)))
+    fields = dict(zip(COLUMNS, (*values, *described), strict=True))
+    return json_line(fields if mail.id is None else fields | {"id": mail.id})
+
+
+def title(content: bytes | str, subject: str) -> str:
+    """A plain text has no subject, and goes by its first words."""
+    return " ".join(content[:400].split()) if isinstance(content, str) else subject
 
 
 def json_line(value: object) -> str:

@@ -15,6 +15,7 @@ _PIPE_WIDTH = 160
 
 @click.command()
 @common.sources_argument
+@common.id_column_option
 @common.format_option("table", "tsv", "jsonl")
 @click.option(
     "--jobs", "-j", type=click.IntRange(0, 256), default=0, help="Processes for large input.  [default: every core]"
@@ -27,6 +28,7 @@ def command(sources: tuple[str, ...], output_format: str, jobs: int, **flags: An
     \b
       cat inbox.mbox | spamfilter score
       spamfilter score ~/Maildir --format jsonl --cost-ratio 999
+      spamfilter score comments.csv --text-column body --id-column id --format tsv
     """
     engine = common.open_engine(**flags)
     common.hint(engine)
@@ -37,7 +39,7 @@ def command(sources: tuple[str, ...], output_format: str, jobs: int, **flags: An
         scores = engine.score_batch([mail.raw for mail in batch])
         return "".join([rows.row(mail, score, output_format, width) for mail, score in zip(batch, scores, strict=True)])
 
-    heading = rows.heading(output_format, width)
+    heading = rows.heading(output_format, width, with_id=bool(common.texts().id_column))
     with common.reading(sources, "scoring", bar=not on_terminal) as reader:
         for text in chain(_spread(lines, reader.batches(sources), jobs or common.cores()), [""]):
             sys.stdout.write(heading + text)

@@ -17,9 +17,10 @@ from spamfilter.counts import HAM, SPAM
 from spamfilter.display import plural, printable
 from spamfilter.engine import Engine
 from spamfilter.errors import SettingsError, describe
+from spamfilter.mail.files import STDIN
 from spamfilter.mail.headers import Header
 from spamfilter.mail.passthrough import Passthrough
-from spamfilter.mail.sources import STDIN, Reader, read_single
+from spamfilter.mail.sources import Reader, read_single
 from spamfilter.mail.stamp import is_empty
 from spamfilter.results import Score
 from spamfilter.settings import load_settings
@@ -65,12 +66,12 @@ class Call:
             return (os.fsdecode(line.rstrip(b"\r\n")) for line in sys.stdin.buffer if line.strip())
         return self._options.paths or [self._options.input or STDIN]
 
-    def _messages(self, path: str) -> Iterator[tuple[str, bytes]]:
+    def _messages(self, path: str) -> Iterator[tuple[str, bytes | str]]:
         if "M" in self._options.flags or os.path.isdir(path):
             return ((mail.source, mail.raw) for mail in Reader(_warn).messages([path]))
         return iter([(path, read_single(path))])
 
-    def _lessons(self) -> Iterator[bytes]:
+    def _lessons(self) -> Iterator[bytes | str]:
         from spamfilter.folders.roles import reader_options
 
         label = self._options.label
@@ -87,8 +88,10 @@ class Call:
                 if line := _report(self._noted(raw, self._engine.score(raw)), flags):
                     _print(f"{source} {line}" if named else line)
 
-    def _noted(self, raw: bytes, score: Score) -> Score:
-        if is_empty(raw):  # unsure, as in bogofilter: an error would end a mail client's whole batch
+    def _noted(self, raw: bytes | str, score: Score) -> Score:
+        if isinstance(raw, bytes) and is_empty(
+            raw
+        ):  # unsure, as in bogofilter: an error would end a mail client's whole batch
             score.verdict, score.probability = "unsure", 0.5
         self._verdict = score.verdict
         self._log(f"{_HEADER}: {_bogosity(score)}")
@@ -111,7 +114,7 @@ class Call:
         if records:
             self._engine.record(records, _warn)
 
-    def _register(self, messages: Iterable[bytes]) -> None:
+    def _register(self, messages: Iterable[bytes | str]) -> None:
         engine, flags, count = self._engine, self._options.flags, 0
         description = "bogofilter -" + "".join(letter for letter in "SNsn" if letter in flags)
         with engine.learning(description) as learning:

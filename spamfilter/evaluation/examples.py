@@ -14,11 +14,16 @@ from spamfilter.mail.message import Message
 from spamfilter.mail.sources import read_single
 from spamfilter.store.records import Entry
 
+Reread = Callable[[], bytes | str]  # for a report, which spells out some tokens, and for bogofilter
+Unread = tuple[bool, bytes | str, Reread | None]  # whether it is spam, and the mail or plain text
+
 
 class Labelled(NamedTuple):
+    """A mail of a corpus."""
+
     is_spam: bool
     raw: bytes
-    reread: Callable[[], bytes] | None = None  # a report spells out the tokens of a few messages
+    reread: Reread | None = None
 
 
 class Example(NamedTuple):
@@ -26,7 +31,7 @@ class Example(NamedTuple):
     digest: str
     vector: Vector
     arrival: int | None = None  # in seconds since 1970
-    reread: Callable[[], bytes] | None = None
+    reread: Reread | None = None
 
     @property
     def label(self) -> Label:
@@ -42,7 +47,7 @@ def read_listed(listed: Iterable[Listed]) -> Iterator[Labelled]:
     return (Labelled(is_spam, read_single(path), partial(read_single, path)) for is_spam, path in listed)
 
 
-def prepare(messages: Iterable[Labelled], default_charset: str = "utf-8", dated: bool = False) -> list[Example]:
+def prepare(messages: Iterable[Unread], default_charset: str = "utf-8", dated: bool = False) -> list[Example]:
     examples = []
     for is_spam, raw, reread in messages:
         message = Message(raw, default_charset)

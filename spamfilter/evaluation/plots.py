@@ -111,7 +111,7 @@ def _chart(x_label: str, y_label: str, size: tuple[float, float] = (5.5, 4.2)) -
 def _styled(trials: Sequence[Trial]) -> Iterator[tuple[Trial, dict[str, Any]]]:
     for number, trial in enumerate(trials):
         round_, colour = divmod(number, len(_COLOURS))
-        name = trial.name if trial.name.isascii() else f"filter {number + 1}"
+        name = trial.title if trial.title.isascii() else f"filter {number + 1}"
         label = name if len(name) <= 28 else "…" + name[-27:]
         style = {"color": _COLOURS[colour], "linestyle": _DASHES[round_ % len(_DASHES)]}
         # matplotlib reads $ as mathematics, and hides a label that begins with an underscore.

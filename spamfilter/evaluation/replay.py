@@ -2,13 +2,13 @@
 
 import random
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.counts import SPAM, Totals
+from spamfilter.counts import SPAM, Basis, Label, Totals
 from spamfilter.engine import Engine
 from spamfilter.evaluation.examples import Example
 from spamfilter.evaluation.habits import Habit
@@ -24,6 +24,7 @@ from spamfilter.store.transaction import transact
 
 # Called as each message is scored, with its place and the engine as it then stands.
 Watcher = Callable[[int, Assessment, Engine], object]
+Scored = tuple[float, Verdict]  # with the log-odds first
 
 _DEFAULTS, _DILIGENT = Settings(), Habit()
 _MOST_GROWTH = 0.5
@@ -37,6 +38,13 @@ class Trial(NamedTuple):
     log_odds: NDArray[np.float64]
     verdicts: list[Verdict]
     learned: int | None = None  # messages in the store at the end of a replay
+    is_ours: bool = False  # then the name is that of the model
+
+    @property
+    def title(self) -> str:
+        if not self.is_ours:
+            return self.name
+        return "spamfilter" if self.name == DEFAULT_MODEL else f"spamfilter ({self.name})"
 
 
 class Pupil:
@@ -76,40 +84,60 @@ def replay(
     watch: Watcher = lambda *_: None,
 ) -> Trial:
     """Score each message, then teach what a user of that habit would."""
-    pupil, scored, chance = Pupil(settings), [], random.Random(0)
-    waiting: deque[Entry] = deque()
+    pupil = Pupil(settings)
+
+    def learn(example: Example, label: Label, basis: Basis) -> None:
+        pupil.learn(Entry(example.digest, label, basis, vector=example.vector))
+
+    scored = live(examples, habit, lambda place, example: _score(pupil.engine, place, example, watch), learn)
+    return trial_of(settings.model, examples, scored)._replace(learned=pupil.learned, is_ours=True)
+
+
+def live(
+    examples: Sequence[Example],
+    habit: Habit,
+    score: Callable[[int, Example], Scored],
+    learn: Callable[[Example, Label, Basis], object],
+) -> list[Scored]:
+    """Do that for any filter. The same messages get wrong labels on every run."""
+    scored, chance = [], random.Random(0)
+    waiting: deque[tuple[Example, Label, Basis]] = deque()
     for place, example in enumerate(examples):
-        log_odds, verdict = _score(pupil.engine, place, example, watch)
-        scored.append((log_odds, verdict))
-        if lesson := habit.lesson(example.is_spam, verdict, chance.random()):
-            waiting.append(Entry(example.digest, *lesson, vector=example.vector))
+        scored.append(score(place, example))
+        if lesson := habit.lesson(example.is_spam, scored[-1][1], chance.random()):
+            waiting.append((example, *lesson))
         if len(waiting) > habit.delay:
-            pupil.learn(waiting.popleft())
-    return _trial(settings.model, examples, scored)._replace(learned=pupil.learned)
+            learn(*waiting.popleft())
+    return scored
 
 
 def cross_validate(
     examples: Sequence[Example], settings: Settings = _DEFAULTS, folds: int = 10, watch: Watcher = lambda *_: None
 ) -> Trial:
-    """Score each fold after learning the others. Folds share each class evenly, and copies of a message share one."""
+    """Score each fold after learning the others."""
+    scored: dict[int, Scored] = {}
+    for training, places in deal(examples, folds):
+        pupil = Pupil(settings)
+        pupil.learn_all(example.entry for example in training)
+        scored |= {place: _score(pupil.engine, place, examples[place], watch) for place in places}
+    return trial_of(settings.model, examples, [scored[place] for place in range(len(examples))])._replace(is_ours=True)
+
+
+def deal(examples: Sequence[Example], folds: int) -> Iterator[tuple[list[Example], list[int]]]:
+    """Yield what to learn and the places to score. Folds share each class evenly, and copies of a message share one."""
     dealt = sorted({example.digest: (example.is_spam, example.digest) for example in examples}.values())
     fold_of = {digest: turn % folds for turn, (_, digest) in enumerate(dealt)}
-    scored = {}
     for fold in range(min(folds, len(dealt))):
-        pupil = Pupil(settings)
-        pupil.learn_all(example.entry for example in examples if fold_of[example.digest] != fold)
-        for place, example in enumerate(examples):
-            if fold_of[example.digest] == fold:
-                scored[place] = _score(pupil.engine, place, example, watch)
-    return _trial(settings.model, examples, [scored[place] for place in range(len(examples))])
+        places = [place for place, example in enumerate(examples) if fold_of[example.digest] == fold]
+        yield [example for example in examples if fold_of[example.digest] != fold], places
 
 
-def _score(engine: Engine, place: int, example: Example, watch: Watcher) -> tuple[float, Verdict]:
+def _score(engine: Engine, place: int, example: Example, watch: Watcher) -> Scored:
     assessment = engine.model.assess(example.vector)
     watch(place, assessment, engine)
     return assessment.log_odds, engine.verdict(assessment)
 
 
-def _trial(name: str, examples: Sequence[Example], scored: list[tuple[float, Verdict]]) -> Trial:
+def trial_of(name: str, examples: Sequence[Example], scored: list[Scored]) -> Trial:
     is_spam = np.array([example.is_spam for example in examples], bool)
     return Trial(name, is_spam, np.array([log_odds for log_odds, _ in scored]), [verdict for _, verdict in scored])

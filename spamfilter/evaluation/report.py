@@ -19,6 +19,7 @@ from spamfilter.settings import Settings
 def page(
     *,
     source: str,
+    conclusion: Sequence[str],
     method: str,
     settings: Settings,
     examples: Sequence[Example],
@@ -39,8 +40,9 @@ def page(
     return environment.get_template("report.html").render(
         version=__version__,
         source=source,
+        conclusion=conclusion,
         method=method,
-        model=trials[0].name,
+        model=trials[0].title,
         cost_ratio=settings.cost_ratio,
         tables=tables,
         roc=plots.roc(trials),

@@ -21,7 +21,9 @@ VERDICTS: tuple[Verdict, ...] = ("ham", "unsure", "spam")
 class Summary(NamedTuple):
     """The names are those of `eval --format json`."""
 
-    name: str
+    name: str  # of the model, or of the other filter
+    title: str
+    is_ours: bool
     ham: int
     spam: int
     learned: int | None
@@ -36,6 +38,14 @@ class Summary(NamedTuple):
     def as_json(self) -> dict[str, object]:
         return self._asdict() | {"recommendation": self.recommendation._asdict()}
 
+    @property
+    def caught(self) -> int:
+        return self.verdicts["spam"]["spam"]
+
+    @property
+    def lost(self) -> int:
+        return self.verdicts["ham"]["spam"]
+
 
 class Table(NamedTuple):
     title: str
@@ -49,6 +59,8 @@ def summarise(trial: Trial, budget_percent: float) -> Summary:
     savings = {str(ratio): metrics.total_cost_ratio(*scored, ratio) for ratio in COST_RATIOS}
     return Summary(
         name=trial.name,
+        title=trial.title,
+        is_ours=trial.is_ours,
         ham=int((~trial.is_spam).sum()),
         spam=int(trial.is_spam.sum()),
         learned=trial.learned,
@@ -64,12 +76,38 @@ def summarise(trial: Trial, budget_percent: float) -> Summary:
     )
 
 
+def conclusion(summaries: Sequence[Summary], cost_ratio: float) -> list[str]:
+    """Say who did better, and then what each did."""
+    first, counts = summaries[0], []
+    for each in summaries:
+        counts.append(
+            f"{each.title} caught {each.caught:,} of {each.spam:,} spam ({each.caught / each.spam:.1%}) "
+            f"and lost {each.lost:,} of {each.ham:,} ham ({each.lost / each.ham:.2%})."
+        )
+    return [*(_comparison(first, other, cost_ratio) for other in summaries[1:]), *counts]
+
+
+def _comparison(first: Summary, second: Summary, cost_ratio: float) -> str:
+    if (first.caught, first.lost) == (second.caught, second.lost):
+        return f"{first.title} and {second.title} did equally well."
+    better, worse = sorted((first, second), key=lambda each: (cost_ratio * each.lost - each.caught, each.lost))
+    spam, ham = _difference(better.caught - worse.caught, "spam"), _difference(better.lost - worse.lost, "ham")
+    if better.caught >= worse.caught and better.lost <= worse.lost:
+        return f"{better.title} did better than {worse.title}: it caught {spam}, and lost {ham}."
+    proviso = f"if one lost ham is as bad as {cost_ratio:g} missed spam"
+    return f"{better.title} did better than {worse.title}, {proviso}: it caught {spam}, and lost {ham}."
+
+
+def _difference(number: int, label: str) -> str:
+    return f"{abs(number):,} {'more' if number > 0 else 'fewer'} {label}" if number else f"as many {label}"
+
+
 def tables(summaries: Sequence[Summary], settings: Settings, budget_percent: float) -> list[Table]:
     return [
+        _verdicts(summaries, settings),
         _ranking(summaries),
         _probabilities(summaries),
-        _verdicts(summaries, settings),
-        _budget(summaries, budget_percent),
+        _budget([each for each in summaries if each.is_ours], budget_percent),
     ]
 
 
@@ -77,14 +115,17 @@ def _ranking(summaries: Sequence[Summary]) -> Table:
     heading = ["", "(1-ROCA)%", "95% interval", *(f"missed at {lost}%" for lost in HAM_LOST_PERCENT)]
     rows = [
         [
-            each.name,
+            each.title,
             f"{each.roc_error_percent:.4f}",
             "{:.4f} to {:.4f}".format(*each.roc_error_interval),
             *(f"{missed:.2f}%" for missed in each.spam_missed_percent.values()),
         ]
         for each in summaries
     ]
-    note = "Ham-spam pairs ranked the wrong way, and spam missed at 0.1% and 1% ham lost. Lower is better."
+    note = (
+        "Lower is better in every column. (1-ROCA)% is how often a ham scores above a spam. The last two are the spam "
+        "missed at the threshold that loses 0.1% or 1% of ham, which compares filters whatever their settings."
+    )
     return Table("Ranking", note, [heading, *rows])
 
 
@@ -92,23 +133,26 @@ def _probabilities(summaries: Sequence[Summary]) -> Table:
     heading = ["", "log loss", *(f"TCR at {ratio}" for ratio in COST_RATIOS)]
     rows = [
         [
-            each.name,
+            each.title,
             f"{each.log_loss:.4f}",
             *("no cost" if saving is None else f"{saving:.2f}" for saving in each.total_cost_ratio.values()),
         ]
         for each in summaries
     ]
-    note = "The total cost ratio (TCR) is how many times cheaper it is than no filter, at each cost ratio."
+    note = (
+        "Lower is better for log loss, which punishes being sure and wrong. Higher is better for the total cost ratio "
+        "(TCR): how many times cheaper it is than no filter, when a lost ham costs 1, 9 or 999 missed spam."
+    )
     return Table("Probabilities", note, [heading, *rows])
 
 
 def _verdicts(summaries: Sequence[Summary], settings: Settings) -> Table:
     rows = [
-        [each.name, f"true {label}", *(f"{number:,}" for number in counts.values())]
+        [each.title, f"true {label}", *(f"{number:,}" for number in counts.values())]
         for each in summaries
         for label, counts in each.verdicts.items()
     ]
-    note = f"At cost ratio {settings.cost_ratio:g}. Unsure mail is delivered."
+    note = f"At cost ratio {settings.cost_ratio:g}. Unsure mail is delivered. Lower is better for every wrong call."
     return Table("Verdicts", note, [["", "", *(f"called {verdict}" for verdict in VERDICTS)], *rows])
 
 
@@ -117,7 +161,7 @@ def _budget(summaries: Sequence[Summary], asked: float) -> Table:
     for each in summaries:
         _, _, cost_ratio, lost, caught = each.recommendation
         rows.append(
-            [each.name, *([f"{cost_ratio:g}", f"{lost:,}", f"{caught:.1f}%"] if cost_ratio else ["none", "", ""])]
+            [each.title, *([f"{cost_ratio:g}", f"{lost:,}", f"{caught:.1f}%"] if cost_ratio else ["none", "", ""])]
         )
     first = summaries[0]
     note = f"To lose at most {first.recommendation.budget_percent:g}% of ham, with 95% confidence."
@@ -128,7 +172,7 @@ def _budget(summaries: Sequence[Summary], asked: float) -> Table:
 
 def lines(table: Table) -> Iterator[str]:
     """Lay out a table for the terminal. Only its first column can hold wide characters."""
-    yield from textwrap.wrap(f"{table.title}. {table.note}", 110)
+    yield from textwrap.wrap(f"{table.title}. {table.note}", 79)
     widths = [max(map(len, column)) for column in zip(*table.rows, strict=True)]
     names = max(len(name) if name.isascii() else 2 * len(name) for name, *_ in table.rows)
     for name, *cells in table.rows:

@@ -117,7 +117,8 @@ def is_discarded(label: Label, gmail_label: str) -> bool:
 
 def reader_options(label: Label) -> dict[str, Any]:
     """Return what makes a `Reader` pass over mail that contradicts a label."""
-    return {"avoid": partial(holds_other_mail, label), "avoid_label": partial(is_discarded, label)}
+    is_spam = None if label == UNLABELLED else label == SPAM
+    return {"avoid": partial(holds_other_mail, label), "avoid_label": partial(is_discarded, label), "is_spam": is_spam}
 
 
 def _chosen(folder: Folder, choices: Choices) -> Role | None:

@@ -106,7 +106,7 @@ def in_words(weeks: Sequence[Week]) -> list[str]:
     last = weeks[0]
     if not last.messages:
         return ["No mail has been filtered in the last 7 days."]
-    share = f" ({last.caught / (last.caught + last.missed):.0%} of the known spam)" if last.missed else ""
+    share = f" ({100 * last.caught // (last.caught + last.missed)}% of the known spam)" if last.missed else ""
     return [
         f"In the last 7 days, of {plural(last.messages, 'message')}, it caught {last.caught:,} spam{share} "
         f"and missed {last.missed:,}.",

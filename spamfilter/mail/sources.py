@@ -1,25 +1,21 @@
-"""Find the messages in files, folders and pipes, in constant memory."""
+"""Find the messages in files, folders, tables and pipes, in constant memory."""
 
-import io
 import os
 import re
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from importlib import import_module
 from itertools import chain, count
 from typing import NamedTuple
 
 from spamfilter.errors import SourceError
 from spamfilter.mail import exports
+from spamfilter.mail.files import STDIN, describe_source, opened
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.mail.mbox import Splitter, is_mbox
+from spamfilter.mail.texts import Texts
 
-STDIN = "-"
 _CHUNK_BYTES = 1 << 19
-_COMPRESSED = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-# Dovecot compresses the files of a Maildir without renaming them.
-_COMPRESSED_START = {rb"\x1f\x8b": "gzip", rb"BZh[1-9]1AY": "bz2", rb"\xfd7zXZ": "lzma"}
+_BATCH_ROWS = 500
 _NOT_MAIL = (
     ((b"CRYPTED\x03",), "encrypted by Dovecot's mail_crypt; read the mail over IMAP, with `sync`"),
     ((b"Dovecot-LZ4",), "compressed by Dovecot with LZ4; read the mail over IMAP, with `sync`"),
@@ -39,7 +35,8 @@ _HEADER_LINE = rb"(?:\xef\xbb\xbf)?\s*(?:.*\n){0,2}?[A-Za-z][\w.-]*:(?!//)"
 class Mail(NamedTuple):
     source: str  # the file that it came from
     index: int  # type: ignore[assignment]  # its place among all the messages read, from 1
-    raw: bytes
+    raw: bytes | str  # mail, or plain text
+    id: str | None = None  # from a table
 
 
 class Reader:
@@ -53,6 +50,8 @@ class Reader:
         avoid_label: Callable[[str], bool] = lambda _: False,
         with_deleted: bool = False,
         remote: Callable[[str], Iterable[list[bytes]]] | None = None,
+        texts: Texts | None = None,
+        is_spam: bool | None = None,
     ) -> None:
         self._warn = warn  # told of each file that is passed over
         self._advance = advance  # told how many messages were read
@@ -60,6 +59,8 @@ class Reader:
         self._avoid_label = avoid_label  # asked about each Gmail label in an export
         self._with_deleted = with_deleted
         self._remote = remote  # reads a folder on an IMAP server
+        self._texts = texts or Texts()
+        self._is_spam = is_spam  # rows of a table that say otherwise are passed over
         self._numbers = count(1)
 
     def batches(self, sources: Iterable[str]) -> Iterator[list[Mail]]:
@@ -68,18 +69,45 @@ class Reader:
             check_source(source)
         for source in sources:
             for batch in self._source(source):
-                yield batch
+                yield from [batch] if batch else ()
                 self._advance(len(batch))
 
     def messages(self, sources: Iterable[str]) -> Iterator[Mail]:
         return chain.from_iterable(self.batches(sources))
 
     def _source(self, source: str) -> Iterator[list[Mail]]:
+        is_folder = source != STDIN and os.path.isdir(source)
+        if self._texts.table_kind(source) and not is_folder and not is_remote(source):
+            return self._table(source)
+        self._texts.refuse_unused(source)
+        if self._texts.text:
+            paths = (path for path, _ in self._list(source)) if is_folder else [source]
+            return ([Mail(path, next(self._numbers), self._texts.whole(path))] for path in paths)
         if not is_remote(source):
-            return self._folder(source) if source != STDIN and os.path.isdir(source) else self._file(source)
+            return self._folder(source) if is_folder else self._file(source)
         if not self._remote:
             raise SourceError("a folder on an IMAP server cannot be read here")
         return ([Mail(source, next(self._numbers), raw) for raw in raws] for raws in self._remote(source) if raws)
+
+    def _table(self, path: str) -> Iterator[list[Mail]]:
+        batch: list[Mail] = []
+        size = skipped = 0
+        try:
+            for row in self._texts.rows(path):
+                if None not in (row.is_spam, self._is_spam) and row.is_spam != self._is_spam:
+                    skipped += 1
+                    continue
+                batch.append(Mail(path, next(self._numbers), row.text, row.id))
+                if path == STDIN or len(batch) == _BATCH_ROWS or (size := size + len(row.text)) >= _CHUNK_BYTES:
+                    yield batch
+                    batch, size = [], 0
+        except SourceError:
+            yield batch
+            raise
+        yield batch
+        if skipped:
+            other = "ham" if self._is_spam else "spam"
+            self._warn(f"skipped {skipped:,} of the rows in {describe_source(path)}: they are labelled {other}")
 
     def _file(self, path: str, single: bool = False, must_look_like_mail: bool = False) -> Iterator[list[Mail]]:
         skipped: Counter[str] = Counter()
@@ -94,7 +122,7 @@ class Reader:
             yield [Mail(path, next(self._numbers), first)]
             return
         for reason, number in skipped.items():
-            self._warn(f"skipped {number:,} of {found:,} messages in {_name(path)}: {reason}")
+            self._warn(f"skipped {number:,} of {found:,} messages in {describe_source(path)}: {reason}")
 
     def _reason_to_skip(self, raw: bytes) -> str:
         if not (notes := exports.notes(raw)):
@@ -197,12 +225,8 @@ def _pieces(start: bytes, chunks: Iterator[bytes]) -> Iterator[list[bytes]]:
     yield splitter.close()
 
 
-def _name(path: str) -> str:
-    return "standard input" if path == STDIN else path
-
-
 def _refuse_other_files(path: str, start: bytes, must_look_like_mail: bool) -> None:
-    name = _name(path)
+    name = describe_source(path)
     for marks, what in _NOT_MAIL:
         if start.startswith(marks):
             raise SourceError(f"{name}: this is {what}")
@@ -218,26 +242,6 @@ def _refuse_other_files(path: str, start: bytes, must_look_like_mail: bool) -> N
 
 def _chunks(path: str, unpack: bool) -> Iterator[bytes]:
     """Yield bytes as soon as they are there. With `unpack`, a file is decompressed whatever its name."""
-    try:
-        with _open(path) as stored, _unpacked(stored) if unpack else stored as file:
-            while chunk := file.read1(_CHUNK_BYTES):
-                yield chunk
-    except Exception as error:  # each decompressor has errors of its own
-        raise SourceError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-
-
-def _open(path: str) -> io.BufferedIOBase:
-    if path == STDIN:
-        return open(sys.stdin.fileno(), "rb", closefd=False)
-    if module := _COMPRESSED.get(os.path.splitext(path)[1].lower()):
-        file: io.BufferedIOBase = import_module(module).open(path, "rb")
-        return file
-    return open(path, "rb")
-
-
-def _unpacked(file: io.BufferedIOBase) -> io.BufferedIOBase:
-    start = file.peek(8) if isinstance(file, io.BufferedReader) else b""
-    for mark, module in _COMPRESSED_START.items():
-        if re.match(mark, start):
-            file = import_module(module).open(file, "rb")
-    return file
+    with opened(path, unpack) as file:
+        while chunk := file.read1(_CHUNK_BYTES):
+            yield chunk

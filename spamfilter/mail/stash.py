@@ -14,12 +14,14 @@ class Stash:
         self._size = 0
         weakref.finalize(self, self._file.close)
 
-    def keep(self, raw: bytes) -> Callable[[], bytes]:
+    def keep(self, content: bytes | str) -> Callable[[], bytes | str]:
         """Return a function that gives the message back."""
+        raw = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
         start = self._file.seek(self._size)
         self._size += self._file.write(raw)
-        return partial(self._read, start, len(raw))
+        return partial(self._read, start, len(raw), isinstance(content, str))
 
-    def _read(self, start: int, size: int) -> bytes:
+    def _read(self, start: int, size: int, is_text: bool) -> bytes | str:
         self._file.seek(start)
-        return self._file.read(size)
+        raw = self._file.read(size)
+        return raw.decode("utf-8", "surrogatepass") if is_text else raw

@@ -13,7 +13,7 @@ def path(name: str) -> str:
 
 
 def messages(*names: str) -> list[bytes]:
-    return [mail.raw for mail in Reader().messages(map(path, names))]
+    return [mail.raw for mail in Reader().messages(map(path, names)) if isinstance(mail.raw, bytes)]
 
 
 def warn_of_samples(engine: Engine, warn: Callable[[str], object], is_for_real_mail: bool = False) -> None:

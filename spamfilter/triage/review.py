@@ -24,7 +24,7 @@ _SHRINKAGE = 10  # tokens; it keeps a message of a few odd words from coming fir
 class _Question(NamedTuple):
     digest: str
     vector: Vector
-    reread: Callable[[], bytes]
+    reread: Callable[[], bytes | str]
     is_counted: bool  # as ham
 
 
@@ -37,7 +37,7 @@ class _Answer(NamedTuple):
 class Review:
     """Each answer is committed at once, and together they make one run of learning."""
 
-    def __init__(self, engine: Engine, learning: Learning, messages: Iterable[bytes]) -> None:
+    def __init__(self, engine: Engine, learning: Learning, messages: Iterable[bytes | str]) -> None:
         self._engine, self._learning = engine, learning
         self._answers: list[_Answer] = []
         self._queue = self._least_certain(messages)
@@ -51,7 +51,7 @@ class Review:
         return known.ham >= _FEWEST_HAM and known.spam < _FIRST_SPAM
 
     @property
-    def message(self) -> bytes:
+    def message(self) -> bytes | str:
         """The message in question."""
         return self._queue[0].reread()
 
@@ -99,7 +99,7 @@ class Review:
         assessment = self._engine.model.assess(vector)
         return abs(assessment.log_odds) if assessment.totals.ready else 0
 
-    def _least_certain(self, messages: Iterable[bytes]) -> list[_Question]:
+    def _least_certain(self, messages: Iterable[bytes | str]) -> list[_Question]:
         heap: list[tuple[float, int, _Question]] = []  # the most certain on top
         stash, is_seeking = Stash(), self.is_seeking_spam
         for name, raw, is_counted in self._unsettled(messages, is_seeking):
@@ -110,7 +110,7 @@ class Review:
                 push(heap, (*rank, _Question(name, vector, stash.keep(raw), is_counted)))
         return [question for *_, question in sorted(heap, reverse=True)]
 
-    def _unsettled(self, messages: Iterable[bytes], is_seeking: bool) -> Iterator[tuple[str, bytes, bool]]:
+    def _unsettled(self, messages: Iterable[bytes | str], is_seeking: bool) -> Iterator[tuple[str, bytes | str, bool]]:
         met = set()
         for raw in messages:
             name = self._engine.digest(raw)

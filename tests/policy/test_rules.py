@@ -75,7 +75,7 @@ def test_rules_are_logged_undone_and_backed_up(on_each_backend, tmp_path):
     cli("rules", "allow", "a@example.org", "b@example.org")
     first = json.loads(cli("log", "-n", 1, "--format", "jsonl"))["id"]
     cli("rules", "block", "a@example.org")
-    assert "allow -> block     a@example.org" in cli("log", "-n", 1)
+    assert "allow -> block        a@example.org" in cli("log", "-n", 1)
     cli("backup", tmp_path / "saved")
     assert "left 1 rule alone" in cli("undo", first)
     assert listed() == ["block a@example.org"]

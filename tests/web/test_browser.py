@@ -1,13 +1,14 @@
 """The page as a person uses it, in Chromium."""
 
 import base64
+import shutil
 from contextlib import contextmanager
 
 import pytest
 
 from spamfilter import Filter
 from tests.store.helpers import cli
-from tests.support import mail, mails, run, sent_by
+from tests.support import ROOT, mail, mails, run, sent_by
 from tests.web.serving import deliver, web
 
 pytestmark = pytest.mark.slow
@@ -133,12 +134,16 @@ def test_rules_are_added_refused_and_removed(trained, visit):
         assert state() == (0, 0, ["block @example.net"])
 
 
-def test_a_doubted_label_is_settled(trained, visit):
-    trained.learn([*mails("ham", 60), SPAM], "ham")
+def test_a_doubted_label_is_settled(db, visit):
+    def listed():
+        return tab.get_by_role("group").evaluate_all("groups => groups.map(group => group.ariaLabel)")
+
+    shutil.copy(ROOT / "tests/fixtures/format-3/store.db", db)
     with visit() as tab:
         follow(tab, "Lessons")
-        press(tab, "Spam")
-        assert (state(), trained.status().doubted) == ((0, 1, []), 0)
+        first, _ = listed()
+        assert press(tab, "Spam").startswith("Learned 1 message as spam.")
+        assert first not in listed()
 
 
 def test_paging_and_the_overview(trained, visit):
