@@ -40,6 +40,7 @@ cdef class Bag:
 
     @cython.locals(field=int)
     cpdef reset(self, bint spelled)
+    cpdef shrink(self)
     cpdef vector(self)
     cpdef word add(self, int field, str prefix, str token) except? 0
     cpdef int add_outline(self, int field, str prefix, str text) except -1

@@ -120,9 +120,13 @@ class Bag:
         self._waiting_size, self._most_features = 0, _FIELDS * _MAX_FIELD_TOKENS
         for field in range(_FIELDS):
             self._rooms[field] = _MAX_FIELD_TOKENS if field > _STYLE else _MASK
-        if len(self._cells) > _USUAL_CELLS:
-            self._cells = array("I", [0]) * _USUAL_CELLS
         self._table.clear()
+
+    def shrink(self) -> None:
+        """Let go of what a long message needed, since the bag may now lie idle."""
+        if len(self._cells) > _USUAL_CELLS:
+            self._cells, self._source = array("I", [0]) * _USUAL_CELLS, ""
+            self.reset(spelled=False)
 
     def vector(self) -> Vector:
         self._count_waiting()

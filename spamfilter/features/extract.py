@@ -39,6 +39,7 @@ class Features:
         self.vector: Vector = bag.vector()
         self.truncated = message.truncated or bag.overflowed
         self._trail = bag.trail
+        bag.shrink()
 
     def spell(self, ids: Ints) -> dict[int, str]:
         """Return the text of some of its tokens. The features must have been made with `spelled`."""

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, NamedTuple
 
 from spamfilter.errors import SourceError
@@ -39,8 +39,14 @@ class TableRow(NamedTuple):
 
 def read_table(file: IO[str], name: str, kind: str, columns: Columns, needs_labels: bool) -> Iterator[TableRow]:
     """`file` must spell the bytes that it cannot decode as surrogates, so that the row can be named."""
-    needed = [each for each in columns.wanted()[not needs_labels :] if each]
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_MESSAGE_BYTES))
     lines, unit = _lines(file, name), "line" if kind == "jsonl" else "row"
+    needed = [each for each in columns.wanted() if each]
+    if not needs_labels:
+        # A title may hold the word "text" too. So a row that also names the labels is a better header, if there is one.
+        opening = list(islice(lines, _HEADER_LINES if kind != "jsonl" and file.seekable() else 0))
+        names_labels = any(set(needed) <= set(names) for line in opening for _, names in _splits(line, kind))
+        lines, needed = chain(opening, lines), needed[not names_labels :]
     try:
         found = _objects(lines, columns, needed) if kind == "jsonl" else _rows(lines, kind, columns, needed)
         for number, (label, own_id, *texts) in found:
@@ -86,7 +92,6 @@ def _objects(lines: Iterator[str], columns: Columns, needed: list[str]) -> Itera
 
 
 def _rows(lines: Iterator[str], kind: str, columns: Columns, needed: list[str]) -> Iterator[_Cells]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_MESSAGE_BYTES))
     if not (found := _header(lines, kind, columns, needed)):
         return
     first, delimiter, header = found
@@ -104,22 +109,25 @@ def _rows(lines: Iterator[str], kind: str, columns: Columns, needed: list[str]) 
 
 def _header(lines: Iterator[str], kind: str, columns: Columns, needed: list[str]) -> tuple[int, str, list[str]] | None:
     """Find the first row that names the columns, under any delimiter. What is above it is a title."""
-    widest: list[str] = []
+    likeliest: list[str] = []
+
+    def likeness(names: list[str]) -> tuple[int, bool]:
+        return len(set(needed) & set(names)), sum(map(bool, names)) > 1
+
     for number, line in enumerate(islice(lines, _HEADER_LINES), 1):
-        splits = [
-            (each, list(map(_folded, next(csv.reader([line], delimiter=each), [])))) for each in _DELIMITERS[kind]
-        ]
-        for delimiter, names in sorted(splits, key=lambda split: -len(split[1])):
+        for delimiter, names in _splits(line, kind):
             if set(needed) <= set(names):
                 return number, delimiter, names
-            if (len(set(needed) & set(names)), min(sum(map(bool, names)), 2)) > (
-                len(set(needed) & set(widest)),
-                min(sum(map(bool, widest)), 2),
-            ):
-                widest = names
-    if any(widest):
-        raise _Fault(_lacks(next(name for name in needed if name not in widest), widest, columns))
+            likeliest = max(likeliest, names, key=likeness)
+    if any(likeliest):
+        raise _Fault(_lacks(next(name for name in needed if name not in likeliest), likeliest, columns))
     return None
+
+
+def _splits(line: str, kind: str) -> list[tuple[str, list[str]]]:
+    """Split a line by each delimiter. The one that gives the most cells comes first."""
+    splits = [(each, list(map(_folded, next(csv.reader([line], delimiter=each), [])))) for each in _DELIMITERS[kind]]
+    return sorted(splits, key=lambda split: -len(split[1]))
 
 
 def _records(lines: Iterator[str], delimiter: str, number: int) -> Iterator[tuple[int, list[str]]]:

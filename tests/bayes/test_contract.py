@@ -106,7 +106,7 @@ def test_bad_input_gets_a_clear_error(make, data):
     X, y = data
     for message, call in {
         "not fitted": lambda: make().predict(X),
-        "3 columns": lambda: make().fit(X, y).predict(X[:, :3]),
+        "3 features": lambda: make().fit(X, y).predict(X[:, :3]),
         "a row for each sample": lambda: make().fit(X[0], y),
         "one label for each": lambda: make().fit(X, y[1:]),
         "no rows": lambda: make().fit(X[:0], y[:0]),

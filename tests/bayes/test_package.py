@@ -15,7 +15,7 @@ def test_logistic_regression_imports_no_scipy_and_no_other_estimator():
     modules = run.stdout.split()
     assert "scipy" not in modules
     ours = {name.rpartition(".")[2] for name in modules if name.startswith("spamfilter.bayes.")}
-    assert ours == {"_arrays", "_base", "logistic"}
+    assert ours == {"_arrays", "_base", "_estimator", "logistic"}
 
 
 def test_every_public_name_is_importable_and_documented():

@@ -65,7 +65,7 @@ def test_a_search_over_pipelines():
     search = GridSearchCV(make_pipeline(CountVectorizer(), bayes.MultinomialNB()), {"multinomialnb__alpha": [0.1, 1]})
     assert search.fit(TEXTS, LABELS).best_score_ == 1
     projected = make_pipeline(bayes.FisherProjection(keepdims=True), bayes.GaussianNB())
-    assert projected.fit([[0, 1], [1, 1], [5, 1], [6, 2]], [0, 0, 1, 1]).predict([[0.5, 1], [7, 2]]).tolist() == [0, 1]
+    assert projected.fit([[0], [1], [5], [6]], [0, 0, 1, 1]).predict([[0.5], [7]]).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("messages", [MAIL, TEXTS, np.array(TEXTS)[:, None]], ids=["mail", "text", "a column"])

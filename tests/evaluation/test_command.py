@@ -82,8 +82,8 @@ def test_models_and_score_files_side_by_side(folder):
     )
     poisson, from_file, chances = found["others"]
     assert found["name"] == "fieldwise"
-    assert poisson | {"others": []} == alone
-    assert from_file == poisson | {"name": "saved"}
+    assert poisson | {"others": [], "conclusion": alone["conclusion"]} == alone
+    assert from_file == poisson | {"name": "saved", "title": "saved", "is_ours": False}
     assert chances["roc_error_percent"] == pytest.approx(100 * 15 / 400)
     assert chances["verdicts"]["spam"] == {"ham": 0, "unsure": 10, "spam": 10}
 

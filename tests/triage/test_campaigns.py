@@ -3,6 +3,7 @@ import random
 import string
 
 import pytest
+from wcwidth import wcswidth
 
 from spamfilter import read_mail
 from spamfilter.features.extract import extract
@@ -54,7 +55,9 @@ def test_campaigns_are_found_and_the_letter_fits_none(tmp_path, db):
     assert not db.exists()
 
     text = run("campaigns", stdin=box.read_bytes()).stdout.decode()
-    assert text.startswith("48 messages: 47 in 3 campaigns, 1 in none.")
+    assert [line.split()[0] for line in text.splitlines()[:4]] == ["size", "30", "12", "5"]
+    assert "48 messages: 47 in 3 campaigns, 1 in none." in text
+    assert max(map(wcswidth, text.splitlines())) < 80
     assert "代开发票" in text
     assert "Sunday" in text.splitlines()[-1]
     assert "\x1b" not in text
