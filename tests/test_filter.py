@@ -61,11 +61,11 @@ def test_wrong_arguments(db):
     assert not db.exists()
 
 
-def test_the_example_in_the_manual(monkeypatch, capsys):
+@pytest.mark.parametrize("number", [0, 1], ids=["filter", "classifier"])
+def test_the_examples_in_the_manual(monkeypatch, capsys, number):
     monkeypatch.chdir(ROOT)
-    code, printed = re.search(
-        r"```python\n(.*?)```.*?```\n(.*?)```", Path("docs/library.md").read_text("utf-8"), re.S
-    ).groups()
+    manual = Path("docs/library.md").read_text("utf-8")
+    code, printed = re.findall(r"```python\n(.*?)```.*?```\n(.*?)```", manual, re.S)[number]
     exec(code, {})
     assert capsys.readouterr().out == printed
 
