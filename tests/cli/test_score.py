@@ -68,6 +68,7 @@ def test_jobs_keep_the_order(trained, tmp_path):
 @pytest.mark.parametrize("earlier", [0, 150], ids=["alone", "with workers"])
 def test_a_row_comes_while_the_input_is_open_and_ctrl_c_is_quiet(trained, earlier, tmp_path):
     box = write_mbox(tmp_path / "box", large("ham", earlier) or [mail("ham", 1)])
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would the child
     with subprocess.Popen(command("score", box, "-", "--format", "jsonl", "--jobs", 2), **PIPES) as scorer:
         scorer.stdin.write(SEPARATOR + mail("spam", 900) + b"\n" + SEPARATOR)
         scorer.stdin.flush()
