@@ -5,15 +5,17 @@ from spamfilter.mail.html.defaults cimport default_style
 from spamfilter.mail.html.elements cimport Element
 from spamfilter.mail.html.look cimport Look, look_of, plain_look
 from spamfilter.mail.html.selectors cimport Selector, index, key_of, selector_of
+from spamfilter.mail.html.styles cimport Setting, Style
 from spamfilter.mail.html.tree cimport Tree
 from spamfilter.mail.limits cimport Room
 
 cdef index _LONGEST_REMEMBERED, _MOST_DECLARATIONS
 cdef Memo _DECLARATIONS, _BLOCKS
+cdef list _NO_MATCHES
 
 @cython.final
 cdef class Block:
-    cdef dict normal, important
+    cdef list normal, important
     cdef index length
 
 @cython.final
@@ -32,8 +34,10 @@ cdef class Cascade:
     cdef dict _rules, _blocks
     cdef index _serial
     cdef Look _plain
+    cdef Style _style
+    cdef list _unknown
 
-    @cython.locals(unknown=list, ancestor=Element, inner=Element, outer=Look)
+    @cython.locals(unknown=list, ancestor=Element, inner=Element, look=Look)
     cdef Look look(self, Element element)
 
     @cython.locals(element=Element)
@@ -42,8 +46,8 @@ cdef class Cascade:
     @cython.locals(head=str, selectors=list, selector=str)
     cdef _add_sheet(self, str sheet, bint certain)
 
-    @cython.locals(style=dict, usual=str, matched=list, own=Block, block=Block)
-    cdef dict _style(self, Element element)
+    @cython.locals(usual=str, inline=str, matched=list, own=Block, block=Block)
+    cdef _gather(self, Element element)
 
     @cython.locals(matched=list, rule=Rule, block=Block, selector=Selector)
     cdef list _matched(self, Element element)
@@ -54,4 +58,4 @@ cdef class Cascade:
     @cython.locals(block=Block)
     cdef Block _block(self, str text)
 
-    cdef _apply(self, dict style, dict settings, bint certain)
+    cdef _apply(self, list settings, bint certain)

@@ -8,10 +8,10 @@ from spamfilter._primitives.memo import Memo
 from spamfilter.mail.html import css, media, values
 from spamfilter.mail.html.defaults import default_style
 from spamfilter.mail.html.elements import Element
-from spamfilter.mail.html.look import Look, Style, look_of, plain_look
+from spamfilter.mail.html.look import Look, look_of, plain_look
 from spamfilter.mail.html.selectors import Selector, key_of, selector_of
+from spamfilter.mail.html.styles import Setting, Style
 from spamfilter.mail.html.tree import Tree
-from spamfilter.mail.html.values import Settings
 from spamfilter.mail.limits import Room
 
 _LONGEST_REMEMBERED = 1000
@@ -22,19 +22,26 @@ class Block:
     """What some declarations set."""
 
     def __init__(self, text: str) -> None:
-        self.normal: Settings = {}
-        self.important: Settings = {}
+        normal: dict[str, Setting] = {}
+        important: dict[str, Setting] = {}
         declarations = css.split(text, ";", _MOST_DECLARATIONS)
         self.length = len(declarations)
         for declaration in declarations:
             remembered = len(declaration) <= _LONGEST_REMEMBERED
-            settings, important = _DECLARATIONS.get(declaration) if remembered else values.read(declaration)
+            settings, is_important = _DECLARATIONS.get(declaration) if remembered else _declared(declaration)
             if settings:
-                (self.important if important else self.normal).update(settings)
+                (important if is_important else normal).update(settings)
+        self.normal, self.important = list(normal.values()), list(important.values())
 
 
-_DECLARATIONS = Memo(values.read, 10_000)
+def _declared(declaration: str) -> tuple[dict[str, Setting], bool]:
+    settings, is_important = values.read(declaration)
+    return {name: Setting(name, value) for name, value in settings.items()}, is_important
+
+
+_DECLARATIONS = Memo(_declared, 10_000)
 _BLOCKS = Memo(Block, 5000)
+_NO_MATCHES: list[tuple[int, int, bool, Block]] = []
 
 
 class Rule:
@@ -52,6 +59,8 @@ class Cascade:
         self._blocks: dict[str, Block] = {}
         self._serial = 0
         self._plain = plain_look()
+        self._style = Style()  # of the element at hand
+        self._unknown: list[Element] = []  # it and its ancestors, whose looks are still to be worked out
         self._take(tree)
 
     def _take(self, tree: Tree) -> None:
@@ -63,20 +72,22 @@ class Cascade:
 
     def look(self, element: Element) -> Look:
         """Return an element's look. Once a limit is passed, all that is not yet known shows."""
-        if element.look is None:
-            unknown: list[Element] = []
-            ancestor: Element | None = element
-            while ancestor is not None and ancestor.look is None:
-                unknown.append(ancestor)
-                ancestor = ancestor.parent
-            outer: Look = self._plain if ancestor is None else ancestor.look
-            for inner in reversed(unknown):
-                self._serial += 1
-                if self._room.style_steps < 0 or self._room.style_pieces < 0:
-                    outer = inner.look = look_of(inner, {}, self._plain, self._serial)
-                else:
-                    outer = inner.look = look_of(inner, self._style(inner), outer, self._serial)
-        look: Look = element.look
+        unknown, ancestor = self._unknown, element
+        while ancestor.look is None:
+            unknown.append(ancestor)
+            if ancestor.parent is None:
+                break
+            ancestor = ancestor.parent
+        look: Look = self._plain if ancestor.look is None else ancestor.look
+        while unknown:
+            inner = unknown.pop()
+            self._serial += 1
+            self._style.clear()
+            if self._room.style_steps < 0 or self._room.style_pieces < 0:
+                look = self._plain
+            else:
+                self._gather(inner)
+            look = inner.look = look_of(inner, self._style, look, self._serial)
         return look
 
     def _add_sheet(self, sheet: str, certain: bool) -> None:
@@ -89,21 +100,20 @@ class Cascade:
             for selector in selectors:
                 self._rules.setdefault(key_of(selector), []).append((selector, rule))
 
-    def _style(self, element: Element) -> Style:
-        style: Style = {}
+    def _gather(self, element: Element) -> None:
+        """Work out its style."""
         if usual := default_style(element, self._body, self._quirks):
-            self._apply(style, self._block(usual).normal, True)
-        matched = self._matched(element) if self._rules else []
-        own = self._block(element.get("style")) if "style" in element.attributes() else None
+            self._apply(self._block(usual).normal, True)
+        matched = self._matched(element) if self._rules else _NO_MATCHES
+        own = self._block(inline) if (inline := element.get("style")) else None
         for _, _, certain, block in matched:
-            self._apply(style, block.normal, certain)
+            self._apply(block.normal, certain)
         if own is not None:
-            self._apply(style, own.normal, True)
+            self._apply(own.normal, True)
         for _, _, certain, block in matched:
-            self._apply(style, block.important, certain)
+            self._apply(block.important, certain)
         if own is not None:
-            self._apply(style, own.important, True)
-        return style
+            self._apply(own.important, True)
 
     def _matched(self, element: Element) -> list[tuple[int, int, bool, Block]]:
         """List the blocks of the rules that match, the weakest first."""
@@ -141,13 +151,6 @@ class Cascade:
                 self._room.style_pieces = -1
         return block
 
-    def _apply(self, style: Style, settings: Settings, certain: bool) -> None:
+    def _apply(self, settings: list[Setting], certain: bool) -> None:
         self._room.style_steps -= len(settings)
-        for name, value in settings.items():
-            if not certain:
-                if style.get(name) != value:
-                    style[name] = values.UNKNOWN
-            elif value is None:
-                style.pop(name, None)
-            else:
-                style[name] = value
+        self._style.apply(settings, certain)

@@ -6,7 +6,7 @@ Compiled; the C types are in defaults.pxd.
 import re
 
 from spamfilter._primitives.memo import Memo
-from spamfilter.mail.html import elements
+from spamfilter.mail.html import tags
 from spamfilter.mail.html.elements import Element
 
 _UNKNOWN = "initial"  # values.py takes this keyword for a value that cannot be known
@@ -23,26 +23,25 @@ _OWN = {
 }
 # Without a modern doctype a table does not inherit these. Some mail programs supply one.
 _OLD_TABLE = f"font-size:{_UNKNOWN};color:{_UNKNOWN};"
+_ANY_SIZE = f"font-size:{_UNKNOWN};"
 _COLOUR = re.compile(r"#?([0-9a-fA-F]{6})|(#[0-9a-fA-F]{3}|[a-zA-Z]{3,20})")
 
 
 def default_style(element: Element, body: Element, quirks: bool) -> str:
     """Return it as CSS declarations."""
-    name, attributes = element.name, element.attributes()
+    name = element.name
     style: str = _OWN.get(name, "")
     if quirks and name == "table":
         style += _OLD_TABLE
-    if not attributes:
-        return style
-    if "hidden" in attributes:
+    if element.has("hidden"):
         style += "display:none;"
-    if name == "a" and "href" in attributes:
+    if name == "a" and element.has("href"):
         style += _coloured("color", body, "link") or "color:#00e;"
     elif name == "font":
-        style += _coloured("color", element, "color") + (f"font-size:{_UNKNOWN};" if "size" in attributes else "")
-    elif element.kind & (elements.GRID | elements.CELL) or name in ("body", "marquee"):
+        style += _coloured("color", element, "color") + (_ANY_SIZE if element.has("size") else "")
+    elif element.kind & (tags.GRID | tags.CELL) or name in ("body", "marquee"):
         style += _coloured("background-color", element, "bgcolor")
-        if attributes.get("background"):
+        if element.get("background"):
             style += "background-image:url(a);"
         if name == "body":
             style += _coloured("color", element, "text")

@@ -1,10 +1,5 @@
 cimport cython
-from spamfilter.mail.html.scanner cimport Scanner, index, unescape
-
-cdef int BLOCK, VOID, RAW, LITERAL, FORMATTING, STRUCTURAL, FENCE, ENDS_PARAGRAPH, GRID, CELL, HEADING, LINKING
-cdef dict _KINDS
-
-cpdef int kind_of(str name) except -1
+from spamfilter.mail.html.scanner cimport Scanner, index, mark_of, unescape
 
 @cython.final
 @cython.no_gc
@@ -12,13 +7,22 @@ cdef class Element:
     cdef str name
     cdef int kind, depth
     cdef Element parent
+    cdef index start
     cdef object look
     cdef Scanner _scanner
-    cdef index _start
+    cdef long long _marks
     cdef dict _attributes
     cdef dict _keys
 
+    cdef take_attributes(self, Scanner scanner)
+
+    @cython.locals(known=dict)
+    cdef add_attributes(self, Scanner scanner)
+
     cdef dict attributes(self)
+    cdef bint has(self, str name) except -1
+
+    @cython.locals(written=str)
     cdef str get(self, str name)
 
     @cython.locals(given=str, name=str)
@@ -28,6 +32,7 @@ cdef class Element:
     cdef Element copy(self, Element parent)
 
     cdef become(self, Element other, Element parent)
+    cdef str _written(self, str name)
 
 @cython.locals(element=Element)
-cpdef Element new_element(str name, int kind, Element parent, Scanner scanner, index start)
+cpdef Element new_element(str name, int kind, Element parent)

@@ -3,10 +3,9 @@
 Nothing is laid out. Text counts as hidden only where no likely layout would show it.
 """
 
-from spamfilter.mail.html import elements, values
+from spamfilter.mail.html import styles, tags, values
 from spamfilter.mail.html.elements import Element
-
-Style = dict[str, float]
+from spamfilter.mail.html.styles import Style
 
 _UNKNOWN, _CLEAR, _CURRENT, _FAINTEST, _EM = values.UNKNOWN, values.CLEAR, values.CURRENT, values.FAINTEST, values.EM
 _NONE, _INLINE, _INLINE_BLOCK, _BLOCK = values.NONE, values.INLINE, values.INLINE_BLOCK, values.BLOCK
@@ -16,7 +15,6 @@ _SMALLEST = 3.0  # pixels, of a letter or a box that can be seen
 _ALIKE = 16  # colours are alike if red, green and blue each differ by no more than this, of 255
 _OFF_SCREEN, _FAR_OFF_SCREEN = 999.0, 4000.0  # pixels
 _LETTER_WIDTH = 0.6  # of the font's size
-_INK = frozenset({"color", "size", "paper", "indent"})
 
 
 class Look:
@@ -40,7 +38,7 @@ class Look:
     up: float
     indent: float  # the same, of a block's first line
     block: int  # the same for text that is in the same block
-    link: dict[str, str] | None  # the attributes of the link that it is in
+    link: int  # the `start` of the link that it is in, or 0
 
     def shows(self) -> bool:
         """Say whether anything shows here, such as an image."""
@@ -74,63 +72,64 @@ class Look:
         return look
 
     def _set_ink(self, style: Style, is_box: bool) -> None:
-        if "size" in style:
-            size = _get(style, "size", 0)
+        if style.has(styles.SIZE):
+            size = style.get(styles.SIZE, 0)
             self.size = -size * self.size if size < 0 else size
             self.fixed_size = self.fixed_size if size < 0 else size >= 0
-        if (colour := _get(style, "color", _CURRENT)) != _CURRENT:
+        if (colour := style.get(styles.COLOR, _CURRENT)) != _CURRENT:
             self.colour = colour
-        if (paper := _get(style, "paper", _CLEAR)) != _CLEAR:
+        if (paper := style.get(styles.PAPER, _CLEAR)) != _CLEAR:
             self.paper = self.colour if paper == _CURRENT else paper
-        if is_box and "indent" in style:
-            self.indent = max(0.0, -_known(style, "indent", 0) / 2)
+        if is_box and style.has(styles.INDENT):
+            self.indent = max(0.0, -style.known(styles.INDENT, 0) / 2)
 
     def _set_effects(self, style: Style) -> None:
-        if "visible" in style:
-            self.invisible = _get(style, "visible", 1) == 0
-        if "line-height" in style:
-            self.flat &= _get(style, "line-height", 0) < _SMALLEST
-        self.opacity *= min(1.0, _known(style, "opacity", 1)) * min(1.0, _known(style, "filter-opacity", 1))
-        self.scale *= _get(style, "zoom", 1)
-        self.fill = _get(style, "fill", self.fill)
-        for effect in ("shadow", "stroke", "cut-out", "blended", "filtered"):
-            self.outlined |= _get(style, effect, 0) != 0
+        if style.has(styles.VISIBLE):
+            self.invisible = style.get(styles.VISIBLE, 1) == 0
+        if style.has(styles.LINE_HEIGHT):
+            self.flat &= style.get(styles.LINE_HEIGHT, 0) < _SMALLEST
+        self.opacity *= min(1.0, style.known(styles.OPACITY, 1)) * min(1.0, style.known(styles.FILTER_OPACITY, 1))
+        self.scale *= style.get(styles.ZOOM, 1)
+        self.fill = style.get(styles.FILL, self.fill)
+        for effect in (styles.SHADOW, styles.STROKE, styles.CUT_OUT, styles.BLENDED, styles.FILTERED):
+            self.outlined |= style.get(effect, 0) != 0
 
     def _set_ground(self, style: Style, is_displaced: bool) -> None:
         """Forget the background's colour where the text may not lie on it."""
-        if _get(style, "picture", 0) != 0 or _get(style, "inset-shadow", 0) != 0:
+        if style.get(styles.PICTURE, 0) != 0 or style.get(styles.INSET_SHADOW, 0) != 0:
             self.paper = _UNKNOWN
-        elif _get(style, "paper", _CLEAR) != _CLEAR:
-            if _get(style, "height", _UNKNOWN) < _SMALLEST or _get(style, "width", _UNKNOWN) < _SMALLEST:
+        elif style.get(styles.PAPER, _CLEAR) != _CLEAR:
+            if style.get(styles.HEIGHT, _UNKNOWN) < _SMALLEST or style.get(styles.WIDTH, _UNKNOWN) < _SMALLEST:
                 self.paper = _UNKNOWN
-        elif is_displaced or (_get(style, "floats", 0) != 0 and self.paper != _WHITE):
+        elif is_displaced or (style.get(styles.FLOATS, 0) != 0 and self.paper != _WHITE):
             self.paper = _UNKNOWN  # it may lie over anything
 
     def _move(self, style: Style, position: float, is_box: bool) -> bool:
         """Say whether it may have left its background. In the flow, centring or text above absorbs part of a move."""
-        right, down = _known(style, "margin-left", 0) + _known(style, "padding-left", 0), 0.0
+        right, down = style.known(styles.MARGIN_LEFT, 0) + style.known(styles.PADDING_LEFT, 0), 0.0
         if is_box:
-            right += _known(style, "move-x", 0)
-            down = _known(style, "margin-top", 0) + _known(style, "move-y", 0)
+            right += style.known(styles.MOVE_X, 0)
+            down = style.known(styles.MARGIN_TOP, 0) + style.known(styles.MOVE_Y, 0)
         if position != 0:
-            right += _known(style, "left", -_known(style, "right", 0))
-            down += _known(style, "top", -_known(style, "bottom", 0))
+            right += style.known(styles.LEFT, -style.known(styles.RIGHT, 0))
+            down += style.known(styles.TOP, -style.known(styles.BOTTOM, 0))
         in_flow = position != _ABSOLUTE
-        if not in_flow and (self.left > 0 or self.up > 0) and ("left" in style or "top" in style):
+        if not in_flow and (self.left > 0 or self.up > 0) and (style.has(styles.LEFT) or style.has(styles.TOP)):
             self.left = self.up = 0
         self.left = max(0.0, self.left - (right / 2 if in_flow and right < 0 else right))
         self.up = max(0.0, self.up - (down / 5 if in_flow and down < 0 else down))
         return not (position == 0 or position == _RELATIVE) or down < -_EM or right < -_EM
 
     def _clip(self, style: Style, may_grow: bool) -> None:
-        across, down = _get(style, "overflow-x", 0) == 1, _get(style, "overflow-y", 0) == 1
-        if across and _is_shut(style, "width", "max-width", "min-width", "padding-right", may_grow):
-            self.clipped = True
-        if down and _is_shut(style, "height", "max-height", "min-height", "padding-bottom", may_grow):
-            self.clipped = True
-        if down and _get(style, "line-height", _UNKNOWN) == 0 and "height" not in style and "min-height" not in style:
-            self.flat = _get(style, "padding-bottom", 0) < _SMALLEST
-        self.erased |= _get(style, "content", 1) == 0
+        across, down = style.get(styles.OVERFLOW_X, 0) == 1, style.get(styles.OVERFLOW_Y, 0) == 1
+        if across and _is_shut(style, styles.WIDTH, styles.MAX_WIDTH, styles.MIN_WIDTH, may_grow):
+            self.clipped |= style.get(styles.PADDING_RIGHT, 0) < _SMALLEST
+        if down and _is_shut(style, styles.HEIGHT, styles.MAX_HEIGHT, styles.MIN_HEIGHT, may_grow):
+            self.clipped |= style.get(styles.PADDING_BOTTOM, 0) < _SMALLEST
+        has_height = style.has(styles.HEIGHT) or style.has(styles.MIN_HEIGHT)
+        if down and style.get(styles.LINE_HEIGHT, _UNKNOWN) == 0 and not has_height:
+            self.flat = style.get(styles.PADDING_BOTTOM, 0) < _SMALLEST
+        self.erased |= style.get(styles.CONTENT, 1) == 0
 
 
 def plain_look() -> Look:
@@ -141,27 +140,30 @@ def plain_look() -> Look:
     look.size, look.scale, look.opacity = _EM, 1, 1
     look.colour, look.fill, look.paper = 0, _CURRENT, _WHITE
     look.left = look.up = look.indent = 0
-    look.block, look.link = 0, None
+    look.block = look.link = 0
     return look
 
 
 def look_of(element: Element, style: Style, outer: Look, serial: int) -> Look:
     """Work out an element's look. The serial number is new for each element."""
+    is_block = element.kind & tags.BLOCK != 0
+    is_link = element.kind & tags.LINKING != 0 and element.name == "a" and element.has("href")
+    if style.is_empty() and not (is_block or is_link or outer.arranges):
+        return outer
     look = outer._copy()
-    is_block = element.kind & elements.BLOCK != 0
-    usual = _TABLE if element.kind & (elements.GRID | elements.CELL) else _BLOCK if is_block else _INLINE
-    display, position = _get(style, "display", usual), _get(style, "position", 0)
-    is_lifted = outer.arranges or position == _ABSOLUTE or _get(style, "floats", 0) == 1
+    usual = _TABLE if element.kind & (tags.GRID | tags.CELL) else _BLOCK if is_block else _INLINE
+    display, position = style.get(styles.DISPLAY, usual), style.get(styles.POSITION, 0)
+    is_lifted = outer.arranges or position == _ABSOLUTE or style.get(styles.FLOATS, 0) == 1
     if is_lifted or display >= _BLOCK or (is_block and display != _INLINE):
         look.block, look.flat = serial, False
-    if element.name == "a" and "href" in element.attributes():
-        look.link = element.attributes()
-    if _INK.issuperset(style):  # most styles say no more
+    if is_link:
+        look.link = element.start
+    if style.is_only_ink():
         look._set_ink(style, is_lifted or display >= _INLINE_BLOCK)
         return look
     look.removed |= display == _NONE
     look.arranges = display == _FLEX
-    if _get(style, "animated", 0) != 0:  # anything may change
+    if style.get(styles.ANIMATED, 0) != 0:  # anything may change
         look.invisible, look.outlined, look.size = False, True, _UNKNOWN
         return look
     is_box = is_lifted or display >= _INLINE_BLOCK
@@ -169,29 +171,17 @@ def look_of(element: Element, style: Style, outer: Look, serial: int) -> Look:
     look._set_effects(style)
     look._set_ground(style, look._move(style, position, is_box))
     look.clipped &= position == 0 or position == _RELATIVE
-    look.erased |= _get(style, "clip-path", 0) == 1 or (position == _ABSOLUTE and _get(style, "clip", 0) == 1)
+    look.erased |= style.get(styles.CLIP_PATH, 0) == 1 or (position == _ABSOLUTE and style.get(styles.CLIP, 0) == 1)
     if is_box:
-        look.scale *= _get(style, "scale", 1) * _get(style, "own-scale", 1)
+        look.scale *= style.get(styles.SCALE, 1) * style.get(styles.OWN_SCALE, 1)
         if display != _TABLE and element.depth > 1:  # cells grow to fit, and the body's overflow is the window's
             look._clip(style, outer.arranges)
     return look
 
 
-def _is_shut(style: Style, size: str, most: str, least: str, padding: str, may_grow: bool) -> bool:
-    small = _get(style, most, _UNKNOWN) < _SMALLEST or (not may_grow and _get(style, size, _UNKNOWN) < _SMALLEST)
-    return small and _get(style, least, 0) < _SMALLEST and _get(style, padding, 0) < _SMALLEST
-
-
-def _get(style: Style, name: str, default: float) -> float:
-    value = style.get(name)
-    if value is None:
-        return default
-    return value
-
-
-def _known(style: Style, name: str, default: float) -> float:
-    value = _get(style, name, default)
-    return value if abs(value) < 1e30 else default
+def _is_shut(style: Style, size: int, most: int, least: int, may_grow: bool) -> bool:
+    small = style.get(most, _UNKNOWN) < _SMALLEST or (not may_grow and style.get(size, _UNKNOWN) < _SMALLEST)
+    return small and style.get(least, 0) < _SMALLEST
 
 
 def _are_alike(colour: float, other: float) -> bool:

@@ -19,7 +19,7 @@ class Page:
         self.images: list[tuple[int, int]] = []  # the stated width and height of each that shows, or 0
         self.hidden_words = 0
         self._shown: list[str] = []
-        self._labels: dict[int, list[str]] = {}  # the text of each link, by the identity of its attributes
+        self._labels: dict[int, list[str]] = {}  # the text of each link, by its `start`
         self._block = self._letters = 0
         self._is_first_line = self._is_parted = True
         self._read(Scanner(source), room or Room())
@@ -64,8 +64,8 @@ class Page:
             self._block, self._is_first_line = look.block, True
         self._shown.append(text if shows else " ")
         self._letters, self._is_parted = letters, not shows
-        if shows and look.link is not None:
-            label = self._labels.setdefault(id(look.link), [])
+        if shows and look.link:
+            label = self._labels.setdefault(look.link, [])
             if len(label) < _LONGEST_LABEL:
                 label.append(text)
 
@@ -73,7 +73,7 @@ class Page:
         name = element.name
         target = element.get("href") or element.get("src") or element.get("action") or element.get("xlink:href")
         if name == "a":
-            label = self._labels.get(id(element.attributes()))
+            label = self._labels.get(element.start)
             if target and (label is not None or self._cascade.look(element).shows()):
                 self.links.append((target.strip(), "".join(label).strip() if label else ""))
             return

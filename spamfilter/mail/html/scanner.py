@@ -6,13 +6,14 @@ import sys
 
 from spamfilter._primitives import native
 from spamfilter._primitives.memo import Memo
+from spamfilter.mail.html.tags import Tag
 
 END, TEXT, OPENING, CLOSING, DECLARATION = 0, 1, 2, 3, 4
 _LONGEST_ENTITY = 100  # `unescape` raises on a number of thousands of digits
 _LONGEST_NAME = 100
 _COMMENT_END = re.compile(r"--!?>")
 _SHORT_NAME, _SLOTS = 12, 1021  # a short name fits a 64-bit number, at five bits a letter
-_NAMES: list[tuple[int, str] | None] = [None] * _SLOTS
+_TAGS = [Tag("")] * _SLOTS
 
 
 class Scanner:
@@ -23,7 +24,8 @@ class Scanner:
         self._narrow = source.encode("ascii", "replace")  # a byte a character, far quicker to scan
         self._data = self._narrow
         self._at = self.start = self.end = 0
-        self.name = ""
+        self.tag = _TAGS[0]
+        self.marks = 0  # a bit for each attribute of the tag, by `mark_of`
 
     def advance(self) -> int:
         """Move to the next piece, past any comments, and return its kind."""
@@ -52,7 +54,7 @@ class Scanner:
         """Make all before the present tag's closing tag the present piece: a script or style sheet holds no tags."""
         at = self.start = min(self._at, self._length)
         while (at := self._next_tag(at)) < self._length:
-            if self._peek(at + 1) == ord("/") and self._name(at + 2, self._name_end(at + 2, -1)) == self.name:
+            if self._peek(at + 1) == ord("/") and self._tag(at + 2, self._name_end(at + 2, -1)).name == self.tag.name:
                 break
             at += 1
         self._at = self.end = at
@@ -72,36 +74,59 @@ class Scanner:
     def attributes(self, start: int) -> dict[str, str]:
         """Read the attributes that begin there. Their entities are left as they are."""
         found: dict[str, str] = {}
-        self._read_attributes(start, found)
+        while self._next_attribute(start):
+            found.setdefault(self._tag(self._key, self._key_end).name, self.source[self._value : self._value_end])
+            start = self._past
         return found
 
+    def attribute(self, start: int, name: str) -> str | None:
+        """Read one of them, whose name is in lower-case ASCII."""
+        while self._next_attribute(start):
+            if self._key_is(name):
+                return self.source[self._value : self._value_end]
+            start = self._past
+        return None
+
     def _read_tag(self, start: int, kind: int) -> int:
-        self.start = self._name_end(start, -1)
-        self.name = self._name(start, self.start)
-        self.end = self._read_attributes(self.start, None)
-        self._at = self.end + 1
+        self.start = self._past = self._name_end(start, -1)
+        self.tag, self.marks = self._tag(start, self.start), 0
+        while self._next_attribute(self._past):
+            self.marks |= mark_of(self._data[self._key], self._key_end - self._key)
+        self.end, self._at = self._past, self._past + 1
         return kind
 
-    def _read_attributes(self, at: int, found: dict[str, str] | None) -> int:
-        """Return where the tag ends. A quote that is never closed counts as none, where a browser drops the rest."""
-        while self._peek(at := self._skip_space(at)) not in (ord(">"), -1):
-            if self._peek(at) == ord("/"):
-                at += 1
-                continue
-            key, key_end = at, self._name_end(at + 1, ord("="))
-            value = value_end = at = self._skip_space(key_end)
-            if self._peek(at) == ord("="):
-                value = at = self._skip_space(at + 1)
-                quote = self._peek(at)
-                if quote in (ord('"'), ord("'")) and (value_end := self._find(quote, at + 1)) < self._length:
-                    value, at = value + 1, value_end + 1
-                else:
-                    while not _is_space(self._peek(at)) and self._peek(at) not in (ord(">"), -1):
-                        at += 1
-                    value_end = at
-            if found is not None:
-                found.setdefault(self._name(key, key_end), self.source[value:value_end])
-        return at
+    def _next_attribute(self, at: int) -> bool:
+        """Find the bounds of a key and its value, and `_past` them. If there is none, that is where the tag ends.
+
+        A quote that is never closed counts as none, where a browser drops the rest.
+        """
+        while self._peek(at := self._skip_space(at)) == ord("/"):
+            at += 1
+        if self._peek(at) in (ord(">"), -1):
+            self._past = at
+            return False
+        self._key, self._key_end = at, self._name_end(at + 1, ord("="))
+        value = value_end = at = self._skip_space(self._key_end)
+        if self._peek(at) == ord("="):
+            value = at = self._skip_space(at + 1)
+            quote = self._peek(at)
+            if quote in (ord('"'), ord("'")) and (value_end := self._find(quote, at + 1)) < self._length:
+                value, at = value + 1, value_end + 1
+            else:
+                while not _is_space(self._peek(at)) and self._peek(at) not in (ord(">"), -1):
+                    at += 1
+                value_end = at
+        self._value, self._value_end, self._past = value, value_end, at
+        return True
+
+    def _key_is(self, name: str) -> bool:
+        if self._key_end - self._key != len(name):
+            return False
+        for at in range(len(name)):
+            code = self._data[self._key + at]
+            if (code | 32 if _is_letter(code) else code) != ord(name[at]):
+                return False
+        return True
 
     def _comment_end(self, start: int) -> int:
         dash = self._peek(start) == ord("-")
@@ -119,21 +144,17 @@ class Scanner:
                 break
         return at
 
-    def _name(self, start: int, end: int) -> str:
-        """Return it in lower case. The usual names are remembered, which saves making and hashing a string."""
+    def _tag(self, start: int, end: int) -> Tag:
+        """Read a name, in lower case. The usual ones are remembered, which saves making and hashing a string."""
         number, at = 0, start
         while at < min(end, start + _SHORT_NAME) and _is_letter(self._data[at]):
             number, at = number << 5 | self._data[at] & 31, at + 1
         if at < end or not number:
-            return self.source[start : min(end, start + _LONGEST_NAME)].lower()
-        known = _NAMES[number % _SLOTS]
-        if known is not None:
-            known_number, name = known
-            if known_number == number:
-                return name
-        name = sys.intern(self.source[start:end].lower())
-        _NAMES[number % _SLOTS] = number, name
-        return name
+            return Tag(self.source[start : min(end, start + _LONGEST_NAME)].lower())
+        tag = _TAGS[number % _SLOTS]
+        if tag.number != number:
+            tag = _TAGS[number % _SLOTS] = Tag(sys.intern(self.source[start:end].lower()), number)
+        return tag
 
     def _name_end(self, at: int, stop: int) -> int:
         while not _is_space(code := self._peek(at)) and code not in (ord(">"), ord("/"), -1, stop):
@@ -152,6 +173,12 @@ class Scanner:
     def _find(self, code: int, start: int) -> int:
         """Find a character, or return the length."""
         return native.find_byte(self._data, code, start, self._length)
+
+
+def mark_of(first: int, length: int) -> int:
+    """Return the bit for an attribute's name, from its first character in either case. Some names share one."""
+    one = 1
+    return one << (first % 32 + 7 * length) % 63
 
 
 def _is_letter(code: int) -> bool:

@@ -1,7 +1,8 @@
 cimport cython
-from spamfilter.mail.html cimport elements, scanner
-from spamfilter.mail.html.elements cimport Element, kind_of, new_element
+from spamfilter.mail.html cimport scanner, tags
+from spamfilter.mail.html.elements cimport Element, new_element
 from spamfilter.mail.html.scanner cimport Scanner, index
+from spamfilter.mail.html.tags cimport kind_of
 from spamfilter.mail.limits cimport Room
 
 cdef index _DEEPEST, _MOST_REOPENED, _MOST_RUNS
@@ -33,10 +34,9 @@ cdef class Tree:
     @cython.locals(run=Run)
     cdef _add_run(self, Element element, index start, index end)
 
-    @cython.locals(source=Scanner, parent=Element, element=Element, known=dict)
+    @cython.locals(source=Scanner, parent=Element, element=Element)
     cdef _start(self, str name, int kind)
 
-    cdef Element _new(self, str name, int kind, Element parent)
     cdef _close_before(self, str name, int kind)
 
     @cython.locals(at=index, element=Element)

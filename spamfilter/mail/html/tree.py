@@ -6,9 +6,10 @@ decide an element's ancestors. Text keeps the order of the source.
 
 import re
 
-from spamfilter.mail.html import elements, scanner
-from spamfilter.mail.html.elements import Element, kind_of, new_element
+from spamfilter.mail.html import scanner, tags
+from spamfilter.mail.html.elements import Element, new_element
 from spamfilter.mail.html.scanner import Scanner
+from spamfilter.mail.html.tags import kind_of
 from spamfilter.mail.limits import MAX_TAGS, Room
 
 _DEEPEST = 512  # as in Chromium, deeper elements become siblings
@@ -31,8 +32,8 @@ class Tree:
         self.linking: list[Element] = []
         self.sheets: list[tuple[Element, str]] = []
         self.quirks = True  # with no modern doctype, browsers keep some habits of the 1990s
-        self.root = new_element("html", kind_of("html"), None, None, 0)
-        self.body = new_element("body", kind_of("body"), self.root, None, 0)
+        self.root = new_element("html", kind_of("html"), None)
+        self.body = new_element("body", kind_of("body"), self.root)
         self._source, self._room = source, room
         self._open = [self.body]
         self._interrupted: list[Element] = []  # formatting that a block's end closed, and the next text reopens
@@ -48,9 +49,9 @@ class Tree:
             elif piece == scanner.DECLARATION:
                 self._declare()
             elif piece == scanner.OPENING:
-                self._start(source.name, kind_of(source.name))
+                self._start(source.tag.name, source.tag.kind)
             else:
-                self._end(source.name, kind_of(source.name))
+                self._end(source.tag.name, source.tag.kind)
             self._room.tags -= piece != scanner.TEXT or len(self.runs) > _MOST_RUNS  # comments part texts too
 
     def _declare(self) -> None:
@@ -66,7 +67,7 @@ class Tree:
         source = self._source
         if not source.is_blank(source.start, source.end):
             self._reopen()
-        elif not self.runs or self._current().kind & elements.GRID:
+        elif not self.runs or self._current().kind & tags.GRID:
             return
         self._add_run(self._parent(), source.start, source.end)
 
@@ -79,37 +80,31 @@ class Tree:
         source = self._source
         if name in ("html", "body", "head"):
             if name != "head":
-                known = (self.root if name == "html" else self.body).attributes()
-                for key, value in source.attributes(source.start).items():
-                    known.setdefault(key, value)
+                (self.root if name == "html" else self.body).add_attributes(source)
             return
-        if kind & (elements.GRID | elements.CELL) and name != "table":
+        if kind & (tags.GRID | tags.CELL) and name != "table":
             parent = self._place_in_table(name, kind)
             if parent is None:
                 return
         else:
             self._close_before(name, kind)
             parent = self._parent()
-        element = self._new(name, kind, parent)
-        if kind & elements.LINKING:
+        element = new_element(name, kind, _within_depth(parent))
+        element.take_attributes(source)
+        if kind & tags.LINKING:
             self.linking.append(element)
-        if kind & elements.BLOCK:
+        if kind & tags.BLOCK:
             self._add_run(element, 0, 0)
-        if kind & elements.VOID or (
-            source.closes_itself() and (self._drawings or name == "svg" or kind & elements.RAW)
-        ):
+        if kind & tags.VOID or (source.closes_itself() and (self._drawings or name == "svg" or kind & tags.RAW)):
             return
-        if kind & (elements.RAW | elements.LITERAL):
+        if kind & (tags.RAW | tags.LITERAL):
             source.take_raw_text()
             if name == "style":
                 self.sheets.append((element, source.source[source.start : source.end]))
-            elif kind & elements.LITERAL:
+            elif kind & tags.LITERAL:
                 self._add_run(element, source.start, source.end)
-        elif name != "form" or not self._current().kind & elements.GRID:
+        elif name != "form" or not self._current().kind & tags.GRID:
             self._push(element)
-
-    def _new(self, name: str, kind: int, parent: Element) -> Element:
-        return new_element(name, kind, _within_depth(parent), self._source, self._source.start)
 
     def _close_before(self, name: str, kind: int) -> None:
         """Close what cannot hold the element that is about to open."""
@@ -120,14 +115,14 @@ class Tree:
         elif name in ("a", "nobr"):
             self._end_formatting(name)
         elif name in ("button", "option"):
-            self._close_from(self._find(name, elements.FENCE))
+            self._close_from(self._find(name, tags.FENCE))
         elif name == "table":
-            self._close_from(self._find(name, elements.CELL))
-        if kind & elements.ENDS_PARAGRAPH or (name == "table" and not self.quirks):
-            self._close_from(self._find("p", elements.FENCE))
-            if kind & self._current().kind & elements.HEADING:
+            self._close_from(self._find(name, tags.CELL))
+        if kind & tags.ENDS_PARAGRAPH or (name == "table" and not self.quirks):
+            self._close_from(self._find("p", tags.FENCE))
+            if kind & self._current().kind & tags.HEADING:
                 self._close_from(len(self._open) - 1)
-        elif name != "table" and not kind & elements.RAW:
+        elif name != "table" and not kind & tags.RAW:
             self._reopen()
 
     def _close_item(self, name: str, other_name: str) -> None:
@@ -136,7 +131,7 @@ class Tree:
             if element.name in (name, other_name):
                 self._close_from(at)
                 return
-            if element.kind & elements.STRUCTURAL and element.name not in ("address", "div", "p"):
+            if element.kind & tags.STRUCTURAL and element.name not in ("address", "div", "p"):
                 return
 
     def _place_in_table(self, name: str, kind: int) -> Element | None:
@@ -144,35 +139,35 @@ class Tree:
         table = self._find("table", 0)
         if not table:
             return None
-        level = 1 if name == "tr" else 2 if kind & elements.CELL and name != "caption" else 0
+        level = 1 if name == "tr" else 2 if kind & tags.CELL and name != "caption" else 0
         kept = 0
         while kept < level and table + kept + 1 < len(self._open):
             element = self._open[table + kept + 1]
-            if not element.kind & elements.GRID:
+            if not element.kind & tags.GRID:
                 break
             kept += 1
         self._close_from(table + kept + 1)
         for missing in range(kept, level):
-            self._push(new_element("tr" if missing else "tbody", kind_of("tr"), self._current(), None, 0))
+            self._push(new_element("tr" if missing else "tbody", kind_of("tr"), self._current()))
         return self._current()
 
     def _end(self, name: str, kind: int) -> None:
-        if kind & elements.FORMATTING:
+        if kind & tags.FORMATTING:
             self._end_formatting(name)
             return
-        if kind & (elements.GRID | elements.CELL):
+        if kind & (tags.GRID | tags.CELL):
             at = self._find(name, 0)
             at = at if at >= self._find("table", 0) else 0
-        elif kind & elements.HEADING:
+        elif kind & tags.HEADING:
             at = self._find_heading()
         else:
-            at = self._find(name, elements.FENCE if kind & elements.STRUCTURAL else elements.STRUCTURAL)
-        if name == "li" and at and at < max(self._find("ul", elements.FENCE), self._find("ol", elements.FENCE)):
+            at = self._find(name, tags.FENCE if kind & tags.STRUCTURAL else tags.STRUCTURAL)
+        if name == "li" and at and at < max(self._find("ul", tags.FENCE), self._find("ol", tags.FENCE)):
             return
         if at:
             self._close_from(at)
         elif name in ("p", "br"):
-            self._add_run(new_element(name, kind, self._parent(), None, 0), 0, 0)
+            self._add_run(new_element(name, kind, self._parent()), 0, 0)
 
     def _end_formatting(self, name: str) -> None:
         for at in range(len(self._interrupted) - 1, -1, -1):
@@ -180,21 +175,21 @@ class Tree:
             if element.name == name:
                 del self._interrupted[at]
                 return
-        at = self._find(name, elements.FENCE)
+        at = self._find(name, tags.FENCE)
         if not at:
             return
         formatting, last_block = self._open[at], len(self._open) - 1
-        while last_block > at and not self._at(last_block).kind & elements.STRUCTURAL:
+        while last_block > at and not self._at(last_block).kind & tags.STRUCTURAL:
             last_block -= 1
         self._close_from(last_block + 1)
         inside = self._open[at + 1 :]
         del self._open[at:]
         # In <b><p>one</b>two, the paragraph moves out of the bold, and what it holds so far gets a bold of its own.
         for element in inside:
-            if element.kind & (elements.STRUCTURAL | elements.FORMATTING):
+            if element.kind & (tags.STRUCTURAL | tags.FORMATTING):
                 self._room.tags -= 1
                 self._open.append(element.copy(_within_depth(self._parent())))
-            if element.kind & elements.STRUCTURAL:
+            if element.kind & tags.STRUCTURAL:
                 element.become(formatting, self._current())
 
     def _reopen(self) -> None:
@@ -207,7 +202,7 @@ class Tree:
     def _push(self, element: Element) -> None:
         self._open.append(element)
         self._drawings += element.name == "svg"
-        if element.kind & elements.FENCE and not element.kind & elements.GRID:
+        if element.kind & tags.FENCE and not element.kind & tags.GRID:
             self._outside_fences.append(self._interrupted)
             self._interrupted = []
 
@@ -216,9 +211,9 @@ class Tree:
         while 0 < at < len(self._open):
             element = self._open.pop()
             self._drawings -= element.name == "svg"
-            if element.kind & elements.FENCE and not element.kind & elements.GRID:
+            if element.kind & tags.FENCE and not element.kind & tags.GRID:
                 self._interrupted = self._outside_fences.pop()
-            elif element.kind & elements.FORMATTING and len(self._interrupted) < _MOST_REOPENED:
+            elif element.kind & tags.FORMATTING and len(self._interrupted) < _MOST_REOPENED:
                 self._interrupted.insert(0, element)
 
     def _find(self, name: str, barriers: int) -> int:
@@ -234,8 +229,8 @@ class Tree:
     def _find_heading(self) -> int:
         for at in range(len(self._open) - 1, self._floor(), -1):
             element = self._open[at]
-            if element.kind & (elements.HEADING | elements.FENCE):
-                return at if element.kind & elements.HEADING else 0
+            if element.kind & (tags.HEADING | tags.FENCE):
+                return at if element.kind & tags.HEADING else 0
         return 0
 
     def _floor(self) -> int:
@@ -250,7 +245,7 @@ class Tree:
     def _parent(self) -> Element:
         """Return what holds the next element or text. What strays between a table's cells goes outside the table."""
         element = self._current()
-        while element.kind & elements.GRID and element.parent is not None:
+        while element.kind & tags.GRID and element.parent is not None:
             element = element.parent
         return element
 

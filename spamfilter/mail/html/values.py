@@ -5,6 +5,7 @@ hidden only by a comparison that holds.
 """
 
 import math
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -21,6 +22,7 @@ EM = 16.0
 
 _LONGEST = 2000
 _MOST_BRACKETS = 50  # with more, the parser could run out of stack
+_HEX_COLOUR = re.compile("#[0-9a-f]{6}")
 _INHERITED = frozenset({"color", "fill", "size", "visible", "line-height", "indent"})
 _GLOBAL = frozenset({"inherit", "initial", "unset", "revert", "revert-layer"})
 _PIXELS = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "em": EM, "rem": EM, "vw": 3.75, "vh": 6}
@@ -46,7 +48,10 @@ def read(declaration: str) -> tuple[Settings, bool]:
         return {}, False
     if len(declaration) > _LONGEST or sum(map(declaration.count, "([{")) > _MOST_BRACKETS:
         return _read(f"{written[:50]}:var(--x){'!important' * ('important' in value.lower())}")
-    return _read(f"{written}:{value.strip().lower()}")
+    value = value.strip().lower()
+    if written in ("color", "background-color") and _HEX_COLOUR.fullmatch(value):  # most of the different values
+        return {_PROPERTIES[written][0]: int(value[1:], 16)}, False
+    return _read(f"{written}:{value}")
 
 
 @lru_cache(maxsize=5000)
