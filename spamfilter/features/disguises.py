@@ -1,14 +1,20 @@
 """Give the plain word for one that only looks like it. Text comes here only if `normalise.plainly` suspects it."""
 
+import json
 import re
 import unicodedata
 from functools import cache, lru_cache
+
+from spamfilter._primitives import package_data
 
 # Alphabets whose words never run into Latin ones, and that have letters like Latin ones.
 _ALPHABETS = frozenset("GREEK COPTIC CYRILLIC ARMENIAN GEORGIAN CHEROKEE CANADIAN LISU TIFINAGH".split())
 _PHONETIC = "\u0251\u0261\u0269"  # Latin letters, but only phoneticians write them
 _STYLED = r"(?:LATIN LETTER SMALL CAPITAL|NEGATIVE (?:CIRCLED|SQUARED) LATIN CAPITAL LETTER) ([A-Z])"
 _AMONG_SMALL_CAPITALS = {"\u0493": "f", "\u01eb": "q"}  # they stand in for the two that fonts lack
+# What a foreign letter may look like, and the letter that it is then read as.
+_MODELS = {letter: letter for letter in "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"} | {"rn": "m"}
+_LOOSE_MODELS = dict(zip("ᴀʙᴄᴅᴇɢʜᴊĸʟʍᴍɴᴘʀᴛꞓ", "abcdeghjklmmnprte", strict=True))
 
 _MARKS = "\u0300-\u034e\u0350-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20e2\u20e4-\u20ff\ufe20-\ufe2f"
 _ACCENTS = "\u0300-\u0304\u0306-\u030c\u030f\u0311\u0313\u0314\u031b\u0323-\u0328\u032d\u0331\u0342\u0345"
@@ -109,17 +115,19 @@ def _alphabet(char: str) -> str:
 @cache
 def _lookalikes(loosely: bool = False) -> dict[str, str]:
     """Map letters to the Latin ones that Unicode's confusables give. Loosely, a small capital will do."""
-    from confusable_homoglyphs.confusables import confusables_data
-
-    models = {letter: letter for letter in "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"} | {"rn": "m"}
-    if loosely:
-        models |= dict(zip("ᴀʙᴄᴅᴇɢʜᴊĸʟʍᴍɴᴘʀᴛꞓ", "abcdeghjklmmnprte", strict=True))
     found = {}
-    for model, letter in models.items():
-        for entry in confusables_data.get(model, ()):
-            if len(char := entry["c"]) == 1 and class_of(char) == FOREIGN:
-                found[char] = "I" if letter == "l" and char.isupper() else letter
+    for model, letter in (_MODELS | _LOOSE_MODELS if loosely else _MODELS).items():
+        for char in _confusables()[model]:
+            found[char] = "I" if letter == "l" and char.isupper() else letter
     return found
+
+
+@cache
+def _confusables() -> dict[str, list[str]]:
+    """List the foreign letters that look like each model."""
+    table = json.loads(package_data.read_text("confusable_homoglyphs", "confusables.json"))
+    alike = {model: [entry["c"] for entry in table.get(model, ())] for model in _MODELS | _LOOSE_MODELS}
+    return {model: [c for c in chars if len(c) == 1 and class_of(c) == FOREIGN] for model, chars in alike.items()}
 
 
 @cache

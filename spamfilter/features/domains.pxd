@@ -4,7 +4,7 @@ from spamfilter._primitives.memo cimport Memo
 ctypedef Py_ssize_t index
 
 cdef index _LONGEST_HOST
-cdef set _RULES
+cdef set _RULES, _WILD
 cdef Memo _DOMAINS
 
 cpdef str registered(str name)

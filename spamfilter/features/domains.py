@@ -1,12 +1,11 @@
 """Which domain a host is registered under, by the public suffix list. Compiled; the C types are in domains.pxd."""
 
-import os
-from importlib.util import find_spec
-
+from spamfilter._primitives import package_data
 from spamfilter._primitives.memo import Memo
 
 _LONGEST_HOST = 253
 _RULES: set[str] = set()
+_WILD: set[str] = set()  # every name directly under one of these is a public suffix
 
 
 def registered(name: str) -> str:
@@ -17,13 +16,13 @@ def registered(name: str) -> str:
 
 def _look_up(name: str) -> str:
     if not _RULES:
-        _RULES.update(_read_rules())
+        _read_rules()
     host = name.lower().rstrip(".")
     dot = suffix_dot = _dot_before(host, len(host))
     is_encoded = "xn--" in host
     suffix = _in_unicode(host[dot + 1 :]) if is_encoded else host[dot + 1 :]
     while dot >= 0:
-        before, is_wild = _dot_before(host, dot), "*." + suffix in _RULES
+        before, is_wild = _dot_before(host, dot), suffix in _WILD
         suffix = _in_unicode(host[before + 1 :]) if is_encoded else host[before + 1 :]
         if is_wild and "!" + suffix in _RULES:
             return host[before + 1 :]
@@ -48,12 +47,10 @@ def _in_unicode(host: str) -> str:
     return ".".join(labels)
 
 
-def _read_rules() -> list[str]:
-    """Take the list from the package that keeps it. Its own reader would slow a single verdict by a third."""
-    package = find_spec("publicsuffixlist")
-    assert package and package.origin
-    with open(os.path.join(os.path.dirname(package.origin), "public_suffix_list.dat"), encoding="utf-8") as file:
-        return list(filter(None, file.read().split("\n")))
+def _read_rules() -> None:
+    text = package_data.read_text("publicsuffixlist", "public_suffix_list.dat")
+    _WILD.update([piece.partition("\n")[0] for piece in text.split("\n*.")[1:]])
+    _RULES.update(filter(None, text.split("\n")))
 
 
-_DOMAINS = Memo(_look_up)
+_DOMAINS = Memo(_look_up, 20_000)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spamfilter.counts import HAM, SPAM
 from spamfilter.models.excerpt import Excerpt
-from spamfilter.models.fieldwise import Fieldwise, combine
+from spamfilter.models.fieldwise import Fieldwise, combiner
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import NO_VECTOR, Entry
 
@@ -23,14 +23,14 @@ class Suspect(NamedTuple):
 def suspects(ledger: Ledger) -> list[Suspect]:
     """List the labels that the fit doubts, then any others with odds against them, each the worst first."""
     state, found = ledger.state(), []
-    doubted = set(state.fit.doubted)
+    doubted, combine = set(state.fit.doubted), combiner(state)
     for label in (HAM, SPAM) if state.totals.ready else ():
         entries = ledger.all_entries(label)
         while lot := list(islice(entries, _LOT)):
             excerpt = Excerpt(ledger, [entry.vector for entry in lot])
             excerpt.set_aside(ledger.entries(state.fit.doubted_spam).values())
             for entry, evidence in zip(lot, excerpt.held_out(lot, label, Fieldwise.default_alpha), strict=True):
-                log_odds = sum(combine(evidence, state).values())
+                log_odds = sum(combine(evidence).values())
                 if entry.digest in doubted or (-log_odds if label == SPAM else log_odds) > _CONTRADICTION:
                     found.append(Suspect(entry._replace(vector=NO_VECTOR), log_odds, entry.digest in doubted))
     return sorted(found, key=lambda suspect: (not suspect.doubted, -abs(suspect.log_odds)))

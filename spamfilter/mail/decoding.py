@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import webencodings
 
+from spamfilter._primitives import native
 from spamfilter.mail.headers import unfold
 
 # Where mail means something other than the web does by a label.
@@ -27,7 +28,7 @@ _SAYS_NOTHING = frozenset({"us-ascii", "ascii", "ansi_x3.4-1968", "replacement"}
 
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
 _UNPADDED = re.compile(rb"[^=]+")
-_PLAIN_FOOTER = rb"\n(?:--[ -]*\n|_{4}|\n[A-Za-z0-9+/=]*+[ \t]*+[^A-Za-z0-9+/=\n])"
+_PLAIN_FOOTER = re.compile(rb"\n(?:--[ -]*\n|_{4}|\n[A-Za-z0-9+/=]*+[ \t]*+[^A-Za-z0-9+/=\n])")
 _PROSE = rb"(?:[^ \n]{1,20}+ ){3}"
 _ENCODED_WORD = r"=\?([^?\s*]*+)(?:\*[^?\s]*+)?\?([bBqQ])\?([^?]*+)\?="
 _PARAMETER = re.compile(r"""[;\s]([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\s]*+))""", re.ASCII)
@@ -59,9 +60,17 @@ def decode_transfer(data: bytes, encoding: str) -> bytes:
     data = data.lstrip()
     if re.match(_PROSE, data):  # never encoded, whatever the header says
         return data
-    if footer := re.search(_PLAIN_FOOTER, data):  # mailing lists append theirs unencoded
-        return _decode_base64(data[: footer.start()]) + data[footer.start() :]
-    return _decode_base64(data)
+    footer = _plain_footer(data)
+    return _decode_base64(data[:footer]) + data[footer:]
+
+
+def _plain_footer(data: bytes) -> int:
+    """Mailing lists append theirs unencoded. Return where it begins, or the length."""
+    view, at, end = data, -1, len(data)
+    while (at := native.find_byte(view, ord("\n"), at + 1, end)) < end - 1:
+        if view[at + 1] in b"-_\n" and _PLAIN_FOOTER.match(data, at):
+            return at
+    return end
 
 
 def _decode_base64(data: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""What mail programs note about each message in the mboxes that they write.
+"""What mail programs note about each message in the mboxes that they write. Compiled; the C types are in exports.pxd.
 
 A note counts only among the first headers, where the program puts it. Further down, the sender may have written it.
 """
@@ -6,6 +6,7 @@ A note counts only among the first headers, where the program puts it. Further d
 import re
 from collections.abc import Iterable, Iterator
 
+from spamfilter._primitives import native
 from spamfilter.mail.decoding import decode_header
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 
@@ -16,7 +17,6 @@ _MOZILLA_STATUS = rb"(?im)^X-Mozilla-Status(2?): *+([0-9a-f]{4,8})\b"
 _DELETED_BIT = {b"": 0x0008, b"2": 0x0020_0000}  # expunged, and marked as deleted on an IMAP server
 _GMAIL_LABELS = rb"(?im)^X-Gmail-Labels:(.*+(?:\n[ \t].*+)*+)"
 _CONTENT_LENGTH = re.compile(rb"\nContent-[Ll]ength: *+(\d{1,9}) *+\r?\n")
-_END_OF_HEAD = re.compile(rb"\n\r?\n")
 _LONGEST_HEAD = 1 << 16  # in which Content-Length is looked for
 _BLANK_LINE = (0, -1, -2)  # one may follow the body, uncounted
 _MOST_PIECES = 100  # so that a wrong length holds up few messages
@@ -70,8 +70,13 @@ def rejoined(batches: Iterable[list[bytes]]) -> Iterator[list[bytes]]:
 
 
 def _missing_bytes(raw: bytes) -> tuple[int, int]:
-    head = _END_OF_HEAD.search(raw, 0, _LONGEST_HEAD)
-    length = _CONTENT_LENGTH.search(raw, 0, head.end()) if head else None
-    if not head or not length or int(length[1]) > MAX_MESSAGE_BYTES:
-        return 0, 0
-    return head.end() + int(length[1]) - len(raw), raw.count(b"\r\n", head.end())
+    data, at, end, length = raw, -1, min(len(raw), _LONGEST_HEAD), None
+    while (at := native.find_byte(data, ord("\n"), at + 1, end)) < end - 1:
+        if data[at + 1] == ord("C"):
+            length = length or _CONTENT_LENGTH.match(raw, at)
+        elif data[at + 1] in b"\r\n" and raw.startswith((b"\n\n", b"\n\r\n"), at):
+            if not length or int(length[1]) > MAX_MESSAGE_BYTES:
+                break
+            body = raw.index(b"\n", at + 1) + 1
+            return body + int(length[1]) - len(raw), raw.count(b"\r\n", body)
+    return 0, 0

@@ -1,7 +1,8 @@
 cimport cython
 from spamfilter._primitives cimport native
+from spamfilter.mail.headers cimport octets
 
-@cython.locals(at=Py_ssize_t, end=Py_ssize_t)
+@cython.locals(view=octets, at=Py_ssize_t, space=Py_ssize_t, end=Py_ssize_t)
 cpdef Py_ssize_t find_from(bytes data, int before, Py_ssize_t start) except -2
 
 @cython.final

@@ -26,10 +26,15 @@ def is_mbox(start: bytes) -> bool:
 
 
 def find_from(data: bytes, before: int, start: int) -> int:
-    """Find a byte with `From ` after it, or return -1. It goes from F to F, five times as fast as `find` goes."""
-    at, end = start, len(data)
-    while (at := native.find_byte(data, ord("F"), at + 1, end)) < end:
-        if data[at - 1] == before and data.startswith(b"From ", at):
+    """Find a byte with `From ` after it, or return -1.
+
+    It goes from an F to a space and on to an F, many times as fast as `find` goes. Base64 has no spaces to stop at.
+    """
+    view, at, end = data, start, len(data)
+    while (at := native.find_byte(view, ord("F"), at + 1, end)) < end:
+        space = native.find_byte(view, ord(" "), at + 4, end)
+        at = max(at, space - 4)
+        if view[at - 1] == before and data.startswith(b"From ", at):
             return at - 1
     return -1
 

@@ -1,8 +1,9 @@
 """The default model: naive Bayes evidence by field, combined by fitted weights. docs/model.md has the equations."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from heapq import nlargest
+from operator import mul
 
 from spamfilter._primitives.ints import Ints, zeros
 from spamfilter.counts import GUESSED, TRUSTED, Fit, Knowledge, State, Totals
@@ -27,7 +28,7 @@ class Fieldwise(Model):
 
     def assess(self, vector: Vector) -> Assessment:
         state, evidence = self.evidence(vector)
-        return Assessment(state.totals, combine(evidence, state))
+        return Assessment(state.totals, combiner(state)(evidence))
 
     def assess_all(self, vectors: Sequence[Vector]) -> list[Assessment]:
         """Ask for the counts of several messages at once."""
@@ -37,11 +38,11 @@ class Fieldwise(Model):
             for vector in lot:
                 ids += vector.ids
             state, holders, guesses = self._look(ids)
-            start = 0
+            start, combine = 0, combiner(state)
             for vector in lot:
                 end = start + len(vector.ids)
                 evidence = self._weigher.evidence(vector.ids, holders[start:end], guesses[start:end])
-                assessments.append(Assessment(state.totals, combine(evidence, state)))
+                assessments.append(Assessment(state.totals, combine(evidence)))
                 start = end
         return assessments
 
@@ -62,7 +63,7 @@ class Fieldwise(Model):
     def explain(self, vector: Vector, most: int) -> tuple[Assessment, Ints, list[tuple[int, float]]]:
         """Also return each token's count of holders, and the place and log ratio of the strongest tokens."""
         state, holders, guesses = self._look(vector.ids)
-        assessment = Assessment(state.totals, combine(self._weigher.evidence(vector.ids, holders, guesses), state))
+        assessment = Assessment(state.totals, combiner(state)(self._weigher.evidence(vector.ids, holders, guesses)))
         strengths = self._weigher.strengths(holders, guesses)
         places = [at for at in nlargest(most, range(len(holders)), key=strengths.__getitem__) if holders[at]]
         ratios = [(at, self._weigher.ratio(holders[at], guesses[at] if guesses else 0)) for at in places]
@@ -90,21 +91,24 @@ def _lots(vectors: Sequence[Vector]) -> Iterator[list[Vector]]:
         yield lot
 
 
-def combine(evidence: Sequence[float], state: State) -> dict[str, float]:
-    """Return the shares of the log-odds."""
+def combiner(state: State) -> Callable[[Sequence[float]], dict[str, float]]:
+    """Return the function from a message's evidence to the shares of its log-odds."""
     totals = state.totals
     if not totals.ready:  # with nothing to compare, only the sizes of the classes speak
         odds = math.log((totals.spam + 1) / (totals.ham + 1))
-        return dict.fromkeys(TERMS, 0.0) | {"prior": max(-_MOST_BY_SIZE, min(odds, _MOST_BY_SIZE))}
+        return lambda _: dict.fromkeys(TERMS, 0.0) | {"prior": max(-_MOST_BY_SIZE, min(odds, _MOST_BY_SIZE))}
     # An older fit is sound without the terms that it lacks. One with terms unknown here is not.
     weights = state.fit.weights
     if not (_UNFITTED.keys() >= weights.keys() >= {"prior", "clear_spam"}):
         weights = _UNFITTED
-    shares = {term: value * weights.get(term, 0.0) for term, value in zip(TERMS, evidence, strict=True)}
-    shares["prior"] = weights["prior"]
-    depth = weights.get("knee_depth", _UNFITTED["knee_depth"])
-    shares["caution"] = caution(sum(shares.values()), totals.ham, weights["clear_spam"], depth)
-    return shares
+    by_term, depth = [weights.get(term, 0.0) for term in TERMS], weights.get("knee_depth", _UNFITTED["knee_depth"])
+
+    def combine(evidence: Sequence[float]) -> dict[str, float]:
+        shares = dict(zip(TERMS, map(mul, evidence, by_term), strict=True), prior=weights["prior"])
+        shares["caution"] = caution(sum(shares.values()), totals.ham, weights["clear_spam"], depth)
+        return shares
+
+    return combine
 
 
 def ham_needed(cost_ratio: float) -> int:

@@ -14,7 +14,7 @@ from spamfilter.counts import HOLDERS, SHARES, Knowledge, Label, Sampled, State
 from spamfilter.features.vector import Vector
 from spamfilter.models.evidence import GUESS_WEIGHT, Weigher
 from spamfilter.models.excerpt import Excerpt
-from spamfilter.models.fieldwise import Fieldwise, combine
+from spamfilter.models.fieldwise import Fieldwise, combiner
 
 ROUNDS = 3  # more let the guesses drift from the labels
 # The guesses add up to less spam than the pool seems to hold. Ham of a kind that the labels lack leans to spam, and
@@ -67,11 +67,11 @@ def _log_odds(state: State, pool: Sequence[Vector], holders: Sequence[Ints], gue
     for vector, (ham, spam) in zip(pool, splits, strict=True):
         guessed.add_each(vector.ids, spam << 32 | ham)
     totals = state.totals._replace(ham_shares=sum(ham for ham, _ in splits), spam_shares=sum(guesses or ()))
-    log_odds = []
+    log_odds, combine = [], combiner(state)
     for vector, held, split in zip(pool, holders, splits, strict=True):
         weigher = Weigher(totals, Fieldwise.default_alpha, *(shares * GUESS_WEIGHT / SHARES for shares in split))
         evidence = weigher.evidence(vector.ids, held, guessed.get(vector.ids))
-        log_odds.append(sum(combine(evidence, state).values()))
+        log_odds.append(sum(combine(evidence).values()))
     return log_odds
 
 
