@@ -63,7 +63,7 @@ cdef class Bag:
     @cython.locals(at=index, gap=bits)
     cdef bint _follows_alone(self, index start, index last, index step) noexcept
 
-    @cython.locals(end=index, kinds=bits, cell=bits, is_year=bint, token=word)
+    @cython.locals(end=index, kinds=bits, cell=bits, is_year=bint, hashed=word, token=word)
     cdef index _add_word(self, int field, index start) except -1
 
     cdef bint _opens_like_a_year(self, index start) noexcept
@@ -94,8 +94,10 @@ cdef class Bag:
     @cython.locals(at=index, hashed=word, code=bits, last=bits)
     cdef inline word _hash(self, word seed, index start, index end, int way) noexcept
 
-    @cython.locals(token=word, key=word)
     cdef inline word _emit(self, int field, index start, index end, int way) except? 0
+
+    @cython.locals(token=word, key=word)
+    cdef inline word _emit_hashed(self, word hashed, int field, index start, index end, int way) except? 0
 
     @cython.locals(at=index, char=Py_UCS4, code=bits, last=bits)
     cdef int _spell(self, Trail trail, word key, index start, index end, int way) except -1

@@ -215,14 +215,18 @@ class Bag:
         return self._cells[last + step] & _LETTER != 0 and not self._cells[last + step + 1] & _WORDLIKE
 
     def _add_word(self, field: int, start: int) -> int:
-        end, kinds, cell = start, 0, self._cells[start]
+        end, kinds, cell, hashed = start, 0, self._cells[start], self._seed
         while cell & _WORDLIKE or (cell == _APOSTROPHE and self._cells[end + 1] & _WORDLIKE):
             kinds |= cell
+            hashed = _step(hashed, cell & _CODE)  # which spares most words a second pass
             end += 1
             cell = self._cells[end]
         kinds &= _WORDLIKE
         is_year = kinds == _DIGIT and end - start == 4 and self._opens_like_a_year(start)
-        token = self._emit(field, start, end, _MASKED if is_year else _FOLDED)
+        if is_year or end - start > _LONGEST:
+            token = self._emit(field, start, end, _MASKED if is_year else _FOLDED)
+        else:
+            token = self._emit_hashed(hashed, field, start, end, _FOLDED)
         if start >= self._opening:
             return end
         self._pair(token)
@@ -330,7 +334,10 @@ class Bag:
         return hashed
 
     def _emit(self, field: int, start: int, end: int, way: int) -> int:
-        token = _mix(self._hash(self._seed, start, end, way))
+        return self._emit_hashed(self._hash(self._seed, start, end, way), field, start, end, way)
+
+    def _emit_hashed(self, hashed: int, field: int, start: int, end: int, way: int) -> int:
+        token = _mix(hashed)
         key = self._count(field, token)
         if self.trail is not None:
             self._spell(self.trail, key, start, end, way)

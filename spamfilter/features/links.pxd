@@ -20,5 +20,5 @@ cdef class Links:
 
     cdef str _unwrapped(self, str link)
 
-    @cython.locals(start=index, end=index, sign=index, port=index, end_of_host=index)
+    @cython.locals(start=index, end=index, sign=index, port=index, end_of_host=index, char=Py_UCS4)
     cdef _cut(self, str link)

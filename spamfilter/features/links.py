@@ -69,11 +69,15 @@ class Links:
     def _cut(self, link: str) -> None:
         """Find the host, and where the path begins."""
         start = end = link.find("//", 0, len("https://")) + 2
-        while 2 <= end < len(link) and link[end] not in "/?#\\":
+        sign = port = -1
+        while 2 <= end < len(link) and (char := link[end]) not in "/?#\\":
+            if char == "@":
+                sign, port = end, -1
+            elif char == ":" and port < 0:
+                port = end
             end += 1
-        sign = link.rfind("@", start, end)
-        start = max(start, sign + 1)
-        port = link.find(":", start, end)
-        end_of_host = end if port < 0 else port
-        self._host = link[max(start, end_of_host - 255) : end_of_host].lower().rstrip(".,;)")
-        self._has_user, self._path = sign >= 0, end
+        start, end_of_host = max(start, sign + 1), end if port < 0 else port
+        start = max(start, end_of_host - 255)
+        while end_of_host > start and link[end_of_host - 1] in ".,;)":
+            end_of_host -= 1
+        self._host, self._has_user, self._path = link[start:end_of_host].lower(), sign >= 0, end

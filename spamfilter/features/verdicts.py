@@ -17,7 +17,7 @@ NOTED_HEADERS = frozenset(
     keywords comments disposition-notification-to mail-followup-to resent-from resent-to""".split()
 )
 
-_HINT = re.compile("spam|junk|bulk|phish|suspicious|垃圾|迷惑|спам")
+_WORDS = "spam junk bulk phish suspicious 垃圾 迷惑 спам".split()
 _WORD = r"(?:(?<![^\W\d_])(?:spam|junk|bulk|phish(?:ing)?|suspicious|спам)(?![^\W\d_])|垃圾[邮郵]件|迷惑メール)"
 _SCORE = r"(?:\s*+[(\[]\s*+(?:score\W{0,2})?[\d./%+-]{1,12}\s*+[)\]]\**+)?"
 _DOUBT = r"(?:(?:suspect(?:ed)?|possibl[ey]|probabl[ey]|potential|likely|maybe)[\s_-]|疑似)?"
@@ -31,4 +31,8 @@ _TAG = rf"""(?ix)(?:
 
 def without_tags(subject: str) -> str:
     """Remove marks such as `[SPAM]`, `***SPAM(7.4)***` and `Spam:`."""
-    return re.sub(_TAG, " ", subject) if _HINT.search(subject.lower()) else subject
+    lowered = subject.lower()
+    for word in _WORDS:
+        if word in lowered:
+            return re.sub(_TAG, " ", subject)
+    return subject

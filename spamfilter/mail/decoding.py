@@ -75,9 +75,10 @@ def _plain_footer(data: bytes) -> int:
 
 def _decode_base64(data: bytes) -> bytes:
     """Decode whatever the padding: missing, or in the middle because each line was encoded alone."""
-    if data.find(b"=", 0, max(0, len(data.rstrip()) - 2)) < 0:
+    padding = data.find(b"=")
+    if padding < 0 or not data[padding + 2 :].strip():
         with suppress(binascii.Error):
-            return binascii.a2b_base64(data + b"==")
+            return binascii.a2b_base64(data)
     decoded = bytearray()
     for found in _UNPADDED.finditer(data.translate(None, _NOT_BASE64)):
         run = found[0]

@@ -47,7 +47,7 @@ class Splitter:
         self._separator = _SEPARATOR
         if re.match(rb"(?:\xef\xbb\xbf)?\s*+" + _BARE, start):
             self._separator = re.compile(rb"%s|\n%s(?=[\w-]++:[ \t])" % (_SEPARATOR.pattern, _BARE))
-        self._earlier: list[bytes] = []  # the open message, up to the window
+        self._earlier: list[memoryview] = []  # the open message, up to the window
         self._earlier_size = 0
         self._window = b""
 
@@ -61,7 +61,7 @@ class Splitter:
             at = find_from(window, ord("\n"), at + 1)
         settled = max(start, len(window) - _LOOKBACK)
         if settled > start and self._earlier_size <= MAX_MESSAGE_BYTES:
-            self._earlier.append(window[start:settled])
+            self._earlier.append(memoryview(window)[start:settled])
             self._earlier_size += settled - start
         self._window = window[settled:]
         return [message for message in messages if len(message) > 80 or message.strip(b"\xef\xbb\xbf \t\r\n")]

@@ -32,6 +32,8 @@ class Part:
     def _describe(self, default_type: str) -> None:
         declared = disposition = encoding = ""
         for name, value in self.headers:
+            if not name.startswith("content-"):
+                continue
             if name == "content-type":
                 declared = declared or value
             elif name == "content-disposition":

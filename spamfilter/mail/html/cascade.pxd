@@ -4,7 +4,7 @@ from spamfilter.mail.html cimport css
 from spamfilter.mail.html.defaults cimport default_style
 from spamfilter.mail.html.elements cimport Element
 from spamfilter.mail.html.look cimport Look, look_of, plain_look
-from spamfilter.mail.html.selectors cimport Selector, index, key_of, selector_of
+from spamfilter.mail.html.selectors cimport Selector, bit_of, index, key_of, selector_of
 from spamfilter.mail.html.styles cimport Setting, Style
 from spamfilter.mail.html.tree cimport Tree
 from spamfilter.mail.limits cimport Room
@@ -35,10 +35,12 @@ cdef class Cascade:
     cdef index _serial
     cdef Look _plain
     cdef Style _style
-    cdef list _unknown
 
-    @cython.locals(unknown=list, ancestor=Element, inner=Element, look=Look)
+    @cython.locals(unknown=list, ancestor=Element, outer=Look)
     cdef Look look(self, Element element)
+
+    @cython.locals(look=Look)
+    cdef Look _work_out(self, Element element, Look outer)
 
     @cython.locals(element=Element)
     cdef _take(self, Tree tree)
@@ -49,7 +51,7 @@ cdef class Cascade:
     @cython.locals(usual=str, inline=str, matched=list, own=Block, block=Block)
     cdef _gather(self, Element element)
 
-    @cython.locals(matched=list, rule=Rule, block=Block, selector=Selector)
+    @cython.locals(matched=list, key=str, rule=Rule, block=Block, selector=Selector)
     cdef list _matched(self, Element element)
 
     @cython.locals(block=Block, selector=Selector)

@@ -9,7 +9,7 @@ from spamfilter.mail.html import css, media, values
 from spamfilter.mail.html.defaults import default_style
 from spamfilter.mail.html.elements import Element
 from spamfilter.mail.html.look import Look, look_of, plain_look
-from spamfilter.mail.html.selectors import Selector, key_of, selector_of
+from spamfilter.mail.html.selectors import Selector, bit_of, key_of, selector_of
 from spamfilter.mail.html.styles import Setting, Style
 from spamfilter.mail.html.tree import Tree
 from spamfilter.mail.limits import Room
@@ -60,7 +60,6 @@ class Cascade:
         self._serial = 0
         self._plain = plain_look()
         self._style = Style()  # of the element at hand
-        self._unknown: list[Element] = []  # it and its ancestors, whose looks are still to be worked out
         self._take(tree)
 
     def _take(self, tree: Tree) -> None:
@@ -72,22 +71,26 @@ class Cascade:
 
     def look(self, element: Element) -> Look:
         """Return an element's look. Once a limit is passed, all that is not yet known shows."""
-        unknown, ancestor = self._unknown, element
-        while ancestor.look is None:
-            unknown.append(ancestor)
-            if ancestor.parent is None:
-                break
-            ancestor = ancestor.parent
-        look: Look = self._plain if ancestor.look is None else ancestor.look
-        while unknown:
-            inner = unknown.pop()
-            self._serial += 1
-            self._style.clear()
-            if self._room.style_steps < 0 or self._room.style_pieces < 0:
-                look = self._plain
-            else:
-                self._gather(inner)
-            look = inner.look = look_of(inner, self._style, look, self._serial)
+        if element.look is None:
+            unknown, ancestor = [], element.parent
+            while ancestor is not None and ancestor.look is None:
+                unknown.append(ancestor)
+                ancestor = ancestor.parent
+            outer: Look = self._plain if ancestor is None else ancestor.look
+            for ancestor in reversed(unknown):
+                outer = self._work_out(ancestor, outer)
+            self._work_out(element, outer)
+        look: Look = element.look
+        return look
+
+    def _work_out(self, element: Element, outer: Look) -> Look:
+        self._serial += 1
+        self._style.clear()
+        if self._room.style_steps < 0 or self._room.style_pieces < 0:
+            outer = self._plain
+        else:
+            self._gather(element)
+        look = element.look = look_of(element, self._style, outer, self._serial)
         return look
 
     def _add_sheet(self, sheet: str, certain: bool) -> None:
@@ -118,6 +121,9 @@ class Cascade:
     def _matched(self, element: Element) -> list[tuple[int, int, bool, Block]]:
         """List the blocks of the rules that match, the weakest first."""
         matched: list[tuple[int, int, bool, Block]] = []
+        element.lineage = 0 if element.parent is None else element.parent.lineage
+        for key in element.keys(self._quirks):
+            element.lineage |= bit_of(key)
         for key in element.keys(self._quirks):
             self._room.style_steps -= 1
             for text, rule in self._rules.get(key, ()):
@@ -127,7 +133,7 @@ class Cascade:
                 block = self._read(rule) if rule.block is None else rule.block
                 if block.normal or block.important:
                     selector = selector_of(text)
-                    if selector.at_rest and selector.last.matches(element, self._quirks, self._room):
+                    if selector.matches(element, self._quirks, self._room):
                         order = rule.order << 32 | len(matched)
                         matched.append((selector.specificity, order, rule.certain and selector.certain, block))
         if len(matched) > 1:

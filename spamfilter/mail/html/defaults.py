@@ -31,19 +31,20 @@ def default_style(element: Element, body: Element, quirks: bool) -> str:
     """Return it as CSS declarations."""
     name = element.name
     style: str = _OWN.get(name, "")
-    if quirks and name == "table":
+    if element.kind & tags.GRID and quirks and name == "table":
         style += _OLD_TABLE
     if element.has("hidden"):
         style += "display:none;"
-    if name == "a" and element.has("href"):
-        style += _coloured("color", body, "link") or "color:#00e;"
-    elif name == "font":
-        style += _coloured("color", element, "color") + (_ANY_SIZE if element.has("size") else "")
-    elif element.kind & (tags.GRID | tags.CELL) or name in ("body", "marquee"):
+    if element.kind & tags.FORMATTING:
+        if name == "font":
+            style += _coloured("color", element, "color") + (_ANY_SIZE if element.has("size") else "")
+        elif element.has("href") and name == "a":
+            style += _coloured("color", body, "link") or "color:#00e;"
+    elif element.kind & (tags.GRID | tags.CELL) or (element.kind & tags.FENCE and name in ("body", "marquee")):
         style += _coloured("background-color", element, "bgcolor")
         if element.get("background"):
             style += "background-image:url(a);"
-        if name == "body":
+        if element is body:
             style += _coloured("color", element, "text")
     return style
 

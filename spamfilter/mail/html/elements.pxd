@@ -2,7 +2,6 @@ cimport cython
 from spamfilter.mail.html.scanner cimport Scanner, index, mark_of, unescape
 
 @cython.final
-@cython.no_gc
 cdef class Element:
     cdef str name
     cdef int kind, depth
@@ -10,7 +9,7 @@ cdef class Element:
     cdef index start
     cdef object look
     cdef Scanner _scanner
-    cdef long long _marks
+    cdef long long lineage, _marks
     cdef dict _attributes
     cdef dict _keys
 

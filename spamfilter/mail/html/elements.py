@@ -14,6 +14,7 @@ class Element:
     depth: int
     start: int  # of its attributes in the source, which tells it and its copies from other elements
     look: Any  # a `Look`, once the cascade has worked it out
+    lineage: int  # a bit for each key of it and its ancestors, once the cascade has come to it
     _scanner: Scanner | None
     _marks: int
     _attributes: dict[str, str] | None
@@ -77,6 +78,6 @@ def new_element(name: str, kind: int, parent: Element | None) -> Element:
     element = Element.__new__(Element)
     element.name, element.kind, element.parent = name, kind, parent
     element.depth = 0 if parent is None else parent.depth + 1
-    element.start = element._marks = 0
+    element.start = element.lineage = element._marks = 0
     element.look = element._scanner = element._attributes = element._keys = None
     return element

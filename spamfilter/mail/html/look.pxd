@@ -10,7 +10,6 @@ cdef double _RELATIVE, _ABSOLUTE, _WHITE, _SMALLEST, _OFF_SCREEN, _FAR_OFF_SCREE
 cdef int _ALIKE
 
 @cython.final
-@cython.no_gc
 cdef class Look:
     cdef bint removed, erased, clipped, flat, invisible, outlined, arranges, fixed_size
     cdef double size, scale, opacity, colour, fill, paper, left, up, indent

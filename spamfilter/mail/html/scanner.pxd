@@ -61,7 +61,7 @@ cdef class Scanner:
     cdef index _find(self, int code, index start) noexcept
 
 @cython.locals(one=cython.longlong)
-cpdef long long mark_of(int first, index length) noexcept
+cpdef long long mark_of(int code, index length) noexcept
 
 cdef bint _is_letter(int code) noexcept
 cdef bint _is_space(int code) noexcept

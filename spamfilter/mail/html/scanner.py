@@ -175,10 +175,10 @@ class Scanner:
         return native.find_byte(self._data, code, start, self._length)
 
 
-def mark_of(first: int, length: int) -> int:
-    """Return the bit for an attribute's name, from its first character in either case. Some names share one."""
+def mark_of(code: int, length: int) -> int:
+    """Return one of 63 bits for a name, from a character's code in either case. Some names share one."""
     one = 1
-    return one << (first % 32 + 7 * length) % 63
+    return one << (code % 32 + 7 * length) % 63
 
 
 def _is_letter(code: int) -> bool:

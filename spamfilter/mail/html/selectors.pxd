@@ -1,6 +1,7 @@
 cimport cython
 from spamfilter._primitives.memo cimport Memo
 from spamfilter.mail.html.elements cimport Element
+from spamfilter.mail.html.scanner cimport mark_of
 from spamfilter.mail.limits cimport Room
 
 ctypedef Py_ssize_t index
@@ -14,9 +15,13 @@ cdef class Step:
     cdef bint is_child
     cdef list keys, tests
 
+    @cython.locals(bits=cython.longlong, key=str)
+    cdef long long bits(self) except? 0
+
     @cython.locals(keys=dict, ancestor=Element, name=str, value=str)
     cdef bint matches(self, Element element, bint any_case, Room room) except -1
 
+cpdef long long bit_of(str key) except? 0
 cdef bint _passes(str value, str operator, str wanted) except -1
 
 @cython.final
@@ -24,6 +29,9 @@ cdef class Selector:
     cdef Step last
     cdef index specificity
     cdef bint certain, at_rest, understood
+    cdef long long _needs
+
+    cdef bint matches(self, Element element, bint any_case, Room room) except -1
 
     @cython.locals(at=index, steps=index)
     cdef bint _read(self, str text) except -1

@@ -8,6 +8,7 @@ import re
 
 from spamfilter._primitives.memo import Memo
 from spamfilter.mail.html.elements import Element
+from spamfilter.mail.html.scanner import mark_of
 from spamfilter.mail.limits import Room
 
 _LONGEST, _MOST_STEPS = 1000, 30
@@ -30,6 +31,12 @@ class Step:
         self.outer, self.is_child = outer, is_child
         self.keys: list[str] = []
         self.tests: list[tuple[str, str, str]] = []  # attribute, operator and value
+
+    def bits(self) -> int:
+        bits = 0 if self.outer is None else self.outer.bits()
+        for key in self.keys:
+            bits |= bit_of(key)
+        return bits
 
     def matches(self, element: Element, any_case: bool, room: Room) -> bool:
         keys = element.keys(any_case)
@@ -54,6 +61,10 @@ class Step:
         return False
 
 
+def bit_of(key: str) -> int:
+    return mark_of(ord(key[len(key) // 2]) + ord(key[-1]), len(key))
+
+
 def _passes(value: str, operator: str, wanted: str) -> bool:
     if operator in ("", "="):
         return not operator or value == wanted
@@ -75,6 +86,11 @@ class Selector:
         self.understood = self._read(text)
         if not self.understood:
             self.certain = self.at_rest = False
+        self._needs = self.last.bits()
+
+    def matches(self, element: Element, any_case: bool, room: Room) -> bool:
+        """The element's lineage rules most selectors out, with no search among its ancestors."""
+        return self.at_rest and not self._needs & ~element.lineage and self.last.matches(element, any_case, room)
 
     def _read(self, text: str) -> bool:
         at = steps = 0

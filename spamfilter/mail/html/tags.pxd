@@ -1,6 +1,7 @@
 cimport cython
 
 cdef int BLOCK, VOID, RAW, LITERAL, FORMATTING, STRUCTURAL, FENCE, ENDS_PARAGRAPH, GRID, CELL, HEADING, LINKING
+cdef int FRAME, EXCLUSIVE, DRAWING
 cdef dict _KINDS
 
 @cython.final

@@ -12,6 +12,9 @@ GRID = 256  # a table, or a part of one that holds cells and no text
 CELL = 512
 HEADING = 1024
 LINKING = 2048
+FRAME = 4096  # every page has one, whether or not it is written
+EXCLUSIVE = 8192  # opening one closes an open one of its own sort
+DRAWING = 16384
 
 _HEADINGS = "h1 h2 h3 h4 h5 h6"
 _SECTIONS = f"""address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure
@@ -29,6 +32,9 @@ _NAMES = {
     GRID: "table tbody tfoot thead tr",
     CELL: "caption td th",
     HEADING: _HEADINGS,
+    FRAME: "html head body",
+    EXCLUSIVE: "a button dd dt li nobr option table",
+    DRAWING: "svg",
     LINKING: "a area base embed form frame iframe image img input link meta script source video",
 }
 

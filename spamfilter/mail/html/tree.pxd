@@ -8,7 +8,6 @@ from spamfilter.mail.limits cimport Room
 cdef index _DEEPEST, _MOST_REOPENED, _MOST_RUNS
 
 @cython.final
-@cython.no_gc
 cdef class Run:
     cdef Element element
     cdef index start, end
@@ -38,6 +37,7 @@ cdef class Tree:
     cdef _start(self, str name, int kind)
 
     cdef _close_before(self, str name, int kind)
+    cdef _close_same(self, str name)
 
     @cython.locals(at=index, element=Element)
     cdef _close_item(self, str name, str other_name)
@@ -72,4 +72,5 @@ cdef class Tree:
     @cython.locals(element=Element)
     cdef Element _parent(self)
 
+cdef bint _is_table(int kind) noexcept
 cdef Element _within_depth(Element parent)

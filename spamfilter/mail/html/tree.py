@@ -78,11 +78,11 @@ class Tree:
 
     def _start(self, name: str, kind: int) -> None:
         source = self._source
-        if name in ("html", "body", "head"):
+        if kind & tags.FRAME:
             if name != "head":
                 (self.root if name == "html" else self.body).add_attributes(source)
             return
-        if kind & (tags.GRID | tags.CELL) and name != "table":
+        if kind & (tags.GRID | tags.CELL) and not _is_table(kind):
             parent = self._place_in_table(name, kind)
             if parent is None:
                 return
@@ -95,7 +95,7 @@ class Tree:
             self.linking.append(element)
         if kind & tags.BLOCK:
             self._add_run(element, 0, 0)
-        if kind & tags.VOID or (source.closes_itself() and (self._drawings or name == "svg" or kind & tags.RAW)):
+        if kind & tags.VOID or (source.closes_itself() and (self._drawings or kind & (tags.DRAWING | tags.RAW))):
             return
         if kind & (tags.RAW | tags.LITERAL):
             source.take_raw_text()
@@ -103,27 +103,31 @@ class Tree:
                 self.sheets.append((element, source.source[source.start : source.end]))
             elif kind & tags.LITERAL:
                 self._add_run(element, source.start, source.end)
-        elif name != "form" or not self._current().kind & tags.GRID:
+        elif not self._current().kind & tags.GRID or name != "form":
             self._push(element)
 
     def _close_before(self, name: str, kind: int) -> None:
         """Close what cannot hold the element that is about to open."""
-        if name == "li":
-            self._close_item("li", "li")
-        elif name in ("dd", "dt"):
-            self._close_item("dd", "dt")
-        elif name in ("a", "nobr"):
-            self._end_formatting(name)
-        elif name in ("button", "option"):
-            self._close_from(self._find(name, tags.FENCE))
-        elif name == "table":
-            self._close_from(self._find(name, tags.CELL))
-        if kind & tags.ENDS_PARAGRAPH or (name == "table" and not self.quirks):
+        if kind & tags.EXCLUSIVE:
+            self._close_same(name)
+        if kind & tags.ENDS_PARAGRAPH or (_is_table(kind) and not self.quirks):
             self._close_from(self._find("p", tags.FENCE))
             if kind & self._current().kind & tags.HEADING:
                 self._close_from(len(self._open) - 1)
-        elif name != "table" and not kind & tags.RAW:
+        elif not _is_table(kind) and not kind & tags.RAW:
             self._reopen()
+
+    def _close_same(self, name: str) -> None:
+        if name in ("a", "nobr"):
+            self._end_formatting(name)
+        elif name == "table":
+            self._close_from(self._find(name, tags.CELL))
+        elif name == "li":
+            self._close_item("li", "li")
+        elif name in ("dd", "dt"):
+            self._close_item("dd", "dt")
+        else:
+            self._close_from(self._find(name, tags.FENCE))
 
     def _close_item(self, name: str, other_name: str) -> None:
         for at in range(len(self._open) - 1, self._floor(), -1):
@@ -201,7 +205,7 @@ class Tree:
 
     def _push(self, element: Element) -> None:
         self._open.append(element)
-        self._drawings += element.name == "svg"
+        self._drawings += element.kind & tags.DRAWING != 0
         if element.kind & tags.FENCE and not element.kind & tags.GRID:
             self._outside_fences.append(self._interrupted)
             self._interrupted = []
@@ -210,7 +214,7 @@ class Tree:
         """Close the open element at a place, and those inside it. The body, at 0, stays open."""
         while 0 < at < len(self._open):
             element = self._open.pop()
-            self._drawings -= element.name == "svg"
+            self._drawings -= element.kind & tags.DRAWING != 0
             if element.kind & tags.FENCE and not element.kind & tags.GRID:
                 self._interrupted = self._outside_fences.pop()
             elif element.kind & tags.FORMATTING and len(self._interrupted) < _MOST_REOPENED:
@@ -248,6 +252,10 @@ class Tree:
         while element.kind & tags.GRID and element.parent is not None:
             element = element.parent
         return element
+
+
+def _is_table(kind: int) -> bool:
+    return kind & tags.GRID != 0 and kind & tags.FENCE != 0
 
 
 def _within_depth(parent: Element) -> Element:
