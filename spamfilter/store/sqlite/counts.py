@@ -12,7 +12,7 @@ from spamfilter.store.blocks import BlockCache, from_blocks
 from spamfilter.store.sqlite.file import LOT, placeholders
 
 CACHE_BYTES = 128 << 20
-_MOST_PER_BLOCK = 160  # on average; 16 bytes each, so that a block stays within a page
+_MOST_PER_BLOCK = 160  # on average; 16 bytes each, so that a message reads and rewrites little
 _MAX_DEPTH = 26  # ten thousand million features
 _WIDEST_SPREAD = 2.0  # of blocks in the cache
 _BULK = 20_000  # a fetch of more ids than this is a scan, and is not cached

@@ -134,11 +134,12 @@ class SqliteFile:
             self.close()
             self._process, self._opened_as = os.getpid(), ()
             self._connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-            # Twice the usual size, which takes a sixth off a large commit. A file with other pages keeps them.
-            self._connection.execute("PRAGMA page_size = 8192")
+            # A vector fills small pages and leaves a fifth of a large one empty. An older file keeps its pages until
+            # it is vacuumed.
+            self._connection.execute("PRAGMA page_size = 1024")
             # Spilling locks readers out until the commit, so a writer first holds 8 MB of changes, which is more than
-            # a message makes. SQLite takes a multiple of 256 here to mean never.
-            self._connection.execute("PRAGMA cache_spill = 1000")
+            # a message makes. A negative number is in KiB.
+            self._connection.execute("PRAGMA cache_spill = -8000")
             self._connection.execute("PRAGMA secure_delete = FAST")
             self._opened_as = opened_as
         return self._connection
