@@ -9,6 +9,8 @@ cdef Memo _IS_ADDED
 @cython.locals(data=octets, start=index, end=index)
 cpdef bytes canonical(bytes raw)
 
+cdef bint _has_return(bytes raw) except -1
+
 @cython.locals(data=octets, changed=bytearray, kept=index, last=index, before=index)
 cdef bytes _unescaped(bytes raw, index start, index end)
 

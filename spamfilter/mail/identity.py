@@ -34,15 +34,19 @@ def canonical(raw: bytes) -> bytes:
     """Drop what stores vary: BOM, envelope line, line ends, `>From` escapes and blank lines at either end."""
     if len(raw) > MAX_MESSAGE_BYTES:
         raw = raw[:MAX_MESSAGE_BYTES]
-    if native.find_byte(raw, ord("\r"), 0, len(raw)) < len(raw):
+    if _has_return(raw):
         raw = raw.replace(b"\r\n" if b"\n" in raw else b"\r", b"\n")
-        if b"\r\n" in raw:
+        if _has_return(raw):
             raw = _without_stray_returns(raw)
     preamble = _PREAMBLE.match(raw)
     data, start, end = raw, preamble.end() if preamble else 0, len(raw)
     while end > start and data[end - 1] in b" \t\n\r\v\f":
         end -= 1
     return _unescaped(raw, start, end)
+
+
+def _has_return(raw: bytes) -> bool:
+    return native.find_byte(raw, ord("\r"), 0, len(raw)) < len(raw)
 
 
 def _unescaped(raw: bytes, start: int, end: int) -> bytes:
