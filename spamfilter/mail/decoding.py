@@ -75,10 +75,9 @@ def _plain_footer(data: bytes) -> int:
 
 def _decode_base64(data: bytes) -> bytes:
     """Decode whatever the padding: missing, or in the middle because each line was encoded alone."""
-    padding = data.find(b"=")
-    if padding < 0 or not data[padding + 2 :].strip():
+    if data.find(b"=", 0, max(0, len(data.rstrip()) - 2)) < 0:
         with suppress(binascii.Error):
-            return binascii.a2b_base64(data)
+            return binascii.a2b_base64(data + b"==")
     decoded = bytearray()
     for found in _UNPADDED.finditer(data.translate(None, _NOT_BASE64)):
         run = found[0]
