@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
 from pathlib import Path
@@ -98,3 +100,9 @@ def test_mail_being_learned_may_wait_for_another_thread_that_scores(trained):
     with ThreadPoolExecutor(1) as threads:
         caught = (raw for raw in mails("spam", 3, 900) if threads.submit(trained.score, raw).result(30).log_odds > 0)
         assert trained.learn(caught, "spam").new == 3
+
+
+def test_every_public_name_can_be_imported_and_listed():
+    program = "import spamfilter; print(*dir(spamfilter)); from spamfilter import *; Filter, Score, SpamClassifier"
+    listed = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True, text=True).stdout.split()
+    assert set(spamfilter.__all__) - set(listed) == {"SpamClassifier"}

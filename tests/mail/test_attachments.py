@@ -3,6 +3,8 @@ import io
 import os
 import signal
 import struct
+import subprocess
+import sys
 import zipfile
 import zlib
 from pathlib import Path
@@ -102,3 +104,10 @@ def test_mail_that_is_only_an_image_gives_its_size():
     png = b"\x89PNG\r\n\x1a\n\0\0\0\r" + header + struct.pack(">I", zlib.crc32(header))
     assert tokens(attached(png, text=""))["signs"] == ["only-image", "image-size:512x256"]
     assert not tokens(attached(png, text="Here is the photo of the garden that you asked me for last week."))["signs"]
+
+
+def test_the_helper_starts_without_the_rest_of_the_filter():
+    program = "import sys, spamfilter.mail.attachments.helper; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.split()
+    assert b"spamfilter.mail.attachments.formats" in loaded
+    assert b"spamfilter.features" not in loaded

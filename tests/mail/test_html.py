@@ -1,5 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from spamfilter.mail.html import values
 from spamfilter.mail.html.page import Page
 
 
@@ -20,6 +23,12 @@ from spamfilter.mail.html.page import Page
         ('<p style="color:#fff;background:url(dark.png)">a</p>', "a", ""),
         ('<p style="position:absolute;clip:rect(0,0,0,0)">a</p><p style="text-indent:-9999px">b</p>c', "c", "a b"),
         ('<p style="font-size:0.9em;opacity:0.5">a</p>', "a", ""),
+        ("<p / HIDDEN/>a<p hiddex hidde hiddens>b", "b", "a"),
+        ("<p style='color:red' STYLE='display:none'>a</p><p title='style=opacity:0'>b", "a b", ""),
+        ("<body text=white><body text=black bgcolor=#FFFFFE>a<p style='color:#00000F'>b", "b", "a"),
+        ("<p><font color=white>a<p>b</font>c", "c", "a b"),
+        ("<style>#x .y>b{opacity:0}</style><p id=x><u><i class='z y'><b>a</b></i></u><p class=y><b>b</b>", "b", "a"),
+        ("<style>p{color:#fff} @media (max-width:500px){p{color:inherit}}</style><p>phone", "phone", ""),
         ("<p hidden>a<p>b", "b", "a"),
         ("<div><span hidden>a</div>b", "b", "a"),
         ("a<!-->b<!--[if mso]>c<![endif]-->d", "abd", ""),
@@ -35,3 +44,13 @@ def test_what_shows_and_what_is_hidden(source, shown, hidden):
 def test_links_keep_the_text_shown_for_them():
     page = Page("<A HREF='http://a.example/?x=1&amp;y'>my <b>bank</b></a> <img src=http://b.example/i.gif>")
     assert page.links == [("http://a.example/?x=1&y", "my bank"), ("http://b.example/i.gif", "")]
+
+
+def test_a_link_that_is_reopened_in_the_next_paragraph_is_still_one_link():
+    page = Page("<p><a href=http://a.example/>my <p>bank</a> <a href=http://b.example/>other</a>")
+    assert page.links == [("http://a.example/", "my bank"), ("http://b.example/", "other")]
+
+
+@given(st.sampled_from(["color", "background-color"]), st.tuples(*[st.integers(0, 255)] * 3))
+def test_a_colour_is_the_same_in_hexadecimal(name, channels):
+    assert values.read(f"{name}:#{bytes(channels).hex().upper()}") == values.read(f"{name}:rgb{channels}")

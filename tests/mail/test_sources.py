@@ -113,3 +113,8 @@ def test_an_index_as_people_save_it(tmp_path):
         index.write_text(line)
         with pytest.raises(SourceError, match=cause):
             read_index(str(index))
+
+
+@given(st.lists(st.sampled_from([b"F", b"From ", b"rom", b" ", b"\n", b">", b"x"])).map(b"".join), st.integers(0, 5))
+def test_skipping_ahead_passes_no_from_line(data, start):
+    assert mbox.find_from(data, ord("\n"), start) == data.find(b"\nFrom ", start)

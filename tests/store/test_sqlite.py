@@ -38,6 +38,20 @@ def test_the_store_is_one_private_file(tmp_path):
     assert [stat.S_IMODE(made.stat().st_mode) for made in (path, path.parent)] == [0o600, 0o700]
 
 
+def test_pruning_gives_an_older_file_small_pages_and_changes_no_score(db):
+    teach(engine_on(db), "ham", mails("ham", 30))
+    teach(engine_on(db), "spam", mails("spam", 30))
+    assert sql(db, "PRAGMA page_size") == [(1024,)]
+    sql(db, "PRAGMA page_size = 8192", "VACUUM")
+    reader, size = engine_on(db), db.stat().st_size
+    before = reader.score(mail("spam", 99))
+    run("prune", "--keep", "100")
+    assert sql(db, "PRAGMA page_size") == [(1024,)]
+    assert db.stat().st_size < size
+    assert reader.score(mail("spam", 99)) == before
+    run("check")
+
+
 def test_only_the_start_of_sender_and_subject_is_kept(db):
     subject = "Quarterly " + "x" * 80 + " overflow"
     headers = f"From: ann@example.org\nTo: recipient@example.org\nMessage-ID: <identifier@x>\nSubject: {subject}\n"
