@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from publicsuffixlist import PublicSuffixList
+from publicsuffixlist import PSLFILE, PublicSuffixList
 
 from spamfilter import Filter, tokens
 from spamfilter.features import domains
@@ -34,7 +34,8 @@ def test_only_the_receiving_servers_results_count(headers, results):
 
 def test_registered_domains_are_those_of_the_lists_own_reader():
     theirs = PublicSuffixList()
-    rules = [line for line in domains._read_rules() if not line.startswith("//")]
+    lines = Path(PSLFILE).read_text(encoding="utf-8").splitlines()
+    rules = [line for line in lines if line and not line.startswith("//")]
     assert len(rules) > 5000
     for suffix in [rule.lstrip("!").replace("*", "any") for rule in rules] + ["unlisted"]:
         for host in (suffix, f"a.{suffix}", f"b.a.{suffix}", f"b.a.{suffix}".encode("idna").decode()):
