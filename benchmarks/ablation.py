@@ -36,7 +36,7 @@ def _without_term(term: str) -> Iterator[None]:
             terms[TERMS.index(term)] = 0.0
             return terms
 
-    with patch("spamfilter.models.fieldwise.Weigher", Blinkered), patch("spamfilter.models.excerpt.Weigher", Blinkered):
+    with patch("spamfilter.models.scorer.Weigher", Blinkered):
         yield
 
 
@@ -44,7 +44,7 @@ SWITCHES: dict[str, Callable[[], AbstractContextManager[object]]] = {
     NOTHING: nullcontext,
     **{term: partial(_without_term, term) for term in TERMS if term not in FIELD_NAMES},
     "fitted weights": lambda: patch("spamfilter.models.fitting.fit", lambda *_: Fit()),
-    "caution": lambda: patch("spamfilter.models.fieldwise.caution", lambda *_: 0.0),
+    "caution": lambda: patch("spamfilter.models.scorer.caution", lambda *_: 0.0),
 }
 PARTS = (NOTHING, *(name for name in FIELD_NAMES if name != "markup"), *list(SWITCHES)[1:])
 

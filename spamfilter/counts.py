@@ -22,6 +22,7 @@ INFERRED: Final = "inferred"  # from the folder that it lay in
 BULK: Final = "bulk"  # given to a whole mailbox
 DELIBERATE: Final = "deliberate"  # given to this message by someone who looked at it
 BASES: tuple[Basis, ...] = (INFERRED, BULK, DELIBERATE)  # the weakest first
+ENOUGH = 200  # messages of each class, below which the filter is noticeably cautious
 FEW = 50  # labels given in one run; more than this are bulk
 
 HOLDERS = 0b00_0000  # the labelled messages that hold the feature
@@ -58,12 +59,24 @@ class Totals(NamedTuple):
         return self.ham > 0 and self.spam > 0
 
 
+class Language(NamedTuple):
+    """One language of the learned mail."""
+
+    name: str  # empty if it is none that has a name here
+    words: bytes = b""  # the packed ids that tell it, the commonest first; a script without spaces needs none
+    ham: int = 0
+    spam: int = 0
+    spam_only: bool = False  # any ham that it has is taken for spam that was left in the inbox
+    clear_spam: float = 0.0  # the log-odds of its clear spam, for the caution; 0 if that is not known
+
+
 class Fit(NamedTuple):
     """What the default model derives from the ledger. It can always be made again."""
 
     weights: Mapping[str, float] = {}  # empty until the first fit
     doubted_ham: tuple[str, ...] = ()  # digests of messages whose label is more likely wrong than right
     doubted_spam: tuple[str, ...] = ()
+    languages: tuple[Language, ...] = ()  # the one with most ham comes last
 
     @property
     def doubted(self) -> tuple[str, ...]:
@@ -71,8 +84,8 @@ class Fit(NamedTuple):
 
     def trusting(self, digest: str) -> "Fit":
         """Return the fit without any doubt of one message."""
-        ham, spam = (tuple(each for each in doubted if each != digest) for doubted in self[1:])
-        return Fit(self.weights, ham, spam)
+        ham, spam = (tuple(each for each in doubted if each != digest) for doubted in self[1:3])
+        return self._replace(doubted_ham=ham, doubted_spam=spam)
 
 
 class Sampled(NamedTuple):
@@ -105,5 +118,5 @@ class Knowledge(Protocol):
     def histogram(self) -> tuple[State, dict[int, int]]:
         """Map each number of holders to how many features have it: a count, with a half for each class."""
 
-    def sample(self, label: Label, limit: int) -> list[Sampled]:
-        """Return a class's first messages by digest: a sample that does not depend on the order of learning."""
+    def sample(self, label: Label, limit: int, after: str = "") -> list[Sampled]:
+        """Return a class's messages by digest, which do not depend on the order of learning: the first, or the next."""

@@ -5,8 +5,9 @@ from contextlib import closing, suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from spamfilter import language_notes
 from spamfilter._primitives.ints import Ints
-from spamfilter.counts import BULK, Basis, Knowledge, Label, Totals, halves
+from spamfilter.counts import BULK, ENOUGH, Basis, Knowledge, Label, State, Totals, halves
 from spamfilter.errors import SettingsError, StoreError, describe
 from spamfilter.features.extract import Features, extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, READER, Vector
@@ -17,8 +18,9 @@ from spamfilter.mail.wrapper import unwrapped
 from spamfilter.models import DEFAULT_MODEL, make_model
 from spamfilter.models.base import Assessment
 from spamfilter.models.decision import Verdict, decide, probability
-from spamfilter.models.fieldwise import Fieldwise, ham_needed
+from spamfilter.models.fieldwise import Fieldwise
 from spamfilter.models.layered import Layered
+from spamfilter.models.scorer import ham_needed
 from spamfilter.policy.decision import Standing, overrule
 from spamfilter.policy.lookup import standings
 from spamfilter.policy.origin import contact_of
@@ -32,12 +34,11 @@ from spamfilter.store.records import RECOGNISABLE, Entry
 
 if TYPE_CHECKING:
     from spamfilter.history.history import History
-    from spamfilter.history.rows import Record
+    from spamfilter.history.rows import Record, Row
     from spamfilter.learning.run import Learning
     from spamfilter.learning.upkeep import Upkeep
 
 Content = bytes | str  # mail, or plain text
-ENOUGH = 200  # messages of each class
 
 
 class Reading(NamedTuple):
@@ -132,6 +133,10 @@ class Engine:
         """Return the totals that scoring rests on: with a user, the site's too."""
         return self.knowledge.state().totals
 
+    def as_learned(self) -> State:
+        """Return the state that scoring rests on, but with each of a user's messages counted once."""
+        return (Layered(Ledger(self.site), self.ledger, 1) if self.ledger.store.user else self.ledger).state()
+
     def labels(self, digests: Sequence[str]) -> dict[str, Entry]:
         """Return the entries, without vectors, of those messages that this shelf has learned."""
         return self.ledger.labels(digests)
@@ -191,7 +196,14 @@ class Engine:
         return decide(assessment.log_odds, self.settings.cost_ratio, self.settings.unsure_above)
 
     def explain(self, content: Content, most: int = 15) -> Explanation:
-        return explanation(*self._reasons(self.features(content, spelled=True), most))
+        features = self.features(content, spelled=True)
+        return explanation(*self._reasons(features, most), language_notes.note(self.as_learned(), features.vector.ids))
+
+    def explain_row(self, row: "Row", most: int) -> Explanation:
+        """Return the reasons as they were at the time, and what has by now been learned in the message's language."""
+        detail, scored_by = self.history.detail(row), self.for_user(row.user if row.own_learning else SITE)
+        reasons = detail.reasons._replace(clues=detail.reasons.clues[:most])
+        return explanation(row.score, reasons, language_notes.note(scored_by.as_learned(), detail.vector.ids))
 
     def entry(self, source: Content | Reading, label: Label, basis: Basis = BULK) -> Entry:
         """Make a message's ledger entry, for `Learning.teach`."""

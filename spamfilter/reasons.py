@@ -50,9 +50,10 @@ class Reasons(NamedTuple):
     sender: tuple[int, int]  # the learned ham and spam from that address
 
 
-def explanation(score: Score, reasons: Reasons) -> Explanation:
+def explanation(score: Score, reasons: Reasons, note: str = "") -> Explanation:
+    """`note` is a further sentence for the summary."""
     clues = [Clue(field=at, token=token, ham=ham, spam=spam, log_ratio=r) for at, token, ham, spam, r in reasons.clues]
-    sentence = _summary(score, reasons.shares, reasons.sender)
+    sentence = f"{_summary(score, reasons.shares, reasons.sender)} {note}".rstrip()
     return Explanation(score=score, shares=dict(reasons.shares), clues=clues, summary=sentence)
 
 

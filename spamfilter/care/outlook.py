@@ -2,8 +2,9 @@
 
 from collections import Counter
 
-from spamfilter.counts import HAM, SPAM
-from spamfilter.engine import ENOUGH, Engine
+from spamfilter.counts import ENOUGH, HAM, SPAM
+from spamfilter.engine import Engine
+from spamfilter.evaluation.by_language import by_language, languages_of
 from spamfilter.evaluation.examples import Example
 from spamfilter.evaluation.replay import cross_validate
 
@@ -31,8 +32,12 @@ def outlook(engine: Engine) -> str:
     counts = Counter(zip(trial.is_spam.tolist(), (verdict == "spam" for verdict in trial.verdicts), strict=True))
     spam, ham = (counts[is_spam, True] + counts[is_spam, False] for is_spam in (True, False))
     growth = f" It is cautious until it has {ENOUGH} of each." if min(learned.ham, learned.spam) < ENOUGH else ""
+    each = "".join(
+        f"{it.language}: {it.caught:,} of {it.spam:,} spam caught, {it.lost:,} of {it.ham:,} real mails junked. "
+        for it in by_language(trial, languages_of(examples))
+    )
     return (
         f"Tried on mail of yours that it had not seen, it caught {counts[True, True]:,} of {spam:,} spam "
         f"({counts[True, True] / spam:.0%}) and junked {counts[False, True]:,} of {ham:,} real mails. "
-        f"Expect somewhat less on new kinds of spam.{growth}"
+        f"{each}Expect somewhat less on new kinds of spam.{growth}"
     )

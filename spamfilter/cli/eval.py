@@ -137,6 +137,7 @@ def command(
       spamfilter eval corpus/index --feedback mistakes --budget 0.5
     """
     from spamfilter.evaluation import bogofilter, score_files, summary
+    from spamfilter.evaluation.by_language import languages_of
     from spamfilter.evaluation.mistakes import Mistakes
 
     settings = load_settings(**flags)
@@ -170,11 +171,15 @@ def command(
         with common.progress(bogofilter.NAME, len(examples)) as advance:
             by_folds = method.folds and bogofilter.cross_validate(examples, method.folds, advance)
             trials.append(by_folds or bogofilter.replay(examples, method.habit, advance))
+    # The lines of another filter's file may be in any order, so their languages are not known.
+    languages = [languages_of(examples)] * len(trials) + [[]] * len(others)
     trials += others
 
     if scores:
         score_files.write_scores(scores, trials[0])
-    first, *rest = summaries = [summary.summarise(trial, budget) for trial in trials]
+    first, *rest = summaries = [
+        summary.summarise(trial, budget, its) for trial, its in zip(trials, languages, strict=True)
+    ]
     conclusion, tables = summary.conclusion(summaries, settings.cost_ratio), summary.tables(summaries, settings, budget)
     heading = f"{plural(len(examples), 'message')}: {first.ham:,} ham and {first.spam:,} spam. {method.describe()}"
     if plot:

@@ -38,7 +38,7 @@ def command(source: str | None, name: str | None, top: int, output_format: str, 
         from spamfilter.cli.history import find
 
         row = find(engine, name)
-        explanation, (lesson,) = engine.history.explanation(row, top), engine.history.lessons([row])
+        explanation, (lesson,) = engine.explain_row(row, top), engine.history.lessons([row])
         notes = [f"Judged:   {common.local_time(row.time):%Y-%m-%d %H:%M}" + f", for {row.user}" * bool(row.user)]
         notes += [f"Taught:   as {lesson.label}, {common.local_time(lesson.time):%Y-%m-%d %H:%M}"] if lesson else []
     if output_format == "json":

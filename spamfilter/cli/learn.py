@@ -31,7 +31,11 @@ _UNDECODED_SHARE = 0.05
 @common.sources_argument
 @click.option("--ham", is_flag=True, help="It is real mail.")
 @click.option("--spam", is_flag=True, help="It is junk.")
-@click.option("--unlabelled", is_flag=True, help="Nobody has sorted it; learn what can be guessed.")
+@click.option(
+    "--unlabelled",
+    is_flag=True,
+    help="Nobody has sorted it; learn what can be guessed. Not for Chinese mail, which it sorts worse.",
+)
 @click.option("--corpus", type=click.Path(), metavar="FILE", help="Learn a labelled corpus: an index or a table.")
 @click.option("--attached", is_flag=True, help="Learn the messages forwarded inside each report, not the report.")
 @id_option

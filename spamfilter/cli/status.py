@@ -5,8 +5,10 @@ from typing import Any
 
 import click
 
+from spamfilter import language_notes
 from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
+from spamfilter.counts import Language
 from spamfilter.display import plural, printable
 from spamfilter.engine import Engine
 from spamfilter.features.vector import READER, SCHEME
@@ -53,6 +55,10 @@ def _facts(engine: Engine) -> dict[str, Any]:
         "users": upkeep.users(),
         "daemon": daemon and {"running": daemon.is_running, "addresses": daemon.addresses},
         "held_lessons": [held._asdict() for held in held_lessons(engine)],
+        "languages": [
+            {"name": each.name, "ham": each.ham, "spam": each.spam, "spam_only": each.spam_only}
+            for each in language_notes.listed(engine.as_learned())
+        ],
         "keep": engine.settings.keep,
         "last_learned": common.local_time(last_learned).isoformat() if last_learned else None,
         "lately": {
@@ -78,6 +84,8 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
         yield f"Held:      {held.text}; {held.remedy}"
     unlabelled = f", {facts['unlabelled']:,} unlabelled" if facts["unlabelled"] else ""
     yield f"Learned:   {facts['ham']:,} ham, {facts['spam']:,} spam{unlabelled}; {plural(facts['features'], 'feature')}"
+    for at, language in enumerate(facts["languages"]):
+        yield f"{'' if at else 'Languages:':11}{language_notes.in_words(Language(**language))}"
     if facts["ready"]:
         listed = "; `spamfilter check --suspects` lists them" if facts["doubted"] else ""
         yield f"Doubted:   {plural(facts['doubted'], 'label')}{listed}"

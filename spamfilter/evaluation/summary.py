@@ -9,6 +9,7 @@ from typing import NamedTuple
 from spamfilter.display import fit
 from spamfilter.evaluation import metrics
 from spamfilter.evaluation.budget import Recommendation, ham_needed, recommend
+from spamfilter.evaluation.by_language import Figures, by_language
 from spamfilter.evaluation.replay import Trial
 from spamfilter.models.decision import Verdict
 from spamfilter.settings import Settings
@@ -34,9 +35,11 @@ class Summary(NamedTuple):
     total_cost_ratio: dict[str, float | None]  # by cost ratio; None where nothing was lost or missed
     verdicts: dict[str, dict[str, int]]  # by label, then by verdict
     recommendation: Recommendation
+    languages: list[Figures]  # empty unless there are several
 
     def as_json(self) -> dict[str, object]:
-        return self._asdict() | {"recommendation": self.recommendation._asdict()}
+        languages = [each._asdict() for each in self.languages]
+        return self._asdict() | {"recommendation": self.recommendation._asdict(), "languages": languages}
 
     @property
     def caught(self) -> int:
@@ -53,7 +56,8 @@ class Table(NamedTuple):
     rows: list[list[str]]  # the heading, then one for each filter
 
 
-def summarise(trial: Trial, budget_percent: float) -> Summary:
+def summarise(trial: Trial, budget_percent: float, languages: Sequence[str]) -> Summary:
+    """`languages` names that of each message, or is empty."""
     scored = trial.is_spam, trial.log_odds
     seen = Counter(zip(trial.is_spam.tolist(), trial.verdicts, strict=True))
     savings = {str(ratio): metrics.total_cost_ratio(*scored, ratio) for ratio in COST_RATIOS}
@@ -73,6 +77,7 @@ def summarise(trial: Trial, budget_percent: float) -> Summary:
             label: {verdict: seen[label == "spam", verdict] for verdict in VERDICTS} for label in ("ham", "spam")
         },
         recommendation=recommend(*scored, budget_percent),
+        languages=by_language(trial, languages),
     )
 
 
@@ -105,6 +110,7 @@ def _difference(number: int, label: str) -> str:
 def tables(summaries: Sequence[Summary], settings: Settings, budget_percent: float) -> list[Table]:
     return [
         _verdicts(summaries, settings),
+        *([_languages(summaries)] if summaries[0].languages else []),
         _ranking(summaries),
         _probabilities(summaries),
         _budget([each for each in summaries if each.is_ours], budget_percent),
@@ -154,6 +160,16 @@ def _verdicts(summaries: Sequence[Summary], settings: Settings) -> Table:
     ]
     note = f"At cost ratio {settings.cost_ratio:g}. Unsure mail is delivered. Lower is better for every wrong call."
     return Table("Verdicts", note, [["", "", *(f"called {verdict}" for verdict in VERDICTS)], *rows])
+
+
+def _languages(summaries: Sequence[Summary]) -> Table:
+    rows = [
+        [each.title, name, *(f"{number:,}" for number in numbers)]
+        for each in summaries
+        for name, *numbers in each.languages
+    ]
+    note = "Real mail in the rarer language is what a filter is most likely to lose."
+    return Table("Languages", note, [["", "", "ham", "lost", "spam", "caught"], *rows])
 
 
 def _budget(summaries: Sequence[Summary], asked: float) -> Table:

@@ -14,13 +14,21 @@ from spamfilter._primitives.ints import zeros
 from spamfilter._primitives.table import Table
 from spamfilter.features.domains import registered
 from spamfilter.features.trail import Trail
-from spamfilter.features.vector import FIELD_MASK, MAX_FEATURES, MAX_FIELD_TOKENS, MAX_REPEATS, Field, Vector
+from spamfilter.features.vector import (
+    BASIS,
+    FIELD_MASK,
+    MAX_FEATURES,
+    MAX_FIELD_TOKENS,
+    MAX_REPEATS,
+    PRIME,
+    SCRAMBLE,
+    Field,
+    Vector,
+)
 
 _MASK = 0xFFFFFFFFFFFFFFFF
 _HASH_BITS = 0xFFFFFFFFFFFFFFC0
-_BASIS = 0xCBF29CE484222325  # FNV-1a, over code points
-_PRIME = 0x100000001B3
-_SCRAMBLE = 0xFF51AFD7ED558CCD
+_BASIS, _PRIME, _SCRAMBLE = BASIS, PRIME, SCRAMBLE
 
 _BODY, _PAIRS, _STYLE = Field.BODY.value, Field.PAIRS.value, Field.STYLE.value
 _MAX_FEATURES, _MAX_FIELD_TOKENS, _FIELDS = MAX_FEATURES, MAX_FIELD_TOKENS, FIELD_MASK + 1

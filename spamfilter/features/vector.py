@@ -10,6 +10,8 @@ from spamfilter._primitives.ints import Ints, pack, unpack
 
 # Stores hold ids, not tokens. So the id space is frozen: the hash, the fields' numbers and how a token is spelled.
 SCHEME = "words-1"
+BASIS, PRIME = 0xCBF29CE484222325, 0x100000001B3  # FNV-1a, over code points
+SCRAMBLE = 0xFF51AFD7ED558CCD  # mixes its bits afterwards
 # Which tokens a message yields may improve. Each such change raises this, so that stores know which vectors are stale.
 READER = 2
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from spamfilter._primitives.loops import weighted_sum
 from spamfilter._primitives.table import Table
-from spamfilter.models.evidence import Weigher
-from spamfilter.models.excerpt import SAMPLE, Excerpt
-from spamfilter.models.fieldwise import Fieldwise, combiner
+from spamfilter.models.excerpt import Excerpt
+from spamfilter.models.scorer import Scorer
+from spamfilter.models.tuning import TUNING
 from spamfilter.store.ledger import Ledger
 
 _ONE_HAM_LESS = (1 << 64) - 1  # counts wrap
@@ -21,14 +21,13 @@ def spam_among(ledger: Ledger, ham: Sequence[str]) -> set[str]:
     if not state.totals.spam or not 0 < 2 * len(ham) < state.totals.ham:
         return set()
     with ledger.store.reading():
-        vectors = {name: entry.vector for name, entry in ledger.entries(ham[:SAMPLE]).items()}
+        vectors = {name: entry.vector for name, entry in ledger.entries(ham[: TUNING.sample]).items()}
         excerpt, own = Excerpt(ledger, list(vectors.values())), Table()
     for vector in vectors.values():
         own.add_each(vector.ids, _ONE_HAM_LESS)
-    state = state._replace(totals=state.totals._replace(ham=state.totals.ham - len(vectors)))
-    weigher, combine, spam = Weigher(state.totals, Fieldwise.default_alpha), combiner(state), set()
+    scorer, spam = Scorer(state).without_ham([vector.ids for vector in vectors.values()]), set()
     for name, (ids, _) in vectors.items():
         holders, guesses = excerpt.counts(ids)
-        if sum(combine(weigher.evidence(ids, weighted_sum(holders, own.get(ids), 1), guesses)).values()) > 0:
+        if scorer.assess(ids, weighted_sum(holders, own.get(ids), 1), guesses).log_odds > 0:
             spam.add(name)
     return spam if 2 * len(spam) > len(ham) else set()

@@ -16,8 +16,6 @@ from spamfilter.errors import SourceError, StoreError
 from spamfilter.history import rows
 from spamfilter.history.book import Book, Item
 from spamfilter.history.rows import Detail, Record, Row, now
-from spamfilter.reasons import explanation
-from spamfilter.results import Explanation
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY, is_url
 from spamfilter.store.base import SITE, Store
@@ -107,11 +105,6 @@ class History:
             raise SourceError("that message has just left the history")
         with self._decoding():
             return rows.load_detail(data)
-
-    def explanation(self, row: Row, most: int) -> Explanation:
-        """Return the reasons as they were at the time."""
-        reasons = self.detail(row).reasons
-        return explanation(row.score, reasons._replace(clues=reasons.clues[:most]))
 
     def lessons(self, listed: Sequence[Row]) -> list[Entry | None]:
         """Return each message's entry in the ledger, if it has one: its user's before the site's."""

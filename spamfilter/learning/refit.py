@@ -3,21 +3,24 @@
 from itertools import islice
 
 from spamfilter.counts import UNLABELLED
-from spamfilter.models.fieldwise import Fieldwise
+from spamfilter.models.scorer import is_outdated
+from spamfilter.models.tuning import TUNING
+from spamfilter.store.base import SITE
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.transaction import Transaction, transact
-
-POOL = 5000  # unlabelled messages in use, chosen by digest; each refit goes over them all
 
 
 def refit(ledger: Ledger) -> None:
     """Refit if labels have changed. Others may score and learn meanwhile."""
     before = ledger.state()
-    if before.fitted and not Fieldwise.outdates(before.fit):
+    if before.fitted and not is_outdated(before.fit):
         return
     if before.totals.unlabelled:
         _guess_again(ledger, before.totals.ready)
-    fit = Fieldwise(ledger).fit()
+    from spamfilter.models import fitting
+
+    site = Ledger(ledger.store.for_user(SITE))
+    fit = fitting.fit(ledger, site.state().fit.languages if ledger.store.user else ())
 
     def keep(transaction: Transaction) -> None:
         now = transaction.state
@@ -32,7 +35,7 @@ def refit(ledger: Ledger) -> None:
 def _guess_again(ledger: Ledger, ready: bool) -> None:
     from spamfilter.models.guessing import guess_spam_shares
 
-    pool = list(islice(ledger.all_entries(UNLABELLED), POOL)) if ready else []
+    pool = list(islice(ledger.all_entries(UNLABELLED), TUNING.guess_pool)) if ready else []
     guessed = guess_spam_shares(ledger, [entry.vector for entry in pool]) if pool else []
     shares = {entry.digest: spam for entry, spam in zip(pool, guessed, strict=True)}
 

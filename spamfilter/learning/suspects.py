@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from spamfilter.counts import HAM, SPAM
 from spamfilter.models.excerpt import Excerpt
-from spamfilter.models.fieldwise import Fieldwise, combiner
+from spamfilter.models.scorer import Scorer
+from spamfilter.models.tuning import TUNING
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import NO_VECTOR, Entry
 
-_CONTRADICTION = math.log(9)  # nine to one against the label
+_CONTRADICTION = math.log(TUNING.suspect_odds)
 _LOT = 2000
 
 
@@ -23,14 +24,14 @@ class Suspect(NamedTuple):
 def suspects(ledger: Ledger) -> list[Suspect]:
     """List the labels that the fit doubts, then any others with odds against them, each the worst first."""
     state, found = ledger.state(), []
-    doubted, combine = set(state.fit.doubted), combiner(state)
+    doubted, scorer = set(state.fit.doubted), Scorer(state)
     for label in (HAM, SPAM) if state.totals.ready else ():
         entries = ledger.all_entries(label)
         while lot := list(islice(entries, _LOT)):
             excerpt = Excerpt(ledger, [entry.vector for entry in lot])
             excerpt.set_aside(ledger.entries(state.fit.doubted_spam).values())
-            for entry, evidence in zip(lot, excerpt.held_out(lot, label, Fieldwise.default_alpha), strict=True):
-                log_odds = sum(combine(evidence).values())
+            for entry in lot:
+                log_odds = scorer.assess(*excerpt.held_out(entry, label)).log_odds
                 if entry.digest in doubted or (-log_odds if label == SPAM else log_odds) > _CONTRADICTION:
                     found.append(Suspect(entry._replace(vector=NO_VECTOR), log_odds, entry.digest in doubted))
     return sorted(found, key=lambda suspect: (not suspect.doubted, -abs(suspect.log_odds)))

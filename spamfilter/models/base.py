@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
-from spamfilter.counts import Fit, Knowledge, Totals
+from spamfilter.counts import Knowledge, Totals
 from spamfilter.features.vector import Vector
 
 
@@ -30,10 +30,6 @@ class Model(ABC):
 
     def assess_all(self, vectors: Sequence[Vector]) -> list[Assessment]:
         return [self.assess(vector) for vector in vectors]
-
-    def fit(self) -> Fit:
-        """Derive from the knowledge whatever a store should keep for this model. Most models need nothing."""
-        return Fit()
 
     def observe(self, vector: Vector, is_spam: bool) -> None:  # noqa: B027
         """Hear of a message that a replay has just put into the knowledge. Only a model that is not counts needs to."""

@@ -11,56 +11,75 @@ from spamfilter._primitives.ints import Ints, zeros
 from spamfilter._primitives.loops import same_length
 from spamfilter.counts import SHARES, Totals
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Field
+from spamfilter.models.tuning import TUNING
 
-# The mean and precision of the Gaussian prior of each term's weight. The means work from the first few messages.
-PRIORS = dict.fromkeys(FIELD_NAMES, (0.2, 10.0)) | {
-    "overall": (0.35, 15.0),
-    "rarities": (5.0, 0.3),
-    "length": (0.0, 10.0),
+# The prior of each term's weight.
+PRIORS = dict.fromkeys(FIELD_NAMES, TUNING.field_prior) | {
+    "overall": TUNING.overall_prior,
+    "rarities": TUNING.rarities_prior,
+    "length": TUNING.length_prior,
 }
 TERMS = tuple(PRIORS)
 NO_GUESSES = zeros(0)
-GUESS_WEIGHT = 0.05  # an unlabelled message counts as this much of a labelled one
 
-_SHRINKAGE = 10.0  # keeps a field with two or three tokens from deciding alone
-_USUAL_LOG_LENGTH = 4.0
+_SHRINKAGE, _USUAL_LOG_LENGTH = TUNING.shrinkage, TUNING.usual_log_length
 _NOTHING = 1e-9
 _SMALL = 1024  # the logs of counts below this are remembered
 _LOW = 0xFFFFFFFF
-_FIELDS, _FIELD_MASK, _BODY = len(FIELD_NAMES), FIELD_MASK, Field.BODY.value
+_FIELDS, _FIELD_MASK, _BODY, _STYLE = len(FIELD_NAMES), FIELD_MASK, Field.BODY.value, Field.STYLE.value
 
 
 class Weigher:
-    """Turns counts into log ratios, for one moment's totals."""
+    """Turns counts into log ratios, for one moment's totals and one language.
 
-    def __init__(self, totals: Totals, alpha: float, own_ham: float = 0, own_spam: float = 0) -> None:
-        """To weigh a learned message as if it had not been learned, say how much it added to each class."""
+    The words of a language occur almost only in its own mail. So the fields of text, from the subject to the style, are
+    compared with that language's ham and spam, and the other fields with all.
+    """
+
+    def __init__(
+        self,
+        totals: Totals,
+        alpha: float,
+        own_ham: float = 0,
+        own_spam: float = 0,
+        language: tuple[int, int] | None = None,
+    ) -> None:
+        """To weigh a learned message as if it had not been learned, say how much it added to each class.
+
+        `language` is the ham and the spam in the language of the messages to be weighed; by default, all.
+        """
         self._alpha, self._own_ham, self._own_spam = alpha, own_ham, own_spam
         self._leanings, self._strengths = array("d", [0.0]) * (FIELD_MASK + 1), array("d", [0.0]) * (FIELD_MASK + 1)
-        self._logs = array("d", [0.0]) * (2 * _SMALL)
-        self._share = GUESS_WEIGHT / SHARES
-        ham = max(totals.ham + totals.ham_shares * self._share - own_ham, 1)
-        spam = max(totals.spam + totals.spam_shares * self._share - own_spam, 1)
-        # Both classes are scaled to their harmonic mean: a ratio can be no surer than the smaller class allows.
-        self._ham_scale, self._spam_scale = 2 * spam / (ham + spam), 2 * ham / (ham + spam)
+        self._logs = array("d", [0.0]) * (4 * _SMALL)
+        self._share = TUNING.guess_weight / SHARES
+        self._most_ham, self._most_spam = language or (_LOW, _LOW)
+        ham, spam = totals.ham + totals.ham_shares * self._share, totals.spam + totals.spam_shares * self._share
+        scales = text_scales = _scales(ham - own_ham, spam - own_spam)
+        if language:  # unlabelled mail is taken to have the languages of the labelled
+            ham, spam = ham * language[0] / max(totals.ham, 1), spam * language[1] / max(totals.spam, 1)
+            text_scales = _scales(ham - own_ham, spam - own_spam)
+        self._scales = array("d", [*scales, *text_scales])
 
-    def ratio(self, held: int, guessed: int) -> float:
+    def ratio(self, field: int, held: int, guessed: int) -> float:
         """Return the log ratio of a token's smoothed frequencies in spam and in ham."""
         ham, spam = held & _LOW, held >> 32
+        # What more messages hold than the language has, such as a number, is shared, and so compared with all mail.
+        scale = 2 * ((field <= _STYLE) & (ham <= self._most_ham) & (spam <= self._most_spam))
         if guessed or not 0 <= ham | spam < _SMALL:
-            return self._log_spam(held, guessed) - self._log_ham(held, guessed)
+            return self._log(self._spam(held, guessed), scale + 1) - self._log(self._ham(held, guessed), scale)
+        ham, spam = ham + scale * _SMALL, spam + (scale + 1) * _SMALL
         if not self._logs[ham]:
-            self._logs[ham] = self._log_ham(held, 0)
-        if not self._logs[_SMALL + spam]:
-            self._logs[_SMALL + spam] = self._log_spam(held, 0)
-        return self._logs[_SMALL + spam] - self._logs[ham]
+            self._logs[ham] = self._log(self._ham(held, 0), scale)
+        if not self._logs[spam]:
+            self._logs[spam] = self._log(self._spam(held, 0), scale + 1)
+        return self._logs[spam] - self._logs[ham]
 
-    def strengths(self, holders: Ints, guesses: Ints) -> list[float]:
+    def strengths(self, ids: Ints, holders: Ints, guesses: Ints) -> list[float]:
         """Return the size of each token's log ratio, or -1 for one that no labelled message holds."""
         found = []
-        for at in range(len(holders)):
+        for at in range(same_length(len(ids), len(holders))):
             guessed = guesses[at] if at < len(guesses) else 0
-            found.append(math.fabs(self.ratio(holders[at], guessed)) if holders[at] else -1.0)
+            found.append(math.fabs(self.ratio(ids[at] & _FIELD_MASK, holders[at], guessed)) if holders[at] else -1.0)
         return found
 
     def evidence(self, ids: Ints, holders: Ints, guesses: Ints) -> list[float]:
@@ -74,7 +93,7 @@ class Weigher:
             field, guessed = ids[at] & _FIELD_MASK, guesses[at] if at < len(guesses) else 0
             words += field == _BODY
             seen = self._ham(holders[at], guessed) + self._spam(holders[at], guessed)
-            ratio = self.ratio(holders[at], guessed) * (seen > _NOTHING)
+            ratio = self.ratio(field, holders[at], guessed) * (seen > _NOTHING)
             leanings[field] += ratio * math.fabs(ratio)
             strengths[field] += math.fabs(ratio)
             rarities += ratio / max(seen, 1.0)
@@ -86,11 +105,8 @@ class Weigher:
         overall = all_leaning / (all_strength + _SHRINKAGE)
         return [*terms, overall, rarities / (len(ids) + _SHRINKAGE), math.log(1 + words) - _USUAL_LOG_LENGTH]
 
-    def _log_ham(self, held: int, guessed: int) -> float:
-        return math.log(self._ham(held, guessed) * self._ham_scale + self._alpha)
-
-    def _log_spam(self, held: int, guessed: int) -> float:
-        return math.log(self._spam(held, guessed) * self._spam_scale + self._alpha)
+    def _log(self, count: float, scale: int) -> float:
+        return math.log(count * self._scales[scale] + self._alpha)
 
     # A refit reads without a lock, so its own message may just have been forgotten: hence the floor of 0.
     def _ham(self, held: int, guessed: int) -> float:
@@ -98,3 +114,9 @@ class Weigher:
 
     def _spam(self, held: int, guessed: int) -> float:
         return max((held >> 32) + (guessed >> 32) * self._share - self._own_spam, 0.0)
+
+
+def _scales(ham: float, spam: float) -> tuple[float, float]:
+    """Scale both classes to their harmonic mean: a ratio can be no surer than the smaller class allows."""
+    ham, spam = max(ham, 1), max(spam, 1)
+    return 2 * spam / (ham + spam), 2 * ham / (ham + spam)

@@ -6,11 +6,11 @@ from typing import Protocol
 from spamfilter._primitives.ints import Ints
 from spamfilter._primitives.loops import sort
 from spamfilter._primitives.table import Table
-from spamfilter.counts import GUESSED, HAM, HOLDERS, ONE_SPAM_LESS, SPAM, Knowledge, Label, Sampled, Totals
+from spamfilter.counts import GUESSED, HAM, HOLDERS, ONE_SPAM_LESS, SPAM, Knowledge, Label, Sampled
 from spamfilter.features.vector import Vector
-from spamfilter.models.evidence import NO_GUESSES, Weigher
-
-SAMPLE = 1000  # messages of each class
+from spamfilter.models.evidence import NO_GUESSES
+from spamfilter.models.scorer import Own, Scorer
+from spamfilter.models.tuning import TUNING
 
 Rows = list[list[float]]  # a row a message, a column a term
 
@@ -34,8 +34,7 @@ class Excerpt:
         ids = self._holders.ids()
         sort(ids)
         planes = (HOLDERS, GUESSED) if knowledge.state().totals.unlabelled else (HOLDERS,)
-        state, counts = knowledge.look(ids, planes)
-        self.totals: Totals = state.totals
+        self.state, counts = knowledge.look(ids, planes)
         for table, plane in zip((self._holders, self._guesses), counts, strict=False):
             table.put(ids, plane)
 
@@ -48,17 +47,17 @@ class Excerpt:
             self._aside.add(message.digest)
             self._holders.add_each(message.vector.ids, ONE_SPAM_LESS)
 
-    def held_out(self, messages: Iterable[Learned], label: Label, alpha: float) -> Rows:
-        """Weigh learned messages of one class, each as if it alone had not been learned."""
-        counted = Weigher(self.totals, alpha, own_ham=label == HAM, own_spam=label == SPAM)
-        aside = Weigher(self.totals, alpha)
-        return [
-            (aside if each.digest in self._aside else counted).evidence(each.vector.ids, *self.counts(each.vector.ids))
-            for each in messages
-        ]
+    def held_out(self, message: Learned, label: Label) -> tuple[Ints, Ints, Ints, Own]:
+        """Return what a `Scorer` needs to weigh a learned message as if it alone had not been learned."""
+        own = (0, 0) if message.digest in self._aside else (label == HAM, label == SPAM)
+        return message.vector.ids, *self.counts(message.vector.ids), own
+
+    def evidence(self, scorer: Scorer, ham: Iterable[Learned], spam: Iterable[Learned]) -> Rows:
+        """Return the held-out evidence of the ham, and then of the spam."""
+        rows = [scorer.evidence(*self.held_out(message, HAM)) for message in ham]
+        return rows + [scorer.evidence(*self.held_out(message, SPAM)) for message in spam]
 
 
-def sample_with_counts(knowledge: Knowledge) -> tuple[list[Sampled], list[Sampled], Excerpt]:
-    """Return a bounded sample of ham and of spam, chosen by digest, and their counts."""
-    ham, spam = knowledge.sample(HAM, SAMPLE), knowledge.sample(SPAM, SAMPLE)
-    return ham, spam, Excerpt(knowledge, [message.vector for message in ham + spam])
+def first_messages(knowledge: Knowledge) -> tuple[list[Sampled], list[Sampled]]:
+    """Return a bounded sample of ham and of spam, chosen by digest."""
+    return knowledge.sample(HAM, TUNING.sample), knowledge.sample(SPAM, TUNING.sample)

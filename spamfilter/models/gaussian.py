@@ -35,7 +35,7 @@ class Gaussian(Refitted):
         self._classifier = self._estimator().fit(sample.evidence, sample.is_spam)
 
     def _shares(self, vector: Vector, totals: Totals) -> dict[str, float]:
-        _, evidence = self._fields.evidence(vector)
+        evidence = self._fields.evidence(vector)
         return {"fields": log_odds(self._classifier, evidence), "prior": prior_log_odds(totals)}
 
 

@@ -12,21 +12,16 @@ from spamfilter._primitives.table import Table
 from spamfilter.bayes.em import run_em
 from spamfilter.counts import HOLDERS, SHARES, Knowledge, Label, Sampled, State
 from spamfilter.features.vector import Vector
-from spamfilter.models.evidence import GUESS_WEIGHT, Weigher
 from spamfilter.models.excerpt import Excerpt
-from spamfilter.models.fieldwise import Fieldwise, combiner
-
-ROUNDS = 3  # more let the guesses drift from the labels
-# The guesses add up to less spam than the pool seems to hold. Ham of a kind that the labels lack leans to spam, and
-# counting it as spam would drag all its like along.
-_SPAM_DISCOUNT = 0.85
-_SOFTENING = 0.5  # so few labels give log-odds that are too sure
+from spamfilter.models.fitting import fit
+from spamfilter.models.scorer import Scorer
+from spamfilter.models.tuning import TUNING
 
 
 def guess_spam_shares(knowledge: Knowledge, pool: Sequence[Vector]) -> list[int]:
     """Split each message between the classes. Earlier guesses are ignored, so the result depends on the set alone."""
     labelled = _LabelledOnly(knowledge)
-    state = labelled.state()._replace(fit=Fieldwise(labelled).fit())
+    state = labelled.state()._replace(fit=fit(labelled))
     excerpt = Excerpt(labelled, pool)
     holders = [excerpt.counts(vector.ids)[0] for vector in pool]
 
@@ -44,7 +39,7 @@ def guess_spam_shares(knowledge: Knowledge, pool: Sequence[Vector]) -> list[int]
 
     # The counts are a plain sum of the guesses, so the guesses stand for the parameters.
     shares: list[int] = run_em(
-        [in_order_of(first)], expect, lambda same: same, max_rounds=ROUNDS - 1
+        [in_order_of(first)], expect, lambda same: same, max_rounds=TUNING.guess_rounds - 1
     ).parameters.tolist()
     return shares
 
@@ -54,7 +49,7 @@ def _levels(log_odds: NDArray[np.float64]) -> NDArray[np.int64]:
     share = 0.5
     for _ in range(200):
         share = np.clip(expit(log_odds + logit(share)).mean(), 0.01, 0.99)
-    softened, wanted = np.sort(log_odds) * _SOFTENING, _SPAM_DISCOUNT * share
+    softened, wanted = np.sort(log_odds) * TUNING.softening, TUNING.spam_discount * share
     reach = np.abs(softened).max() + 10
     shift = brentq(lambda shift: expit(softened + shift).mean() - wanted, -reach, reach)
     return np.asarray(np.round(SHARES * expit(softened + shift)), np.int64)
@@ -67,12 +62,11 @@ def _log_odds(state: State, pool: Sequence[Vector], holders: Sequence[Ints], gue
     for vector, (ham, spam) in zip(pool, splits, strict=True):
         guessed.add_each(vector.ids, spam << 32 | ham)
     totals = state.totals._replace(ham_shares=sum(ham for ham, _ in splits), spam_shares=sum(guesses or ()))
-    log_odds, combine = [], combiner(state)
-    for vector, held, split in zip(pool, holders, splits, strict=True):
-        weigher = Weigher(totals, Fieldwise.default_alpha, *(shares * GUESS_WEIGHT / SHARES for shares in split))
-        evidence = weigher.evidence(vector.ids, held, guessed.get(vector.ids))
-        log_odds.append(sum(combine(evidence).values()))
-    return log_odds
+    scorer, weight = Scorer(state._replace(totals=totals)), TUNING.guess_weight / SHARES
+    return [
+        scorer.assess(vector.ids, held, guessed.get(vector.ids), (ham * weight, spam * weight)).log_odds
+        for vector, held, (ham, spam) in zip(pool, holders, splits, strict=True)
+    ]
 
 
 class _LabelledOnly:
@@ -91,8 +85,8 @@ class _LabelledOnly:
     def histogram(self) -> tuple[State, dict[int, int]]:
         return self._knowledge.histogram()
 
-    def sample(self, label: Label, limit: int) -> list[Sampled]:
-        return self._knowledge.sample(label, limit)
+    def sample(self, label: Label, limit: int, after: str = "") -> list[Sampled]:
+        return self._knowledge.sample(label, limit, after)
 
 
 def _without_guesses(state: State) -> State:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.counts import HAM, SPAM, Knowledge
-from spamfilter.models.excerpt import sample_with_counts
-from spamfilter.models.fieldwise import Fieldwise
+from spamfilter.counts import Knowledge
+from spamfilter.models.excerpt import Excerpt, first_messages
+from spamfilter.models.scorer import Scorer
+from spamfilter.models.tuning import TUNING
 
 
 class Sample(NamedTuple):
@@ -15,7 +16,8 @@ class Sample(NamedTuple):
     is_spam: NDArray[np.bool_]
 
 
-def held_out_sample(knowledge: Knowledge, alpha: float = Fieldwise.default_alpha) -> Sample:
-    ham, spam, excerpt = sample_with_counts(knowledge)
-    rows = excerpt.held_out(ham, HAM, alpha) + excerpt.held_out(spam, SPAM, alpha)
+def held_out_sample(knowledge: Knowledge, alpha: float = TUNING.alpha) -> Sample:
+    ham, spam = first_messages(knowledge)
+    excerpt = Excerpt(knowledge, [message.vector for message in ham + spam])
+    rows = excerpt.evidence(Scorer(excerpt.state, alpha), ham, spam)
     return Sample(np.array(rows), np.arange(len(rows)) >= len(ham))

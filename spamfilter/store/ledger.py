@@ -48,10 +48,10 @@ class Ledger:
             pairs = unpack(histogram or b"")
             return self._state(state), dict(zip(pairs[::2], pairs[1::2], strict=True))
 
-    def sample(self, label: Label, limit: int) -> list[Sampled]:
+    def sample(self, label: Label, limit: int, after: str = "") -> list[Sampled]:
         prefix, sample = records.vector_key(label), []
         with self.store.reading():
-            digests = [key.removeprefix(prefix) for key in self.store.keys(prefix, limit)]
+            digests = [key.removeprefix(prefix) for key in self.store.keys(prefix, limit, after and prefix + after)]
             for first in range(0, len(digests), _SAMPLE_LOT):  # so that the sample is not in memory twice
                 entries = self.entries(digests[first : first + _SAMPLE_LOT]).values()
                 sample += [Sampled(e.digest, e.basis == DELIBERATE, e.vector) for e in entries if e.label == label]
@@ -79,7 +79,7 @@ class Ledger:
         labels = {digest: e.label for digest, e in self.labels(fit.doubted).items() if e.basis != DELIBERATE}
         ham = tuple(digest for digest in fit.doubted_ham if labels.get(digest) == HAM)
         spam = tuple(digest for digest in fit.doubted_spam if labels.get(digest) == SPAM)
-        return Fit(fit.weights, ham, spam)
+        return fit._replace(doubted_ham=ham, doubted_spam=spam)
 
     def names(self, prefix: str) -> Iterator[list[str]]:
         """Yield what follows the prefix in each key that has it, a page at a time."""

@@ -3,12 +3,13 @@
 import json
 import math
 import zlib
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from spamfilter._primitives.ints import zeros
-from spamfilter.counts import BASES, BULK, INFERRED, LABELS, Basis, Fit, Label, State, Totals
+from spamfilter.counts import BASES, BULK, INFERRED, LABELS, Basis, Fit, Label, Language, State, Totals
 from spamfilter.errors import StoreError
 from spamfilter.features.vector import SCHEME, Vector
 from spamfilter.store.base import DamageError
@@ -168,6 +169,7 @@ def _dump(value: object) -> bytes:
 
 
 def dump_state(state: State) -> bytes:
+    languages = [(name, b2a_base64(words, newline=False).decode(), *rest) for name, words, *rest in state.fit.languages]
     return _dump(
         {
             "format": FORMAT,
@@ -175,6 +177,8 @@ def dump_state(state: State) -> bytes:
             "totals": state.totals._asdict(),
             **state.fit._asdict(),
             "checksum": _checksum(state.fit.weights),
+            "languages": languages,
+            "languages_checksum": _checksum(languages),
             "fitted": state.fitted,
             "revision": state.revision,
             "clock": state.clock,
@@ -214,7 +218,7 @@ def _fit(stored: dict[str, Any]) -> Fit | None:
         if stored["format"] == 1:
             fit = Fit(dict(zip(_FORMAT_1_WEIGHTS, weights, strict=True)) if weights else {})
         elif stored["checksum"] == _checksum(weights):
-            fit = Fit(weights, tuple(stored["doubted_ham"]), tuple(stored["doubted_spam"]))
+            fit = Fit(weights, tuple(stored["doubted_ham"]), tuple(stored["doubted_spam"]), _languages(stored))
         else:
             return None
         _require(str, *fit.doubted)
@@ -223,8 +227,17 @@ def _fit(stored: dict[str, Any]) -> Fit | None:
         return None
 
 
-def _checksum(weights: object) -> int:
-    return zlib.crc32(_dump(weights))
+def _languages(stored: dict[str, Any]) -> tuple[Language, ...]:
+    """A release that knows no languages ignores them, and leaves them out when it writes."""
+    if "languages" not in stored:
+        return ()
+    if stored["languages_checksum"] != _checksum(stored["languages"]):
+        raise ValueError("the languages have been altered")
+    return tuple(Language(name, a2b_base64(words), *rest) for name, words, *rest in stored["languages"])
+
+
+def _checksum(value: object) -> int:
+    return zlib.crc32(_dump(value))
 
 
 def dump_entry(entry: Entry) -> bytes:

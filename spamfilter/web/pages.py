@@ -4,6 +4,7 @@ from itertools import islice
 
 from flask import Blueprint, abort, render_template, request
 
+from spamfilter import language_notes
 from spamfilter.care.doctor import examine, examine_store
 from spamfilter.folders.holding import held_lessons
 from spamfilter.history.history import DAY, FOREVER, Query
@@ -60,7 +61,7 @@ def mail() -> str:
 def why(name: str) -> str:
     history = engine().history
     row = history.row(name) or abort(404, "That message is not in the history. It may have aged out.")
-    explanation = history.explanation(row, CLUES)
+    explanation = engine().explain_row(row, CLUES)
     shares = sorted(explanation.shares.items(), key=lambda share: -abs(share[1]))
     return render_template(
         "why.html",
@@ -82,6 +83,9 @@ def overview() -> str:
         weeks=weeks,
         sentences=in_words(weeks),
         status=engine().for_user(chosen_user()).status(),
+        languages=list(
+            map(language_notes.in_words, language_notes.listed(engine().for_user(chosen_user()).as_learned()))
+        ),
         findings=list(
             islice(examine_store(engine()), 1) if site().is_demo else examine(engine(), _QUIET_DAYS, thorough=False)
         ),

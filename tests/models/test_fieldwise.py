@@ -10,8 +10,8 @@ from spamfilter.bayes import least_risk
 from spamfilter.engine import Engine
 from spamfilter.models.decision import decide, probability
 from spamfilter.models.evidence import TERMS
-from spamfilter.models.fieldwise import caution
 from spamfilter.models.sample import held_out_sample
+from spamfilter.models.scorer import caution
 from spamfilter.settings import Settings
 from tests.support import mail, mails
 
@@ -26,7 +26,7 @@ def taught(ham, spam):
 
 
 def evidence(engine, message):
-    return engine.model.evidence(engine.features(message).vector)[1]
+    return engine.model.evidence(engine.features(message).vector)
 
 
 def test_evidence_follows_the_equations():

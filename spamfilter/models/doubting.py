@@ -1,19 +1,18 @@
-"""Turn scores into log-odds, by a slope and a shift that allow for wrong labels.
+"""Find the labels that are probably wrong.
 
 A message is spam with probability sigmoid(slope * score + shift). Unless its label is sure, it then gets the wrong one
 at a rate of its own class. EM fits the two rates with the slope and the shift.
 """
 
 from collections.abc import Sequence
+from itertools import compress
+from statistics import median
 from typing import NamedTuple
 
 from spamfilter.models.decision import probability
 from spamfilter.models.newton import Posterior
+from spamfilter.models.tuning import TUNING
 
-# Of ham labelled spam, and of spam labelled ham. The second is the lower, since doubting real ham loses mail.
-_USUAL_ERROR_RATES = 0.005, 0.001
-_PRIOR_MESSAGES = 200  # a usual rate counts as much as this many labels
-_MOST_ERROR_RATE = 0.3
 _ROUNDS = 25
 _TOLERANCE = 2e-3
 
@@ -24,24 +23,12 @@ class Labels(NamedTuple):
     weights: Sequence[float]
 
 
-class Prior(NamedTuple):
-    """Gaussian, with the shift's mean at 0."""
-
-    slope: float
-    slope_precision: float
-    shift_precision: float
-
-
-class Calibration(NamedTuple):
-    slope: float
-    shift: float
-    wrong: list[float]  # for each label, the probability that it is
-
-
-def calibrate(scores: Sequence[float], labels: Labels, prior: Prior) -> Calibration:
-    line = [prior.slope, 0.0]
-    posterior = Posterior([(score, 1.0) for score in scores], labels.weights, line, prior[1:])
-    rates = _USUAL_ERROR_RATES
+def doubts(scores: Sequence[float], labels: Labels) -> list[bool]:
+    """Tell of each label whether it is more likely wrong than right."""
+    line = [_expected_slope(scores, labels.is_spam), 0.0]
+    precisions = TUNING.slope_precision, TUNING.intercept_prior[1]
+    posterior = Posterior([(score, 1.0) for score in scores], labels.weights, line, precisions)
+    rates = TUNING.error_rates
     for _ in range(_ROUNDS):
         wrong = _chances_wrong([line[0] * score + line[1] for score in scores], labels, rates)
         rates = _error_rates(wrong, labels)
@@ -49,7 +36,14 @@ def calibrate(scores: Sequence[float], labels: Labels, prior: Prior) -> Calibrat
         before, line = line, posterior.mode(truly_spam, start=line)
         if max(abs(line[0] - before[0]), abs(line[1] - before[1])) < _TOLERANCE:
             break
-    return Calibration(line[0], line[1], wrong)
+    return [chance > 0.5 for chance in wrong]
+
+
+def _expected_slope(scores: Sequence[float], is_spam: Sequence[bool]) -> float:
+    """Return the slope that would put the classes as far apart as right labels do."""
+    ham, spam = (median(compress(scores, (label == wanted for label in is_spam))) for wanted in (False, True))
+    least, most = TUNING.slope_range
+    return min(max(TUNING.usual_gap / max(spam - ham, 1), least), most)
 
 
 def _chances_wrong(log_odds: Sequence[float], labels: Labels, rates: tuple[float, float]) -> list[float]:
@@ -63,10 +57,10 @@ def _chances_wrong(log_odds: Sequence[float], labels: Labels, rates: tuple[float
 
 
 def _error_rates(wrong: Sequence[float], labels: Labels) -> tuple[float, float]:
-    total = [float(_PRIOR_MESSAGES)] * 2  # by true class
-    slipped = [rate * _PRIOR_MESSAGES for rate in _USUAL_ERROR_RATES]
+    total = [float(TUNING.error_rate_labels)] * 2  # by true class
+    slipped = [rate * TUNING.error_rate_labels for rate in TUNING.error_rates]
     for chance, is_spam, weight in zip(wrong, labels.is_spam, labels.weights, strict=True):
         slipped[not is_spam] += weight * chance
         total[not is_spam] += weight * chance
         total[is_spam] += weight * (1 - chance)
-    return min(slipped[0] / total[0], _MOST_ERROR_RATE), min(slipped[1] / total[1], _MOST_ERROR_RATE)
+    return min(slipped[0] / total[0], TUNING.most_error_rate), min(slipped[1] / total[1], TUNING.most_error_rate)

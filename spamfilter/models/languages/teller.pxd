@@ -1,0 +1,34 @@
+cimport cython
+from spamfilter._primitives.loops cimport index, word, words
+from spamfilter._primitives.table cimport Table
+
+ctypedef double[::1] doubles
+ctypedef int[8] by_script
+
+cdef word _MASK, _CHARACTER, _BASIS, _PRIME, _UNPRIME, _UNSCRAMBLE, _FIELD_MASK, _BODY
+cdef int _HAN, _KANA, _HANGUL, _THAI, _LAO, _MYANMAR, _KHMER, _NO_SCRIPT
+cdef index _PROBES
+cdef double _SHORT, _UNLISTED_WORTH, _PAIR_WORTH
+
+@cython.locals(at=index, length=index, view=words)
+cpdef words_of(const word[::1] ids)
+
+@cython.final
+cdef class Teller:
+    cdef double _mixed_share, _least
+    cdef Table _places
+    cdef index _size
+    cdef doubles _amounts
+    cdef words _script_places
+
+    @cython.locals(amounts=doubles, places=words, place=index, at=index, largest=index, script=int)
+    @cython.locals(share=double, total=double)
+    cpdef index tell(self, const word[::1] ids) except -2
+
+@cython.locals(found=by_script, probes=index, probe=index, script=int, other=int)
+cdef tuple _script_and_share(const word[::1] keys)
+
+@cython.locals(start=word, lost=word, value=word, low=word)
+cdef word _first_of_two(word key) noexcept
+
+cdef int _script(word code) noexcept

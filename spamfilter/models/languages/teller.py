@@ -1,0 +1,120 @@
+# cython: boundscheck=False, wraparound=False
+"""Tell which language a vector is in. Compiled; the C types are in languages.pxd.
+
+Stores keep ids and no text, so this needs nothing but ids. A language in an alphabet is told by a list of its words.
+Scripts without spaces have no word that most mail holds; but their tokens are two characters long, which is short
+enough to be read back out of an id.
+"""
+
+from array import array
+from collections.abc import Sequence
+
+from spamfilter._primitives.ints import Ints, unpack, zeros
+from spamfilter._primitives.table import Table
+from spamfilter.counts import Language
+from spamfilter.features.vector import BASIS, FIELD_MASK, PRIME, SCRAMBLE, Field
+
+SCRIPTS = ("Chinese", "Japanese", "Korean", "Thai", "Lao", "Burmese", "Khmer")
+_HAN, _KANA, _HANGUL, _THAI, _LAO, _MYANMAR, _KHMER, _NO_SCRIPT = range(8)
+
+_MASK, _CHARACTER = 0xFFFFFFFFFFFFFFFF, 0xFFFF
+_BASIS, _PRIME, _UNPRIME, _UNSCRAMBLE = BASIS, PRIME, pow(PRIME, -1, 1 << 64), pow(SCRAMBLE, -1, 1 << 64)
+_FIELD_MASK, _BODY = FIELD_MASK, Field.BODY.value
+_PROBES = 16  # words of a message whose script is looked at
+# Word salad holds a few words of any list. So past the first few, unlisted words count a little for the last language.
+_SHORT, _UNLISTED_WORTH = 15, 0.1
+_PAIR_WORTH = 0.3  # beside a listed word: a list holds half the words of a text, and a word makes nearly two pairs
+
+
+def words_of(ids: Ints) -> Ints:
+    """Return the words of the subject and the body. A word has the same id in both, once the field is taken off."""
+    found = view = zeros(len(ids) + 1)
+    length = 0
+    for at in range(len(ids)):
+        view[length] = ids[at] & ~_FIELD_MASK
+        length += ids[at] & _FIELD_MASK <= _BODY
+    return found[:length]
+
+
+class Teller:
+    """It belongs to one thread."""
+
+    def __init__(self, languages: Sequence[Language], mixed_share: float = 1, least: int = 0) -> None:
+        """A mixed message goes to the first language with more than `mixed_share` of it and more than `least` words.
+
+        Failing that, it goes to the language that has most of it.
+        """
+        self._mixed_share, self._least, self._places = mixed_share, least, Table()
+        self._size = len(languages)
+        self._amounts = array("d", [0.0]) * (self._size + 1)  # of each language in a message, then of unlisted words
+        script_places = array("Q", [self._size]) * (_NO_SCRIPT + 1)
+        for place, language in enumerate(languages):
+            keys = unpack(language.words)
+            self._places.put(keys, array("Q", [place + 1]) * len(keys))
+            if language.name in SCRIPTS:
+                script_places[SCRIPTS.index(language.name)] = place
+        self._script_places = script_places
+
+    def tell(self, ids: Ints) -> int:
+        """Return the place of a message's language, or -1 if nothing in it tells."""
+        amounts, keys = self._amounts, words_of(ids)
+        for place in range(self._size + 1):
+            amounts[place] = 0
+        places = self._places.get(keys)
+        for at in range(len(places)):
+            amounts[places[at] - 1 if places[at] else self._size] += 1
+        script, share = _script_and_share(keys)
+        amounts[self._size - 1] += _UNLISTED_WORTH * max(amounts[self._size] - share * len(places) - _SHORT, 0)
+        amounts[self._script_places[script]] += _PAIR_WORTH * share * len(places)
+        total, largest = 0.0, self._size - 1
+        for place in range(self._size):
+            total += amounts[place]
+            largest = place if amounts[place] > amounts[largest] else largest
+        for place in range(self._size):
+            if amounts[place] > max(self._mixed_share * total, self._least):
+                return place
+        return largest if total else -1
+
+
+def script_of(keys: Ints) -> str:
+    """Name the script without spaces that a good part of the words are in, if there is one."""
+    script, share = _script_and_share(keys)
+    return SCRIPTS[script] if share > 0.2 else ""
+
+
+def _script_and_share(keys: Ints) -> tuple[int, float]:
+    found, probes = [0] * 8, min(len(keys), _PROBES)
+    for probe in range(probes):
+        found[_script(_first_of_two(keys[(2 * probe + 1) * len(keys) // (2 * probes)]))] += 1
+    if 5 * found[_KANA] > found[_HAN]:  # Japanese is written in both
+        found[_KANA], found[_HAN] = found[_KANA] + found[_HAN], 0
+    script = _HAN
+    for other in range(_NO_SCRIPT):
+        script = other if found[other] > found[script] else script
+    return script, found[script] / (probes + 0.0) if probes else 0.0
+
+
+def _first_of_two(key: int) -> int:
+    """Return the first character of a word of two, or 0 for any other word. This runs the hash of bag.py backwards."""
+    start = _BASIS & ~_CHARACTER
+    for lost in range(64):  # an id keeps all but six bits of the hash
+        value = ((key | lost) * _UNSCRAMBLE) & _MASK
+        value = ((value ^ value >> 29 ^ value >> 58) * _UNSCRAMBLE) & _MASK
+        value = ((value ^ value >> 32) * _UNPRIME) & _MASK
+        # That is ((BASIS ^ first) * PRIME) ^ second, and PRIME is little more than 1 << 40.
+        low = ((value - start * _PRIME + _CHARACTER) & _MASK) >> 40
+        if low <= _CHARACTER and (((start | low) * _PRIME) & _MASK) ^ value <= _CHARACTER:
+            return (start | low) ^ _BASIS
+    return 0
+
+
+def _script(code: int) -> int:
+    if 0x3400 <= code < 0xA000:
+        return _HAN
+    if 0x3040 <= code < 0x3100:
+        return _KANA
+    if 0xAC00 <= code < 0xD800:
+        return _HANGUL
+    if 0x0E00 <= code < 0x0F00:
+        return _THAI if code < 0x0E80 else _LAO
+    return _MYANMAR if 0x1000 <= code < 0x10A0 else _KHMER if 0x1780 <= code < 0x1800 else _NO_SCRIPT
