@@ -76,30 +76,42 @@ class Theirs:
         return self._bogofilter.verdicts(write_mbox(self._folder / "day", messages))
 
 
-def live(student: type[Student], life: Life, corpus: Corpus, seed: int) -> Seen:
-    """The first fifth of the mail is what the user has saved. The rest comes day by day."""
-    mail, chance = list(_delivered(corpus, life)), random.Random(seed)
+def live(student: type[Student], life: Life, messages: Sequence[Labelled], seed: int) -> dict[int, bool]:
+    """The first fifth of the mail is what the user has saved. The rest comes day by day.
+
+    Return whether each of the rest was held, by its place among the messages.
+    """
+    places = [place for place, message in enumerate(messages) if message.is_spam or place % life.one_ham_in == 0]
+    mail, chance = [_delivered(messages[place], place) for place in places], random.Random(seed)
     start = len(mail) // 5
     day = -(-(len(mail) - start) // DAYS)
     ham, spam = ([message for message in mail[:start] if message.is_spam == label] for label in (False, True))
     first = Habit(wrong=life.habit.wrong if life.habit.feedback == "immediate" else 0)
-    seen: Seen = Counter()
+    held: list[bool] = []
     with tempfile.TemporaryDirectory() as folder:
         spamfilter = student(Path(folder))
         saved = ham + spam[-SAVED_SPAM:]
         spamfilter.learn([(raw, label, BULK) for raw, label, _ in _lessons(first, saved, ["ham"] * len(saved), chance)])
         for today in (mail[at : at + day] for at in range(start, len(mail), day)):
             verdicts = spamfilter.judge(today)
-            seen.update((message.is_spam, verdict == "spam") for message, verdict in zip(today, verdicts, strict=True))
+            held += [verdict == "spam" for verdict in verdicts]
             spamfilter.learn(list(_lessons(life.habit, today, verdicts, chance)))
-    return seen
+    return dict(zip(places[start:], held, strict=True))
 
 
-def _delivered(corpus: Corpus, life: Life) -> Iterator[Labelled]:
-    """Stamp each message, since no two deliveries have the same bytes, even of one spam."""
-    for number, (is_spam, raw, _) in enumerate(corpus.messages):
-        if is_spam or number % life.one_ham_in == 0:
-            yield Labelled(is_spam, b"Received: by mx.example.org id %d\n" % number + raw)
+def share(seen: Seen, is_spam: bool) -> float:
+    """Return how much of a class was held."""
+    return seen[is_spam, True] / max(seen[is_spam, True] + seen[is_spam, False], 1)
+
+
+def _seen(student: type[Student], life: Life, corpus: Corpus, seed: int) -> Seen:
+    held = live(student, life, corpus.messages, seed)
+    return Counter((corpus.messages[place].is_spam, is_held) for place, is_held in held.items())
+
+
+def _delivered(message: Labelled, number: int) -> Labelled:
+    """Stamp a message, since no two deliveries have the same bytes, even of one spam."""
+    return Labelled(message.is_spam, b"Received: by mx.example.org id %d\n" % number + message.raw)
 
 
 def _lessons(
@@ -111,9 +123,7 @@ def _lessons(
 
 
 def _cells(lives: Sequence[Seen]) -> list[str]:
-    caught = [seen[True, True] / (seen[True, True] + seen[True, False]) for seen in lives]
-    everything = sum(lives, Counter())
-    lost = everything[False, True] / (everything[False, True] + everything[False, False])
+    caught, lost = [share(seen, True) for seen in lives], share(sum(lives, Counter()), False)
     return [f"{mean(caught):.1%}", f"{min(caught):.1%}", f"{lost:.2%}"]
 
 
@@ -140,7 +150,7 @@ def main(corpora: Corpora, draws: int) -> None:
         life = LIVES[title]
         runs = [(corpora[name], seed) for name in names for seed in range(draws if life.habit.wrong else 1)]
         students: list[type[Student]] = [Ours, Theirs]
-        ours, theirs = grid(lambda student, run: live(student, life, *run), students, runs)
+        ours, theirs = grid(lambda student, run: _seen(student, life, *run), students, runs)
         return [title, *_cells(ours), *_cells(theirs)]
 
     columns = ["Spam caught", "At worst", "Ham lost"]

@@ -68,6 +68,9 @@ class Language(NamedTuple):
     spam: int = 0
     spam_only: bool = False  # any ham that it has is taken for spam that was left in the inbox
     clear_spam: float = 0.0  # the log-odds of its clear spam, for the caution; 0 if that is not known
+    # A user's message counts several times. These say by how much that raises the two classes, and are not stored.
+    added_ham: int = 0
+    added_spam: int = 0
 
 
 class Fit(NamedTuple):

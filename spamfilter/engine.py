@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from spamfilter import language_notes
 from spamfilter._primitives.ints import Ints
-from spamfilter.counts import BULK, ENOUGH, Basis, Knowledge, Label, State, Totals, halves
+from spamfilter.counts import BULK, ENOUGH, Basis, Knowledge, Label, Totals, halves
 from spamfilter.errors import SettingsError, StoreError, describe
 from spamfilter.features.extract import Features, extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, READER, Vector
@@ -133,10 +133,6 @@ class Engine:
         """Return the totals that scoring rests on: with a user, the site's too."""
         return self.knowledge.state().totals
 
-    def as_learned(self) -> State:
-        """Return the state that scoring rests on, but with each of a user's messages counted once."""
-        return (Layered(Ledger(self.site), self.ledger, 1) if self.ledger.store.user else self.ledger).state()
-
     def labels(self, digests: Sequence[str]) -> dict[str, Entry]:
         """Return the entries, without vectors, of those messages that this shelf has learned."""
         return self.ledger.labels(digests)
@@ -197,13 +193,15 @@ class Engine:
 
     def explain(self, content: Content, most: int = 15) -> Explanation:
         features = self.features(content, spelled=True)
-        return explanation(*self._reasons(features, most), language_notes.note(self.as_learned(), features.vector.ids))
+        return explanation(
+            *self._reasons(features, most), language_notes.note(self.knowledge.state(), features.vector.ids)
+        )
 
     def explain_row(self, row: "Row", most: int) -> Explanation:
         """Return the reasons as they were at the time, and what has by now been learned in the message's language."""
         detail, scored_by = self.history.detail(row), self.for_user(row.user if row.own_learning else SITE)
         reasons = detail.reasons._replace(clues=detail.reasons.clues[:most])
-        return explanation(row.score, reasons, language_notes.note(scored_by.as_learned(), detail.vector.ids))
+        return explanation(row.score, reasons, language_notes.note(scored_by.knowledge.state(), detail.vector.ids))
 
     def entry(self, source: Content | Reading, label: Label, basis: Basis = BULK) -> Entry:
         """Make a message's ledger entry, for `Learning.teach`."""

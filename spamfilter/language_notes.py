@@ -4,21 +4,26 @@ from spamfilter._primitives.ints import Ints
 from spamfilter.counts import ENOUGH, Language, State
 from spamfilter.display import plural
 from spamfilter.models.scorer import Scorer, languages_now
+from spamfilter.models.tuning import TUNING
 
 
 def listed(state: State) -> list[Language]:
     """Return the languages worth showing, the one with most ham first. Nameless spam may be no language at all."""
-    shown = [each for each in reversed(languages_now(state)) if each.name or not each.spam_only]
+    shown = [
+        each
+        for each in reversed(languages_now(state))
+        if not each.spam_only or (each.name and each.spam >= TUNING.fewest_messages)
+    ]
     return shown if len(shown) > 1 else []
 
 
 def in_words(language: Language) -> str:
-    """Describe one language, as "Chinese: 12 real mails and 150 spam; cautious until it has more real mail"."""
-    name, spam = language.name or "Another language", f"{language.spam:,} spam"
+    """Describe one language, as "Chinese: 12 real mails and 25 spam; cautious until it has more real mail"."""
+    name, spam = language.name or "Another language", f"{_about(language.spam)}{language.spam:,} spam"
     if language.spam_only:
-        return f"{name}: {spam} and no real mail; such mail is likely to be held"
+        return f"{name}: {spam}, and no mail known to be real; such mail is likely to be held"
     caution = "; cautious until it has more real mail" * (language.ham < ENOUGH)
-    return f"{name}: {plural(language.ham, 'real mail')} and {spam}{caution}"
+    return f"{name}: {_real_mails(language)} and {spam}{caution}"
 
 
 def note(state: State, ids: Ints) -> str:
@@ -29,5 +34,14 @@ def note(state: State, ids: Ints) -> str:
     which = f"this language ({language.name})" if language.name else "this language"
     if language.spam_only:
         return f"No real mail in {which} has been learned; teaching it one makes the filter cautious with the rest."
-    learned = f"{plural(language.ham, 'real mail')} in {which} {'has' if language.ham == 1 else 'have'} been learned"
+    learned = f"{_real_mails(language)} in {which} {'has' if language.ham == 1 else 'have'} been learned"
     return f"Only {learned}, so the filter is cautious with it."
+
+
+def _real_mails(language: Language) -> str:
+    return _about(language.ham) + plural(language.ham, "real mail")
+
+
+def _about(number: int) -> str:
+    """Larger numbers may be estimates."""
+    return "about " * (number >= TUNING.enough_counted)

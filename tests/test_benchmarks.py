@@ -4,6 +4,7 @@ import math
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from email.message import EmailMessage
 
 import numpy as np
@@ -15,6 +16,7 @@ from spamfilter.evaluation.examples import Labelled, prepare
 from spamfilter.evaluation.replay import Trial, replay
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import FIELD_MASK, Field
+from tests.bilingual import written
 from tests.support import ROOT, mail
 
 pytestmark = pytest.mark.slow
@@ -71,6 +73,19 @@ def test_every_habit_is_measured_for_both_filters(corpora):
     (rows,) = tables(benchmark("habits", corpora, "--draws", 1))
     assert [row[0] for row in rows] == list(habits.LIVES)
     assert all(row[3] == "0.00%" for row in rows)
+
+
+@needs("bogofilter")
+def test_each_of_two_languages_is_measured_for_both_filters(corpora):
+    assert "'chinese'" in benchmark("languages", corpora, code=2)
+    (corpora / "chinese").mkdir()
+    index = [(label, number) for number in range(20) for label in ("ham", "spam")]
+    for label, number in index:
+        (corpora / "chinese" / f"{label}{number}").write_bytes(written("Chinese", label, number))
+    (corpora / "chinese" / "index").write_text("".join(f"{label} {label}{number}\n" for label, number in index))
+    (rows,) = tables(benchmark("languages", corpora))
+    assert Counter(row[2] for row in rows) == {"spamfilter": 4, "bogofilter": 4}
+    assert all(row[4] == "0.00%" for row in rows)
 
 
 def test_ablation_has_a_row_for_every_part(corpora):

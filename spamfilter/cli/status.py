@@ -57,7 +57,7 @@ def _facts(engine: Engine) -> dict[str, Any]:
         "held_lessons": [held._asdict() for held in held_lessons(engine)],
         "languages": [
             {"name": each.name, "ham": each.ham, "spam": each.spam, "spam_only": each.spam_only}
-            for each in language_notes.listed(engine.as_learned())
+            for each in language_notes.listed(engine.knowledge.state())
         ],
         "keep": engine.settings.keep,
         "last_learned": common.local_time(last_learned).isoformat() if last_learned else None,

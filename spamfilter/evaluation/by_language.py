@@ -28,9 +28,9 @@ def languages_of(examples: Sequence[Example]) -> list[str]:
     found = discover(vector for vectors in classes for vector in vectors[: TUNING.sample])
     if len(found) < 2:
         return []
-    teller, nameless = Teller(found), [each for each in reversed(found) if not each.name]
+    teller, nameless = Teller(found, TUNING.chance_words), [each for each in reversed(found) if not each.name]
     names = [each.name or f"Unnamed language {nameless.index(each) + 1}" for each in found]
-    return [names[teller.tell(example.vector.ids)] for example in examples]
+    return [names[teller.tell(example.vector.ids)[0]] for example in examples]
 
 
 def by_language(trial: Trial, languages: Sequence[str]) -> list[Figures]:

@@ -2,7 +2,8 @@
 
 from itertools import islice
 
-from spamfilter.counts import UNLABELLED
+from spamfilter.counts import UNLABELLED, Fit, State
+from spamfilter.models.languages.names import are_one
 from spamfilter.models.scorer import is_outdated
 from spamfilter.models.tuning import TUNING
 from spamfilter.store.base import SITE
@@ -17,10 +18,21 @@ def refit(ledger: Ledger) -> None:
         return
     if before.totals.unlabelled:
         _guess_again(ledger, before.totals.ready)
+    site = Ledger(ledger.store.for_user(SITE))
+    if ledger.store.user and is_outdated(site.state().fit):
+        refit(site)
+    fit = _fit_again(ledger, site, before)
+    if not ledger.store.user and _has_more_languages(fit, before.fit):
+        # A user may have ham in such a language, and has yet to count it.
+        for shelf in (Ledger(site.store.for_user(user)) for user in site.store.users() if user != SITE):
+            if (state := shelf.state()).totals.ham and _has_more_languages(fit, state.fit):
+                _fit_again(shelf, site, state)
+
+
+def _fit_again(ledger: Ledger, site: Ledger, before: State) -> Fit:
     from spamfilter.models import fitting
 
-    site = Ledger(ledger.store.for_user(SITE))
-    fit = fitting.fit(ledger, site.state().fit.languages if ledger.store.user else ())
+    fit = fitting.fit_for_user(site, ledger) if ledger.store.user else fitting.fit(ledger)
 
     def keep(transaction: Transaction) -> None:
         now = transaction.state
@@ -30,6 +42,12 @@ def refit(ledger: Ledger) -> None:
             transaction.state = now._replace(fit=ledger.still_doubted(fit))
 
     transact(ledger, keep)
+    return fit
+
+
+def _has_more_languages(fit: Fit, other: Fit) -> bool:
+    new = [language for language in fit.languages if not any(are_one(language, each) for each in other.languages)]
+    return len(fit.languages) > 1 and bool(new)
 
 
 def _guess_again(ledger: Ledger, ready: bool) -> None:

@@ -46,7 +46,7 @@ class Fieldwise(Model):
     def explain(self, vector: Vector, most: int) -> tuple[Assessment, Ints, list[tuple[int, float]]]:
         """Also return each token's count of holders, and the place and log ratio of the strongest tokens."""
         ids, (holders, guesses) = vector.ids, self._look(vector.ids)
-        weigher = self.scorer.weigher(self.scorer.language(ids))
+        weigher = self.scorer.weigher(ids)
         strengths = weigher.strengths(ids, holders, guesses)
         places = [at for at in nlargest(most, range(len(holders)), key=strengths.__getitem__) if holders[at]]
         ratios = [

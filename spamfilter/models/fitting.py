@@ -5,22 +5,25 @@
 3. If some labels are then more likely wrong than right, it runs again without them.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
 from operator import mul
 
-from spamfilter.counts import Fit, Knowledge, Language, State, Totals
+from spamfilter.counts import SPAM, Fit, Knowledge, Language, State, Totals
 from spamfilter.models.doubting import Labels, doubts
 from spamfilter.models.evidence import PRIORS
 from spamfilter.models.excerpt import Excerpt, Rows, first_messages
 from spamfilter.models.languages.census import census
+from spamfilter.models.languages.names import are_one
+from spamfilter.models.layered import Layered, merge
 from spamfilter.models.newton import Posterior
 from spamfilter.models.scorer import Scorer
 from spamfilter.models.tuning import TUNING
 
 
 def fit(knowledge: Knowledge, known_languages: Sequence[Language] = ()) -> Fit:
-    """For one user's shelf, pass the site's languages."""
+    """Derive the weights, the doubts and the languages from one shelf."""
     ham, spam = first_messages(knowledge)
     languages = census(knowledge, ham, spam, known_languages)
     if not ham or not spam:
@@ -55,7 +58,7 @@ def fit(knowledge: Knowledge, known_languages: Sequence[Language] = ()) -> Fit:
     weights = [slope * weight for weight in weights]
     weights[-1] += shift
     spam_scores = _scores(rows[len(ham) :], weights)
-    places = [scorer.place(message.vector.ids) for message in spam]
+    places = [scorer.places(message.vector.ids)[0] for message in spam]
     named = dict(zip([*PRIORS, "prior"], weights, strict=True))
     return Fit(
         named | {"clear_spam": _clear(spam_scores), "knee_depth": TUNING.knee_depth},
@@ -68,6 +71,26 @@ def fit(knowledge: Knowledge, known_languages: Sequence[Language] = ()) -> Fit:
             for place, language in enumerate(languages)
         ),
     )
+
+
+def fit_for_user(site: Knowledge, user: Knowledge) -> Fit:
+    """Fit a user's shelf. The clear spam of its languages is that of both shelves, as it is scored for this user."""
+    own = fit(user, site.state().fit.languages)
+    state, weight = merge(site.state(), user.state()._replace(fit=own))
+    if len(state.fit.languages) < 2 or not state.totals.ready:
+        return own
+    scorer, scores = Scorer(state), defaultdict[int, list[float]](list)
+    for shelf, times in ((site, 1), (user, weight)):
+        vectors = [message.vector for message in shelf.sample(SPAM, TUNING.sample)]
+        excerpt = Excerpt(Layered(site, user), vectors)
+        for ids, _ in vectors:
+            assessment = scorer.assess(ids, *excerpt.counts(ids), (0, times))
+            scores[scorer.places(ids)[0]].append(assessment.log_odds - assessment.shares["caution"])
+
+    def clear_spam(language: Language) -> float:
+        return _clear(next((scores[at] for at, each in enumerate(state.fit.languages) if are_one(each, language)), []))
+
+    return own._replace(languages=tuple(each._replace(clear_spam=clear_spam(each)) for each in own.languages))
 
 
 def _clear(spam_scores: Sequence[float]) -> float:

@@ -13,8 +13,8 @@ from spamfilter.models.tuning import TUNING
 class Layered:
     """The `Knowledge` of two shelves together. Only the default model can use it."""
 
-    def __init__(self, site: Knowledge, user: Knowledge, user_weight: int = TUNING.user_weight) -> None:
-        self._site, self._user, self._user_weight = site, user, user_weight
+    def __init__(self, site: Knowledge, user: Knowledge) -> None:
+        self._site, self._user = site, user
         self._last = (State(), State()), (State(), 1)  # the shelves' states, and what they merge to
 
     def state(self) -> State:
@@ -36,33 +36,37 @@ class Layered:
 
     def _merged(self, site: State, user: State) -> tuple[State, int]:
         if (site, user) != self._last[0]:
-            self._last = (site, user), _merge(site, user, self._user_weight)
+            self._last = (site, user), merge(site, user)
         return self._last[1]
 
 
-def _merge(site: State, user: State, user_weight: int) -> tuple[State, int]:
-    """Take the weights of the shelf that knows more. Where that is the user's, they suit only unscaled counts."""
+def merge(site: State, user: State) -> tuple[State, int]:
+    """Return the state of both shelves together, and how many times each of the user's messages counts in it.
+
+    It has the weights of the shelf that knows more. Where that is the user's, they suit only unscaled counts.
+    """
     user_leads = min(user.totals.ham, user.totals.spam) > min(site.totals.ham, site.totals.spam)
-    weight = 1 if user_leads else user_weight
+    fit, weight = (user.fit, 1) if user_leads else (site.fit, TUNING.user_weight)
     totals = Totals(*(shared + weight * own for shared, own in zip(site.totals, user.totals, strict=True)))
-    own = [each._replace(ham=weight * each.ham, spam=weight * each.spam) for each in user.fit.languages]
-    leader = user if user_leads else site
-    languages = _added(own, site.fit.languages) if user_leads else _added(site.fit.languages, own)
-    # An older fit has no languages, and its weights suit none.
-    fit = leader.fit._replace(languages=languages if leader.fit.languages else ())
+    if fit.languages:  # an older fit has none, and its weights suit none
+        fit = fit._replace(languages=_added(site.fit.languages, user.fit.languages, weight))
     return State(totals, fit, revision=max(site.revision, user.revision)), weight
 
 
-def _added(leading: Sequence[Language], others: Sequence[Language]) -> tuple[Language, ...]:
+def _added(site: Sequence[Language], user: Sequence[Language], weight: int) -> tuple[Language, ...]:
     """Add up two shelves' languages, the one with most ham last."""
-    languages = list(leading)
-    for other in others:
-        place = next((at for at, each in enumerate(languages) if are_one(each, other)), None)
-        if place is None:
-            languages.append(other._replace(clear_spam=0.0))  # that was by the other shelf's weights
-        else:
-            ours = languages[place]
-            spam_only = ours.spam_only and other.spam_only
-            clear_spam = ours.clear_spam if spam_only == ours.spam_only else 0.0  # that was beside all the ham
-            languages[place] = Language(*ours[:2], ours.ham + other.ham, ours.spam + other.spam, spam_only, clear_spam)
+    languages = list(site)
+    for own in (each for each in user if each.ham or each.spam):
+        shared = next((each for each in languages if are_one(each, own)), Language(own.name, own.words, spam_only=True))
+        languages = [each for each in languages if each is not shared]
+        languages.append(
+            shared._replace(
+                ham=shared.ham + own.ham,
+                spam=shared.spam + own.spam,
+                spam_only=shared.spam_only and own.spam_only,
+                clear_spam=own.clear_spam,
+                added_ham=shared.added_ham + (weight - 1) * own.ham,
+                added_spam=shared.added_spam + (weight - 1) * own.spam,
+            )
+        )
     return tuple(sorted(languages, key=lambda each: (each.ham, each.spam)))

@@ -8,7 +8,7 @@ from spamfilter._primitives.ints import Ints
 from spamfilter.counts import Fit, Language, State
 from spamfilter.models.base import Assessment
 from spamfilter.models.evidence import PRIORS, TERMS, Weigher
-from spamfilter.models.languages.teller import Teller
+from spamfilter.models.languages.teller import UNCLEAR, Teller
 from spamfilter.models.tuning import TUNING
 
 # A fit has a weight for each term, the prior log-odds, and two settings of the caution.
@@ -26,52 +26,55 @@ class Scorer:
     def __init__(self, state: State, alpha: float = TUNING.alpha) -> None:
         self.totals, self.fit, self._alpha = state.totals, state.fit, alpha
         self._languages = languages_now(state)
-        self._teller = Teller(self._languages, TUNING.mixed_share) if self._languages else None
+        self._teller = Teller(self._languages) if self._languages else None
+        # Mail in a language that only spam uses is compared with all mail.
+        self._with_ham = {place: each for place, each in enumerate(self._languages) if not each.spam_only}
         # A short text may hold no listed word. Were it in a rare language, the main one's totals would junk it.
-        listed = (place for place, each in enumerate(self._languages) if each.words and not each.spam_only)
+        listed = (place for place, each in self._with_ham.items() if each.words)
         self._unclear = next(listed, len(self._languages) - 1)
-        self._weighers: dict[tuple[Language | None, Own], Weigher] = {}
+        self._weighers: dict[tuple[int, Own], Weigher] = {}
         # An older fit is sound without the terms that it lacks. One with terms unknown here is not.
         is_sound = UNFITTED.keys() >= state.fit.weights.keys() >= {"prior", "clear_spam"}
         self._weights = state.fit.weights if is_sound else UNFITTED
         self._by_term = [self._weights.get(term, 0.0) for term in TERMS]
 
-    def place(self, ids: Ints) -> int:
-        """Return the place of a message's language in the fit."""
-        place = self._teller.tell(ids) if self._teller else 0
-        return place if place >= 0 else self._unclear
-
-    def language(self, ids: Ints) -> Language | None:
-        """Return the language of a message, if the store has several."""
-        return self._languages[self.place(ids)] if self._languages else None
+    def places(self, ids: Ints) -> tuple[int, int]:
+        """Return the places in the fit of the language whose caution applies, and of the one whose totals do."""
+        own, mixed_in = self._teller.tell(ids) if self._teller else (0, 0)
+        return (self._unclear, self._unclear) if own == UNCLEAR else (own, mixed_in)
 
     def told(self, ids: Ints) -> Language | None:
-        """Return the language of a message only if something in it tells."""
-        return self.language(ids) if self._teller and self._teller.tell(ids) >= 0 else None
+        """Return the language of a message, if the store has several and something in it tells."""
+        place = self._teller.tell(ids)[0] if self._teller else UNCLEAR
+        return None if place == UNCLEAR else self._languages[place]
 
     def without_ham(self, messages: Sequence[Ints]) -> "Scorer":
         """Return a scorer for counts out of which these learned ham have been taken."""
-        spoken = list(map(self.language, messages))
+        spoken = list(map(self.told, messages))
         fewer = (each._replace(ham=max(each.ham - spoken.count(each), 0)) for each in self._languages)
         languages = tuple(each._replace(spam_only=each.spam_only or not each.ham) for each in fewer)
         totals = self.totals._replace(ham=self.totals.ham - len(messages))
         return Scorer(State(totals, self.fit._replace(languages=languages)), self._alpha)
 
-    def weigher(self, language: Language | None, own: Own = (0, 0)) -> Weigher:
-        """Return what compares a message with the mail of its language; or with all, if only spam uses that."""
-        if (weigher := self._weighers.get((language, own))) is None:
-            sizes = (language.ham, language.spam) if language and not language.spam_only else None
-            weigher = self._weighers[language, own] = Weigher(self.totals, self._alpha, *own, sizes)
-        return weigher
+    def weigher(self, ids: Ints, own: Own = (0, 0)) -> Weigher:
+        return self._weigher(self.places(ids)[1], own)
 
     def evidence(self, ids: Ints, holders: Ints, guesses: Ints, own: Own = (0, 0)) -> list[float]:
-        return self.weigher(self.language(ids), own).evidence(ids, holders, guesses)
+        return self.weigher(ids, own).evidence(ids, holders, guesses)
 
     def assess(self, ids: Ints, holders: Ints, guesses: Ints, own: Own = (0, 0)) -> Assessment:
-        language = self.language(ids)
-        return Assessment(
-            self.totals, self._shares(self.weigher(language, own).evidence(ids, holders, guesses), language)
-        )
+        place, mixed_in = self.places(ids)
+        evidence = self._weigher(mixed_in, own).evidence(ids, holders, guesses)
+        return Assessment(self.totals, self._shares(evidence, self._with_ham.get(place)))
+
+    def _weigher(self, place: int, own: Own) -> Weigher:
+        if (place, own) not in self._weighers:
+            sizes = None
+            if language := self._with_ham.get(place):
+                ham, spam = _sizes(language)
+                sizes = ham, max(spam, min(TUNING.least_spam, self.totals.spam))
+            self._weighers[place, own] = Weigher(self.totals, self._alpha, *own, sizes)
+        return self._weighers[place, own]
 
     def _shares(self, evidence: Sequence[float], language: Language | None) -> dict[str, float]:
         totals, weights = self.totals, self._weights
@@ -80,7 +83,7 @@ class Scorer:
             return dict.fromkeys(TERMS, 0.0) | {"prior": max(-most, min(odds, most))}
         shares = dict(zip(TERMS, map(mul, evidence, self._by_term), strict=True), prior=weights["prior"])
         ham, clear_spam = totals.ham, weights["clear_spam"]
-        if language and not language.spam_only:
+        if language:
             credit = min(TUNING.most_credit, TUNING.credit_per_ham * language.ham, language.spam)
             ham, clear_spam = min(ham, language.ham + credit), language.clear_spam or clear_spam
         depth = weights.get("knee_depth", UNFITTED["knee_depth"])
@@ -93,11 +96,14 @@ def languages_now(state: State) -> tuple[Language, ...]:
     if len(state.fit.languages) < 2:
         return ()
     *others, main = state.fit.languages
-    ham, spam = (
-        state.totals.ham - sum(each.ham for each in others),
-        state.totals.spam - sum(each.spam for each in others),
-    )
-    return *others, main._replace(ham=max(ham, 0), spam=max(spam, 0))
+    ham, spam = map(sum, zip(*map(_sizes, state.fit.languages), strict=True))
+    since = state.totals.ham - ham, state.totals.spam - spam
+    return *others, main._replace(ham=max(main.ham + since[0], 0), spam=max(main.spam + since[1], 0))
+
+
+def _sizes(language: Language) -> tuple[int, int]:
+    """Return a language's ham and spam as the counts have them."""
+    return language.ham + language.added_ham, language.spam + language.added_spam
 
 
 def is_outdated(fit: Fit) -> bool:

@@ -48,22 +48,36 @@ class Tuning(NamedTuple):
     clear_spam_quantile: float = 0.6  # so about 40% of spam is held from the start
     unfitted_clear_spam: float = 15.0  # about what a first fit finds
 
-    # Languages
+    # Finding languages
+    text_words: int = 50  # the first of a message, so that quotes and footers mostly stay out
+    fewest_words: int = 10  # a shorter message may hold none of its language's commonest words
+    fewest_messages: int = 5  # that make a language; fewer share too few words to tell it by
+    core_words: int = 30  # a language's commonest, some of which nearly all its prose holds
+    core_share: float = 0.07  # of a text's words, well under what prose has in the core and over what others have
+    seeds: int = 4  # common words that a group is grown from, since two languages may share one
+    jargon_share: float = 0.5  # of a group's words that other mail uses too; a language with many loans has under 0.4
+    vocabulary: int = 300  # words kept to tell a language, which is enough for most texts of one line
+    exclusiveness: float = 3.0  # how much commoner such a word must be than in any other language
+    most_languages: int = 8  # beside scripts; each costs 3 kB in every read of the store's state
+
+    # Telling them
+    opening_words: int = 15  # about a subject and a sentence, which come before any quote or footer
+    mixed_share: float = 0.25  # of a text, at which a rarer language counts; less would take in chance words
+    pair_worth: float = 0.3  # of a listed word; a list holds half the words of a text, and a word makes two pairs
+    unlisted_worth: float = 0.1  # for the main language, past the opening, since word salad holds a few of any list
+    probes: int = 12  # words whose script is looked at; each takes as long as looking up fifty
+
+    # Counting them
+    chance_words: int = 2  # of a language's list, which mail in another may well hold
+    sure_words: int = 5  # of its list, that ham must hold to show that a language is more than spam's
+    enough_counted: int = 30  # of a language in a class, after which its number is estimated, to about a fifth
+    slip_share: float = 0.2  # more ham than this, for each spam of a language, cannot all be spam left in the inbox
+    slip_quantile: float = 0.1  # ham that scores below this share of a language's spam is unlike it
+
+    # Scoring by them
+    least_spam: int = 30  # a language is taken to have this much, or its ham's words would count for almost nothing
     most_credit: int = 80  # ham added to a language's own in the caution, since other mail teaches headers and weights
     credit_per_ham: int = 15  # but its first few ham say too little of the rest to earn that
-    mixed_share: float = 0.25  # of a message's words, at which it counts as the language with less ham
-    chance_words: int = 2  # of a language's list, which mail in another may hold without counting as its ham
-    core_words: int = 30  # a language's commonest, some of which nearly all its prose holds
-    core_share: float = 0.07  # of a message's words; prose has 20% in the core, and other languages under 3%
-    vocabulary: int = 300  # words kept to tell a language, which is enough for a text of one line
-    exclusiveness: float = 3.0  # how much commoner such a word must be than in any other language
-    jargon_share: float = 0.5  # of a group's words that another language uses too; Spanish and Portuguese share less
-    fewest_words: int = 10  # a shorter message takes no part in finding the languages
-    fewest_messages: int = 5  # that make a language; fewer share too few words to tell it by
-    most_languages: int = 8  # beside scripts; each costs 3 kB in every read of the store's state
-    enough_counted: int = 30  # of a language in a class, after which its number is estimated, to within a fifth
-    slip_share: float = 0.2  # as much ham as this, for each spam of a language, cannot all be spam left in the inbox
-    slip_quantile: float = 0.1  # ham that scores below this share of a language's spam is unlike it
 
     # Unlabelled mail
     guess_weight: float = 0.05  # of a labelled message; at full weight the guesses drown the labels

@@ -169,7 +169,9 @@ def _dump(value: object) -> bytes:
 
 
 def dump_state(state: State) -> bytes:
-    languages = [(name, b2a_base64(words, newline=False).decode(), *rest) for name, words, *rest in state.fit.languages]
+    languages = [
+        (name, b2a_base64(words, newline=False).decode(), *rest[:4]) for name, words, *rest in state.fit.languages
+    ]
     return _dump(
         {
             "format": FORMAT,

@@ -84,7 +84,7 @@ def overview() -> str:
         sentences=in_words(weeks),
         status=engine().for_user(chosen_user()).status(),
         languages=list(
-            map(language_notes.in_words, language_notes.listed(engine().for_user(chosen_user()).as_learned()))
+            map(language_notes.in_words, language_notes.listed(engine().for_user(chosen_user()).knowledge.state()))
         ),
         findings=list(
             islice(examine_store(engine()), 1) if site().is_demo else examine(engine(), _QUIET_DAYS, thorough=False)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from spamfilter import Filter
+from tests.bilingual import letters, written
 from tests.store.helpers import cli
 from tests.support import ROOT, mail, mails, run, sent_by
 from tests.web.serving import deliver, web
@@ -155,6 +156,18 @@ def test_paging_and_the_overview(trained, visit):
         follow(tab, "Overview")
         assert tab.locator(".weeks td.figure").all_inner_texts() == ["61", "60", "1", "0"]
         assert tab.locator("tr:has(.badge) td").all_inner_texts() == ["60", "0", "1"]
+
+
+def test_the_page_says_how_little_has_been_learned_in_a_language(trained, visit):
+    trained.learn(letters("Russian", "ham", 12), "ham")
+    trained.learn(letters("Russian", "spam", 40), "spam")
+    deliver(b"Subject: x\n" + written("Russian", "spam", 999))
+    with visit() as tab:
+        follow(tab, "All")
+        tab.locator("a.subject").click()
+        assert "Only 12 real mails in this language (Russian) have been learned" in tab.locator(".lead").inner_text()
+        follow(tab, "Overview")
+        assert "Russian: 12 real mails and 40 spam; cautious" in tab.locator("main").inner_text()
 
 
 def test_mail_text_stays_text_and_fits_a_phone(trained, visit):

@@ -1,14 +1,16 @@
 """Count the ham and the spam of each language in a store."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
+from spamfilter._primitives.ints import unpack
 from spamfilter.counts import HAM, SPAM, Knowledge, Label, Language, Sampled, State
 from spamfilter.models.excerpt import Excerpt
 from spamfilter.models.languages.discovery import discover
 from spamfilter.models.languages.names import are_one
-from spamfilter.models.languages.teller import Teller, words_of
+from spamfilter.models.languages.teller import Teller, script_of, words_of
 from spamfilter.models.scorer import Scorer
 from spamfilter.models.tuning import TUNING
 
@@ -29,24 +31,23 @@ def census(
     """
     found = discover(message.vector for message in ham + spam)
     languages = [each for each in found if not any(are_one(each, other) for other in known)]
-    languages += [Language(each.name, each.words) for each in known]
+    languages += known
     if len(languages) < 2:
         totals = knowledge.state().totals
-        return tuple(each._replace(ham=totals.ham, spam=totals.spam, spam_only=not totals.ham) for each in languages)
+        return tuple(Language(each.name, each.words, totals.ham, totals.spam, not totals.ham) for each in languages)
 
-    teller, sizes = Teller(languages), [[0, 0] for _ in languages]
-    for is_spam, sample in enumerate((ham, spam)):
-        for message in sample:
-            place = teller.tell(message.vector.ids)
-            sizes[place][is_spam] += place >= 0
-    languages = [language for _, language in sorted(zip(sizes, languages, strict=True))]
+    teller = Teller(languages, least=TUNING.sample)  # no language is known to be the rarer yet
+    in_ham, in_spam = (Counter(teller.tell(message.vector.ids)[0] for message in sample) for sample in (ham, spam))
+    order = sorted(range(len(languages)), key=lambda place: (in_ham[place], in_spam[place]))
+    languages = [languages[place] for place in order]
 
-    teller = Teller(languages, TUNING.mixed_share, TUNING.chance_words)  # so mixed mail counts for the rarer
-    hams = _count(knowledge, HAM, ham, teller, [spams > 0 for _, spams in sorted(sizes)])
+    teller = Teller(languages, TUNING.chance_words)
+    has_spam = [in_spam[place] + each.spam > 0 for place, each in zip(order, languages, strict=True)]
+    hams = _count(knowledge, HAM, ham, teller, has_spam)
     spams = _count(knowledge, SPAM, spam, teller, [each.number > 0 for each in hams])
     return tuple(
-        language._replace(ham=its_ham.number, spam=its_spam.number, spam_only=_are_slips(knowledge, its_ham, its_spam))
-        for language, its_ham, its_spam in zip(languages, hams, spams, strict=True)
+        Language(each.name, each.words, its_ham.number, its_spam.number, _are_slips(knowledge, each, its_ham, its_spam))
+        for each, its_ham, its_spam in zip(languages, hams, spams, strict=True)
     )
 
 
@@ -62,7 +63,7 @@ def _count(
     first: list[list[Sampled]] = [[] for _ in matter]
     while page:
         for message in page:
-            counts[place := teller.tell(message.vector.ids)] += 1
+            counts[place := teller.tell(message.vector.ids)[0]] += 1
             if counts[place] <= enough:
                 first[place].append(message)
         if all(count >= enough for count in compress(counts, matter)):
@@ -72,19 +73,29 @@ def _count(
     return [_Counted(round(scale * count), some) for count, some in zip(counts, first, strict=True)]
 
 
-def _are_slips(knowledge: Knowledge, ham: _Counted, spam: _Counted) -> bool:
-    """Tell whether all the ham of a language may be spam that was left in the inbox.
+def _are_slips(knowledge: Knowledge, language: Language, ham: _Counted, spam: _Counted) -> bool:
+    """Tell whether all the ham of a language may be spam that was left in the inbox, or mail in another language.
 
     It may if there is little of it, none was rescued, and it scores as the spam does.
     """
-    if not ham.first or not spam.first:
+    spams = spam.number + language.spam  # the site's too
+    if not ham.first or not spams:
         return not ham.first
-    if ham.number > max(1, TUNING.slip_share * spam.number) or any(message.deliberate for message in ham.first):
+    unlike = sure = [message for message in ham.first if _is_surely_in(language, message)]
+    is_much = ham.number * len(sure) / len(ham.first) > max(1, TUNING.slip_share * spams)
+    if is_much or any(message.deliberate for message in ham.first):
         return False
-    telling = [message for message in ham.first if len(words_of(message.vector.ids)) >= TUNING.fewest_words]
-    excerpt = Excerpt(knowledge, [message.vector for message in telling + spam.first])
-    unfitted = Scorer(State(excerpt.state.totals))
-    scores = sorted(unfitted.assess(*excerpt.held_out(message, SPAM)).log_odds for message in spam.first)
-    low_spam = scores[int(TUNING.slip_quantile * len(scores))]
-    unlike = sum(unfitted.assess(*excerpt.held_out(message, HAM)).log_odds < low_spam for message in telling)
-    return unlike < max(2, len(telling) / 3)
+    if sure and spam.first:
+        excerpt = Excerpt(knowledge, [message.vector for message in sure + spam.first])
+        unfitted = Scorer(State(excerpt.state.totals))
+        scores = sorted(unfitted.assess(*excerpt.held_out(message, SPAM)).log_odds for message in spam.first)
+        low_spam = scores[int(TUNING.slip_quantile * len(scores))]
+        unlike = [message for message in sure if unfitted.assess(*excerpt.held_out(message, HAM)).log_odds < low_spam]
+    return len(unlike) < max(2, len(sure) / 3)
+
+
+def _is_surely_in(language: Language, message: Sampled) -> bool:
+    words = words_of(message.vector.ids)
+    if language.words:
+        return len(set(words).intersection(unpack(language.words))) >= TUNING.sure_words
+    return script_of(words) == language.name

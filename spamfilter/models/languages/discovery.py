@@ -18,8 +18,7 @@ from spamfilter.models.languages.teller import SCRIPTS, script_of, words_of
 from spamfilter.models.tuning import TUNING
 
 Text = Ints  # the first words of a message
-_SEEDS, _ALIKE = 4, 100  # words that a group is grown from, and the holders of each that are looked at
-_OPENING = 100  # distinct words that are looked at, so that a long message weighs no more than the rest
+_ALIKE = 100  # holders of a word, which are enough to show their commonest words
 
 
 class _Group:
@@ -51,7 +50,7 @@ def discover(vectors: Iterable[Vector]) -> list[Language]:
         if script := script_of(words):
             scripts.add(script)
         elif len(words) >= TUNING.fewest_words:
-            texts.append(words[:_OPENING])
+            texts.append(words[: TUNING.text_words])
     groups: list[list[Text]] = []
     pending = texts
     while len(pending) >= TUNING.fewest_messages and len(groups) < 2 * TUNING.most_languages:
@@ -73,7 +72,7 @@ def _peel(texts: list[Text]) -> tuple[list[Text], list[Text]]:
     Two languages may share such a word, so try several, and take the one that gives the smallest group.
     """
     splits = []
-    for word in _commonest(_holders(texts), _SEEDS):
+    for word in _commonest(_holders(texts), TUNING.seeds):
         alike = islice((text for text in texts if word in text), _ALIKE)
         splits.append(_split(texts, _core(_holders(alike))))
     return min((split for split in splits if split[0]), key=lambda split: len(split[0]), default=([], []))

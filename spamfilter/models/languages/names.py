@@ -57,7 +57,7 @@ def are_one(first: Language, second: Language) -> bool:
 
 def neutral_words() -> Ints:
     """Return the words that say nothing of a language: small numbers, lone letters and the parts of addresses."""
-    numbers = [*map(str, range(100)), *(f"0{digit}" for digit in range(10)), "000", "0000"]
+    numbers = [*map(str, range(1000)), *(f"0{digit}" for digit in range(10)), "000", "0000"]
     return _ids(" ".join([*numbers, *ascii_lowercase, "http https www com net org re fw fwd"]))
 
 

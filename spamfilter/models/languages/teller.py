@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False
-"""Tell which language a vector is in. Compiled; the C types are in languages.pxd.
+"""Tell which language a vector is in. Compiled; the C types are in teller.pxd.
 
 Stores keep ids and no text, so this needs nothing but ids. A language in an alphabet is told by a list of its words.
 Scripts without spaces have no word that most mail holds; but their tokens are two characters long, which is short
@@ -13,17 +13,17 @@ from spamfilter._primitives.ints import Ints, unpack, zeros
 from spamfilter._primitives.table import Table
 from spamfilter.counts import Language
 from spamfilter.features.vector import BASIS, FIELD_MASK, PRIME, SCRAMBLE, Field
+from spamfilter.models.tuning import TUNING
 
 SCRIPTS = ("Chinese", "Japanese", "Korean", "Thai", "Lao", "Burmese", "Khmer")
+UNCLEAR = -1  # as a place it is the last, which is that of the main language
 _HAN, _KANA, _HANGUL, _THAI, _LAO, _MYANMAR, _KHMER, _NO_SCRIPT = range(8)
 
 _MASK, _CHARACTER = 0xFFFFFFFFFFFFFFFF, 0xFFFF
 _BASIS, _PRIME, _UNPRIME, _UNSCRAMBLE = BASIS, PRIME, pow(PRIME, -1, 1 << 64), pow(SCRAMBLE, -1, 1 << 64)
 _FIELD_MASK, _BODY = FIELD_MASK, Field.BODY.value
-_PROBES = 16  # words of a message whose script is looked at
-# Word salad holds a few words of any list. So past the first few, unlisted words count a little for the last language.
-_SHORT, _UNLISTED_WORTH = 15, 0.1
-_PAIR_WORTH = 0.3  # beside a listed word: a list holds half the words of a text, and a word makes nearly two pairs
+_OPENING, _MIXED_SHARE, _PROBES = TUNING.opening_words, TUNING.mixed_share, TUNING.probes
+_PAIR_WORTH, _UNLISTED_WORTH = TUNING.pair_worth, TUNING.unlisted_worth
 
 
 def words_of(ids: Ints) -> Ints:
@@ -39,14 +39,10 @@ def words_of(ids: Ints) -> Ints:
 class Teller:
     """It belongs to one thread."""
 
-    def __init__(self, languages: Sequence[Language], mixed_share: float = 1, least: int = 0) -> None:
-        """A mixed message goes to the first language with more than `mixed_share` of it and more than `least` words.
-
-        Failing that, it goes to the language that has most of it.
-        """
-        self._mixed_share, self._least, self._places = mixed_share, least, Table()
-        self._size = len(languages)
-        self._amounts = array("d", [0.0]) * (self._size + 1)  # of each language in a message, then of unlisted words
+    def __init__(self, languages: Sequence[Language], least: int = 0) -> None:
+        """Give the rarer languages first. One has its share of a text only with more than `least` listed words."""
+        self._least, self._size, self._places = least, len(languages), Table()
+        self._amounts = array("d", [0.0]) * (self._size + 1)  # of each language in a text, then of unlisted words
         script_places = array("Q", [self._size]) * (_NO_SCRIPT + 1)
         for place, language in enumerate(languages):
             keys = unpack(language.words)
@@ -55,37 +51,56 @@ class Teller:
                 script_places[SCRIPTS.index(language.name)] = place
         self._script_places = script_places
 
-    def tell(self, ids: Ints) -> int:
-        """Return the place of a message's language, or -1 if nothing in it tells."""
-        amounts, keys = self._amounts, words_of(ids)
-        for place in range(self._size + 1):
-            amounts[place] = 0
+    def tell(self, ids: Ints) -> tuple[int, int]:
+        """Return the place of a message's language, and of the rarest that it mixes in; UNCLEAR if nothing tells.
+
+        Its language is the rarest that has a share of its opening, since quotes and footers come later; or else the
+        one that has most of it.
+        """
+        keys = words_of(ids)
         places = self._places.get(keys)
-        for at in range(len(places)):
-            amounts[places[at] - 1 if places[at] else self._size] += 1
-        script, share = _script_and_share(keys)
-        amounts[self._size - 1] += _UNLISTED_WORTH * max(amounts[self._size] - share * len(places) - _SHORT, 0)
-        amounts[self._script_places[script]] += _PAIR_WORTH * share * len(places)
-        total, largest = 0.0, self._size - 1
+        total = self._measure(keys, places, len(keys))
+        if not total:
+            return UNCLEAR, UNCLEAR
+        own = self._size - 1
         for place in range(self._size):
+            own = place if self._amounts[place] > self._amounts[own] else own
+        mixed_in = self._rarest(total, own)
+        own = self._rarest(self._measure(keys, places, min(len(keys), _OPENING)), own)
+        return own, min(own, mixed_in)
+
+    def _measure(self, keys: Ints, places: Ints, length: int) -> float:
+        """Work out how much of each language the first words hold, and return the sum."""
+        amounts, unlisted = self._amounts, self._size
+        for place in range(unlisted + 1):
+            amounts[place] = 0
+        for at in range(length):
+            amounts[places[at] - 1 if places[at] else unlisted] += 1
+        script, share = _script_and_share(keys, length)
+        amounts[unlisted - 1] += _UNLISTED_WORTH * max(amounts[unlisted] - share * length - _OPENING, 0)
+        amounts[self._script_places[script]] += _PAIR_WORTH * share * length
+        total = 0.0
+        for place in range(unlisted):
             total += amounts[place]
-            largest = place if amounts[place] > amounts[largest] else largest
-        for place in range(self._size):
-            if amounts[place] > max(self._mixed_share * total, self._least):
+        return total
+
+    def _rarest(self, total: float, otherwise: int) -> int:
+        for place in range(otherwise):
+            if self._amounts[place] > max(_MIXED_SHARE * total, self._least):
                 return place
-        return largest if total else -1
+        return otherwise
 
 
 def script_of(keys: Ints) -> str:
-    """Name the script without spaces that a good part of the words are in, if there is one."""
-    script, share = _script_and_share(keys)
-    return SCRIPTS[script] if share > 0.2 else ""
+    """Name the script without spaces that has a share of the words, if there is one."""
+    script, share = _script_and_share(keys, len(keys))
+    return SCRIPTS[script] if share >= _MIXED_SHARE else ""
 
 
-def _script_and_share(keys: Ints) -> tuple[int, float]:
-    found, probes = [0] * 8, min(len(keys), _PROBES)
+def _script_and_share(keys: Ints, length: int) -> tuple[int, float]:
+    found, probes = [0] * 8, min(length, _PROBES)
     for probe in range(probes):
-        found[_script(_first_of_two(keys[(2 * probe + 1) * len(keys) // (2 * probes)]))] += 1
+        found[_script(_first_of_two(keys[(2 * probe + 1) * length // (2 * probes)]))] += 1
     if 5 * found[_KANA] > found[_HAN]:  # Japanese is written in both
         found[_KANA], found[_HAN] = found[_KANA] + found[_HAN], 0
     script = _HAN
