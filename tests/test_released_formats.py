@@ -117,6 +117,18 @@ def test_a_token_has_the_id_that_the_first_reader_gave_it():
     assert len(kept) > 0.8 * len(READER_1["ids"])
 
 
+def test_a_fit_with_languages_opens_and_scores_as_it_did():
+    release = TESTS / "fixtures/languages-1"
+    run("restore", release / "backup")
+    run("check")
+    engine = Engine(load_settings())
+    assert [[each.name, each.ham, each.spam] for each in engine.ledger.state().fit.languages] == expected(release)[
+        "mail"
+    ]
+    vectors = [Vector.from_bytes(bytes.fromhex(each)) for each in expected(release)["probe vectors"]]
+    assert [engine.model.assess(each).log_odds for each in vectors] == pytest.approx(expected(release)["fieldwise"])
+
+
 def test_the_notes_of_a_renamed_folder_and_of_held_lessons_open(db):
     engine, notes = Engine(load_settings()), json.loads((TESTS / "fixtures/sync-notes-1.json").read_text())
     put_notes(engine.ledger, {name: note.encode() for name, note in notes.items()})

@@ -26,14 +26,14 @@ _SHRINKAGE, _USUAL_LOG_LENGTH = TUNING.shrinkage, TUNING.usual_log_length
 _NOTHING = 1e-9
 _SMALL = 1024  # the logs of counts below this are remembered
 _LOW = 0xFFFFFFFF
-_FIELDS, _FIELD_MASK, _BODY, _STYLE = len(FIELD_NAMES), FIELD_MASK, Field.BODY.value, Field.STYLE.value
+_FIELDS, _FIELD_MASK, _BODY = len(FIELD_NAMES), FIELD_MASK, Field.BODY.value
 
 
 class Weigher:
     """Turns counts into log ratios, for one moment's totals and one language.
 
-    The words of a language occur almost only in its own mail. So the fields of text, from the subject to the style, are
-    compared with that language's ham and spam, and the other fields with all.
+    The words of a language occur almost only in its own mail, and so do its charsets and its senders. So their counts
+    are set against that language's ham and spam, and not against all.
     """
 
     def __init__(
@@ -54,17 +54,17 @@ class Weigher:
         self._share = TUNING.guess_weight / SHARES
         self._most_ham, self._most_spam = language or (_LOW, _LOW)
         ham, spam = totals.ham + totals.ham_shares * self._share, totals.spam + totals.spam_shares * self._share
-        scales = text_scales = _scales(ham - own_ham, spam - own_spam)
+        scales = own_scales = _scales(ham - own_ham, spam - own_spam)
         if language:  # unlabelled mail is taken to have the languages of the labelled
             ham, spam = ham * language[0] / max(totals.ham, 1), spam * language[1] / max(totals.spam, 1)
-            text_scales = _scales(ham - own_ham, spam - own_spam)
-        self._scales = array("d", [*scales, *text_scales])
+            own_scales = _scales(ham - own_ham, spam - own_spam)
+        self._scales = array("d", [*scales, *own_scales])  # of ham and of spam: in all mail, then in the language
 
-    def ratio(self, field: int, held: int, guessed: int) -> float:
+    def ratio(self, held: int, guessed: int) -> float:
         """Return the log ratio of a token's smoothed frequencies in spam and in ham."""
         ham, spam = held & _LOW, held >> 32
         # What more messages hold than the language has, such as a number, is shared, and so compared with all mail.
-        scale = 2 * ((field <= _STYLE) & (ham <= self._most_ham) & (spam <= self._most_spam))
+        scale = 2 * ((ham <= self._most_ham) & (spam <= self._most_spam))
         if guessed or not 0 <= ham | spam < _SMALL:
             return self._log(self._spam(held, guessed), scale + 1) - self._log(self._ham(held, guessed), scale)
         ham, spam = ham + scale * _SMALL, spam + (scale + 1) * _SMALL
@@ -74,12 +74,12 @@ class Weigher:
             self._logs[spam] = self._log(self._spam(held, 0), scale + 1)
         return self._logs[spam] - self._logs[ham]
 
-    def strengths(self, ids: Ints, holders: Ints, guesses: Ints) -> list[float]:
+    def strengths(self, holders: Ints, guesses: Ints) -> list[float]:
         """Return the size of each token's log ratio, or -1 for one that no labelled message holds."""
         found = []
-        for at in range(same_length(len(ids), len(holders))):
+        for at in range(len(holders)):
             guessed = guesses[at] if at < len(guesses) else 0
-            found.append(math.fabs(self.ratio(ids[at] & _FIELD_MASK, holders[at], guessed)) if holders[at] else -1.0)
+            found.append(math.fabs(self.ratio(holders[at], guessed)) if holders[at] else -1.0)
         return found
 
     def evidence(self, ids: Ints, holders: Ints, guesses: Ints) -> list[float]:
@@ -93,7 +93,7 @@ class Weigher:
             field, guessed = ids[at] & _FIELD_MASK, guesses[at] if at < len(guesses) else 0
             words += field == _BODY
             seen = self._ham(holders[at], guessed) + self._spam(holders[at], guessed)
-            ratio = self.ratio(field, holders[at], guessed) * (seen > _NOTHING)
+            ratio = self.ratio(holders[at], guessed) * (seen > _NOTHING)
             leanings[field] += ratio * math.fabs(ratio)
             strengths[field] += math.fabs(ratio)
             rarities += ratio / max(seen, 1.0)

@@ -5,7 +5,7 @@ from heapq import nlargest
 
 from spamfilter._primitives.ints import Ints, zeros
 from spamfilter.counts import GUESSED, TRUSTED, Knowledge, State
-from spamfilter.features.vector import FIELD_MASK, Vector
+from spamfilter.features.vector import Vector
 from spamfilter.models.base import Assessment, Model
 from spamfilter.models.evidence import NO_GUESSES
 from spamfilter.models.scorer import Scorer
@@ -47,11 +47,9 @@ class Fieldwise(Model):
         """Also return each token's count of holders, and the place and log ratio of the strongest tokens."""
         ids, (holders, guesses) = vector.ids, self._look(vector.ids)
         weigher = self.scorer.weigher(ids)
-        strengths = weigher.strengths(ids, holders, guesses)
+        strengths = weigher.strengths(holders, guesses)
         places = [at for at in nlargest(most, range(len(holders)), key=strengths.__getitem__) if holders[at]]
-        ratios = [
-            (at, weigher.ratio(ids[at] & FIELD_MASK, holders[at], guesses[at] if guesses else 0)) for at in places
-        ]
+        ratios = [(at, weigher.ratio(holders[at], guesses[at] if guesses else 0)) for at in places]
         return self.scorer.assess(ids, holders, guesses), holders, ratios
 
     def _look(self, ids: Ints) -> tuple[Ints, Ints]:

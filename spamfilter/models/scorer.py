@@ -41,7 +41,10 @@ class Scorer:
     def places(self, ids: Ints) -> tuple[int, int]:
         """Return the places in the fit of the language whose caution applies, and of the one whose totals do."""
         own, mixed_in = self._teller.tell(ids) if self._teller else (0, 0)
-        return (self._unclear, self._unclear) if own == UNCLEAR else (own, mixed_in)
+        if own == UNCLEAR:
+            return self._unclear, self._unclear
+        is_rare = own in self._with_ham and own < len(self._languages) - 1
+        return own, own if is_rare else mixed_in
 
     def told(self, ids: Ints) -> Language | None:
         """Return the language of a message, if the store has several and something in it tells."""

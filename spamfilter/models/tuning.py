@@ -28,7 +28,7 @@ class Tuning(NamedTuple):
     ham_per_spam: int = 3  # beyond this, ham is a surplus
     surplus_ham_power: float = 0.35  # k times that much ham weighs k to this power
     most_surplus_spam: int = 200  # more would raise the odds of all mail, and lose ham
-    steepening: float = 0.33  # the priors keep the weights too flat, so they are raised by up to this share
+    steepening: float = 0.3  # the priors keep the weights too flat, so they are raised by up to this share
     steepening_ham: int = 25  # the ham at which half of that is safe
     line_precisions: tuple[float, float] = 100.0, 1.0  # of the final slope and shift; a free slope would run away
 
@@ -52,6 +52,7 @@ class Tuning(NamedTuple):
     text_words: int = 50  # the first of a message, so that quotes and footers mostly stay out
     fewest_words: int = 10  # a shorter message may hold none of its language's commonest words
     fewest_messages: int = 5  # that make a language; fewer share too few words to tell it by
+    fewest_nameless: int = 10  # without a name to confirm it, a smaller group is usually a campaign or a table
     core_words: int = 30  # a language's commonest, some of which nearly all its prose holds
     core_share: float = 0.07  # of a text's words, well under what prose has in the core and over what others have
     seeds: int = 4  # common words that a group is grown from, since two languages may share one
@@ -75,7 +76,7 @@ class Tuning(NamedTuple):
     slip_quantile: float = 0.1  # ham that scores below this share of a language's spam is unlike it
 
     # Scoring by them
-    least_spam: int = 30  # a language is taken to have this much, or its ham's words would count for almost nothing
+    least_spam: int = 15  # a language is taken to have this much, or its ham's words would count for almost nothing
     most_credit: int = 80  # ham added to a language's own in the caution, since other mail teaches headers and weights
     credit_per_ham: int = 15  # but its first few ham say too little of the rest to earn that
 

@@ -167,7 +167,7 @@ def test_the_page_says_how_little_has_been_learned_in_a_language(trained, visit)
         tab.locator("a.subject").click()
         assert "Only 12 real mails in this language (Russian) have been learned" in tab.locator(".lead").inner_text()
         follow(tab, "Overview")
-        assert "Russian: 12 real mails and 40 spam; cautious" in tab.locator("main").inner_text()
+        assert "Russian: 12 real mails and about 40 spam; cautious" in tab.locator("main").inner_text()
 
 
 def test_mail_text_stays_text_and_fits_a_phone(trained, visit):

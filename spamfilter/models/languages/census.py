@@ -19,7 +19,7 @@ class _Counted(NamedTuple):
     """The messages of one language in one class."""
 
     number: int
-    first: list[Sampled]
+    first: list[Sampled]  # and any later ones that were corrections
 
 
 def census(
@@ -64,7 +64,7 @@ def _count(
     while page:
         for message in page:
             counts[place := teller.tell(message.vector.ids)[0]] += 1
-            if counts[place] <= enough:
+            if counts[place] <= enough or message.deliberate:
                 first[place].append(message)
         if all(count >= enough for count in compress(counts, matter)):
             break

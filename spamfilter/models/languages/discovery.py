@@ -22,6 +22,8 @@ _ALIKE = 100  # holders of a word, which are enough to show their commonest word
 
 
 class _Group:
+    """Texts that seem to be in one language. Their core is their commonest few words."""
+
     def __init__(self, texts: list[Text]) -> None:
         self.texts, self.holders = texts, _holders(texts)
         self.commonest = _commonest(self.holders, TUNING.vocabulary)
@@ -90,9 +92,8 @@ def _split(texts: list[Text], core: Table) -> tuple[list[Text], list[Text]]:
 def _joined(groups: list[list[Text]]) -> list[_Group]:
     """Return one group for each language, the largest last."""
     found: list[_Group] = []
-    for new in (
-        _Group(texts) for texts in sorted(groups, key=len, reverse=True) if len(texts) >= TUNING.fewest_messages
-    ):
+    large = [texts for texts in groups if len(texts) >= TUNING.fewest_messages]
+    for new in map(_Group, sorted(large, key=len, reverse=True)):
         same = [group for group in found if group.is_like(new)]
         if not same and not new.name and _is_jargon(new, found):
             continue
@@ -100,7 +101,7 @@ def _joined(groups: list[list[Text]]) -> list[_Group]:
             found[found.index(same[0])] = _Group(same[0].texts + new.texts)
         elif len(found) < TUNING.most_languages:
             found.append(new)
-    return found[::-1]
+    return [group for group in reversed(found) if group.name or len(group.texts) >= TUNING.fewest_nameless]
 
 
 def _is_jargon(new: _Group, found: list[_Group]) -> bool:

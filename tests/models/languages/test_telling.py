@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from spamfilter.features.extract import extract
 from spamfilter.models.languages.discovery import discover
-from spamfilter.models.languages.teller import Teller, script_of, words_of
+from spamfilter.models.languages.teller import UNCLEAR, Teller, script_of, words_of
 from tests.bilingual import text
 
 
@@ -71,13 +71,22 @@ def test_mail_in_both_languages_does_not_join_them():
 
 def test_a_footer_is_no_language():
     footer = " ".join(f"footer{letter}" for letter in "abcdefghijklmnopqrst")
-    listed = [f"{text('English', 'ham', number)} {footer}" for number in range(30)]
-    assert names(texts("English", 100) + listed + [f"{footer} {number}" for number in range(8)]) == ["English"]
+    listed = [f"{text('English', 'ham', number, 25)} {footer}" for number in range(30)]
+    assert names(texts("English", 100) + listed + [f"{footer} {number}" for number in range(12)]) == ["English"]
 
 
-def test_a_mixed_message_goes_to_the_earlier_language_if_it_has_its_share():
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ([("English", 60)], (1, 1)),
+        ([("English", 60), ("Russian", 3)], (1, 1)),
+        ([("English", 60), ("Russian", 30)], (1, 0)),
+        ([("English", 20), ("Russian", 60)], (0, 0)),
+        ([("Russian", 12), ("English", 200)], (0, 0)),
+        ([("Turkish", 5)], (UNCLEAR, UNCLEAR)),
+    ],
+)
+def test_a_mixed_message_is_told_by_its_opening_and_by_its_shares(parts, expected):
     russian, english = found_in(texts("English", 100) + texts("Russian", 20))
-    teller = Teller([russian, english], mixed_share=0.25)
-    told = [teller.tell(ids(f"{text('English', 'ham', 999)} {text('Russian', 'ham', 999, size)}")) for size in (3, 30)]
-    assert told == [1, 0]
-    assert teller.tell(ids("zzz")) == -1
+    mixed = " ".join(text(language, "ham", 999, length) for language, length in parts)
+    assert Teller([russian, english]).tell(ids(mixed)) == expected

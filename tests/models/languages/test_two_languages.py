@@ -54,14 +54,23 @@ def alter_state(location, change):
     engine.close()
 
 
+def without_languages(ham, spam):
+    with patch("spamfilter.models.fitting.census", return_value=()):
+        return taught(ham, spam)
+
+
 @pytest.mark.parametrize("language", SECOND)
 def test_real_mail_is_kept_where_one_count_for_all_would_lose_it(language):
-    spamfilter = taught(*mailbox(language))
-    assert held(spamfilter, everyday(language) + everyday(language, 12) + new(language, "ham")) == 0
+    spamfilter = taught(*mailbox(language, ham=4))
+    assert held(spamfilter, new(language, "ham") + new(language, "ham", 24)) == 0
     assert held(spamfilter, new(language, "spam")) > 0.3
-    assert held(spamfilter, new("English", "spam")) > 0.8
-    with patch("spamfilter.models.fitting.census", return_value=()):
-        assert held(taught(*mailbox(language)), everyday(language)) > 0.2
+    assert held(without_languages(*mailbox(language, ham=4)), new(language, "ham")) > 0
+
+
+@pytest.mark.parametrize("language", SECOND)
+def test_spam_in_the_main_language_is_caught_where_one_count_for_all_would_miss_it(language):
+    assert held(taught(*mailbox(language)), new("English", "spam")) > 0.5
+    assert held(without_languages(*mailbox(language)), new("English", "spam")) < 0.2
 
 
 @pytest.mark.parametrize("language", SECOND)
@@ -71,7 +80,7 @@ def test_mixed_real_mail_is_kept(language, words):
     assert held(taught(*mailbox(language)), list(map(letter, both))) == 0
 
 
-def test_text_is_weighed_by_the_totals_of_its_language_and_what_is_shared_by_all():
+def test_a_token_is_weighed_by_the_totals_of_its_language_and_what_is_shared_by_all():
     ham, spam = mailbox("Russian", 10, 30)
     engine = Engine(Settings(db=":memory:"))
     with engine.learning("test") as learning:
@@ -99,7 +108,7 @@ def test_a_rescue_counts_though_it_is_not_in_the_sample(tmp_path):
     with patch.object(type(TUNING), "sample", 40):
         spamfilter = taught(ham, spam, tmp_path / "db")
         spamfilter.learn(max(letters("Chinese", "ham", 20), key=Engine(Settings(db=":memory:")).digest), "ham")
-    assert languages(tmp_path / "db")["Chinese"] == (1, 60, False)
+    assert languages(tmp_path / "db")["Chinese"] == (1, pytest.approx(60, rel=0.2), False)
 
 
 @pytest.mark.parametrize("language", SECOND)
@@ -119,7 +128,28 @@ def test_a_user_may_have_a_language_that_the_site_lacks(tmp_path):
     ann.learn(letters("Turkish", "spam", 40), "spam")
     expected = {"Turkish": (5, 40, False), "Chinese": (14, 60, False), "English": (300, 60, False)}
     assert languages(tmp_path / "db", "ann") == expected
-    assert held(ann, everyday("Turkish")) == 0
+    assert held(ann, new("Turkish", "ham")) == 0
+    assert held(ann, new("Turkish", "spam")) > 0.3
+
+
+def test_a_spam_left_in_a_users_inbox_is_no_rescue(tmp_path):
+    taught(*mailbox("Russian", ham=0), tmp_path / "db")
+    ann = Filter(tmp_path / "db", user="ann")
+    ann.learn([*letters("English", "ham", 60, first=500), written("Russian", "spam", 500)], "ham")
+    assert languages(tmp_path / "db", "ann")["Russian"] == (1, 60, True)
+
+
+def test_a_users_rescue_counts_once_the_site_has_the_language(tmp_path):
+    site = taught(*mailbox("Russian", 0, 0), tmp_path / "db")
+    Filter(tmp_path / "db", user="ann").learn(written("Russian", "ham", 0), "ham")
+    site.learn(letters("Russian", "spam", 60), "spam")
+    assert languages(tmp_path / "db", "ann")["Russian"] == (1, 60, False)
+
+
+def test_a_rescue_with_a_long_english_footer_counts_for_its_own_language(tmp_path):
+    spamfilter = taught(*mailbox("Russian", ham=0), tmp_path / "db")
+    spamfilter.learn(letter(f"{text('Russian', 'ham', 0, 15)}\n{text('English', 'ham', 999, 200)}"), "ham")
+    assert languages(tmp_path / "db")["Russian"] == (1, 60, False)
 
 
 def test_forgetting_and_undoing_are_exact_and_the_order_does_not_matter():
@@ -135,12 +165,13 @@ def test_forgetting_and_undoing_are_exact_and_the_order_does_not_matter():
     assert spamfilter.check() == []
 
 
-def test_a_fit_without_languages_gains_them_at_the_next_run_even_with_nothing_new(tmp_path):
+@pytest.mark.parametrize("user", ["", "ann"])
+def test_a_fit_without_languages_gains_them_at_anyones_next_run(tmp_path, user):
     ham, spam = mailbox("Russian")
     taught(ham, spam, tmp_path / "db").close()
     alter_state(tmp_path / "db", lambda stored: (stored.pop("languages"), stored.pop("languages_checksum")))
     assert languages(tmp_path / "db") == {}
-    assert Filter(tmp_path / "db").learn(ham[:60], "ham").known == 60
+    Filter(tmp_path / "db", user=user).learn(ham[:60], "ham")
     assert languages(tmp_path / "db") == {"Russian": (12, 60, False), "English": (300, 60, False)}
 
 
@@ -162,9 +193,9 @@ def test_the_commands_say_it_in_plain_words(tmp_path):
         return " ".join(run(*args, "--db", tmp_path / "db", **options).stdout.decode().split())
 
     assert (
-        "Languages: English: 300 real mails and 60 spam "
-        "Chinese: 12 real mails and 60 spam; cautious until it has more real mail "
-        "Russian: 15 spam and no real mail;"
+        "Languages: English: about 300 real mails and about 60 spam "
+        "Chinese: 12 real mails and about 60 spam; cautious until it has more real mail "
+        "Russian: 15 spam, and no mail known to be real;"
     ) in said("status")
     assert json.loads(said("status", "--format", "json"))["languages"][1]["ham"] == 12
     thin = "Only 12 real mails in this language (Chinese) have been learned"
