@@ -24,9 +24,11 @@ from spamfilter.models.tuning import TUNING
 
 def fit(knowledge: Knowledge, known_languages: Sequence[Language] = ()) -> Fit:
     """Derive the weights, the doubts and the languages from one shelf."""
+    if not knowledge.state().totals.ready and not known_languages:
+        return Fit()
     ham, spam = first_messages(knowledge)
     languages = census(knowledge, ham, spam, known_languages)
-    if not ham or not spam:
+    if not ham or not spam:  # a user may have taught one class alone
         return Fit(languages=languages)
     excerpt = Excerpt(knowledge, [message.vector for message in ham + spam])
     if not (totals := excerpt.state.totals).ready:  # another process has just emptied a class

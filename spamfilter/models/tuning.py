@@ -66,7 +66,7 @@ class Tuning(NamedTuple):
     mixed_share: float = 0.25  # of a text, at which a rarer language counts; less would take in chance words
     pair_worth: float = 0.3  # of a listed word; a list holds half the words of a text, and a word makes two pairs
     unlisted_worth: float = 0.1  # for the main language, past the opening, since word salad holds a few of any list
-    probes: int = 12  # words whose script is looked at; each takes as long as looking up fifty
+    probes: tuple[int, int] = 4, 16  # words whose script is looked at, and again if any has one; each costs 0.2 µs
 
     # Counting them
     chance_words: int = 2  # of a language's list, which mail in another may well hold

@@ -1,7 +1,6 @@
 """Name a language by its commonest words. One that is not listed here is found and filtered too."""
 
 from functools import cache
-from string import ascii_lowercase
 
 from spamfilter._primitives.ints import Ints, unpack
 from spamfilter.counts import Language
@@ -55,10 +54,11 @@ def are_one(first: Language, second: Language) -> bool:
     return 3 * max(shared) >= TUNING.core_words
 
 
+@cache
 def neutral_words() -> Ints:
     """Return the words that say nothing of a language: small numbers, lone letters and the parts of addresses."""
     numbers = [*map(str, range(1000)), *(f"0{digit}" for digit in range(10)), "000", "0000"]
-    return _ids(" ".join([*numbers, *ascii_lowercase, "http https www com net org re fw fwd"]))
+    return _ids(" ".join([*numbers, *"abcdefghijklmnopqrstuvwxyz", "http https www com net org re fw fwd"]))
 
 
 @cache

@@ -7,7 +7,7 @@ ctypedef int[8] by_script
 
 cdef word _MASK, _CHARACTER, _BASIS, _PRIME, _UNPRIME, _UNSCRAMBLE, _FIELD_MASK, _BODY
 cdef int _HAN, _KANA, _HANGUL, _THAI, _LAO, _MYANMAR, _KHMER, _NO_SCRIPT
-cdef index _OPENING, _PROBES
+cdef index _OPENING, _GLANCE, _PROBES
 cdef double _MIXED_SHARE, _PAIR_WORTH, _UNLISTED_WORTH
 
 @cython.locals(at=index, length=index, view=words)
@@ -30,10 +30,11 @@ cdef class Teller:
     @cython.locals(place=index)
     cdef index _rarest(self, double total, index otherwise) noexcept
 
-@cython.locals(found=by_script, probes=index, probe=index, script=int, other=int)
+@cython.locals(found=by_script, probes=index, probe=index, glanced=int, script=int, other=int)
 cdef tuple _script_and_share(const word[::1] keys, index length)
 
 @cython.locals(start=word, lost=word, value=word, low=word)
 cdef word _first_of_two(word key) noexcept
 
-cdef int _script(word code) noexcept
+@cython.locals(code=word)
+cdef int _script_at(const word[::1] keys, index length, index probe, index probes) noexcept

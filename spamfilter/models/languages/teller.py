@@ -22,7 +22,8 @@ _HAN, _KANA, _HANGUL, _THAI, _LAO, _MYANMAR, _KHMER, _NO_SCRIPT = range(8)
 _MASK, _CHARACTER = 0xFFFFFFFFFFFFFFFF, 0xFFFF
 _BASIS, _PRIME, _UNPRIME, _UNSCRAMBLE = BASIS, PRIME, pow(PRIME, -1, 1 << 64), pow(SCRAMBLE, -1, 1 << 64)
 _FIELD_MASK, _BODY = FIELD_MASK, Field.BODY.value
-_OPENING, _MIXED_SHARE, _PROBES = TUNING.opening_words, TUNING.mixed_share, TUNING.probes
+_OPENING, _MIXED_SHARE = TUNING.opening_words, TUNING.mixed_share
+_GLANCE, _PROBES = TUNING.probes
 _PAIR_WORTH, _UNLISTED_WORTH = TUNING.pair_worth, TUNING.unlisted_worth
 
 
@@ -98,15 +99,21 @@ def script_of(keys: Ints) -> str:
 
 
 def _script_and_share(keys: Ints, length: int) -> tuple[int, float]:
+    """Return the commonest script among some evenly spaced words, and its share. In most mail a glance finds none."""
+    glanced = 0
+    for probe in range(min(length, _GLANCE)):
+        glanced += _script_at(keys, length, probe, min(length, _GLANCE)) != _NO_SCRIPT
+    if not glanced:
+        return _HAN, 0.0
     found, probes = [0] * 8, min(length, _PROBES)
     for probe in range(probes):
-        found[_script(_first_of_two(keys[(2 * probe + 1) * length // (2 * probes)]))] += 1
+        found[_script_at(keys, length, probe, probes)] += 1
     if 5 * found[_KANA] > found[_HAN]:  # Japanese is written in both
         found[_KANA], found[_HAN] = found[_KANA] + found[_HAN], 0
     script = _HAN
     for other in range(_NO_SCRIPT):
         script = other if found[other] > found[script] else script
-    return script, found[script] / (probes + 0.0) if probes else 0.0
+    return script, found[script] / (probes + 0.0)
 
 
 def _first_of_two(key: int) -> int:
@@ -123,7 +130,8 @@ def _first_of_two(key: int) -> int:
     return 0
 
 
-def _script(code: int) -> int:
+def _script_at(keys: Ints, length: int, probe: int, probes: int) -> int:
+    code = _first_of_two(keys[(2 * probe + 1) * length // (2 * probes)])
     if 0x3400 <= code < 0xA000:
         return _HAN
     if 0x3040 <= code < 0x3100:
