@@ -34,7 +34,7 @@ _UNDECODED_SHARE = 0.05
 @click.option(
     "--unlabelled",
     is_flag=True,
-    help="Nobody has sorted it; learn what can be guessed. Not for Chinese mail, which it sorts worse.",
+    help="Nobody has sorted it; learn what can be guessed. It makes the filtering of Chinese mail worse.",
 )
 @click.option("--corpus", type=click.Path(), metavar="FILE", help="Learn a labelled corpus: an index or a table.")
 @click.option("--attached", is_flag=True, help="Learn the messages forwarded inside each report, not the report.")

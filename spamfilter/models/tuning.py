@@ -16,11 +16,11 @@ class Tuning(NamedTuple):
     user_weight: int = 4  # with `--user`, so that one correction outweighs the site's label for the same message
 
     # The priors of the weights. Their means filter well from the first few messages.
-    field_prior: Gaussian = 0.2, 10.0
-    overall_prior: Gaussian = 0.35, 15.0
+    field_prior: Gaussian = 0.2, 10.0  # tight, so that a field which is idle in a small sample keeps its say
+    overall_prior: Gaussian = 0.35, 15.0  # without this term, every habit catches 1 to 2 points less
     rarities_prior: Gaussian = 5.0, 0.3  # loose, since the term is small but for a near copy
-    length_prior: Gaussian = 0.0, 10.0
-    intercept_prior: Gaussian = 0.0, 0.2
+    length_prior: Gaussian = 0.0, 10.0  # which class is the longer differs by mailbox
+    intercept_prior: Gaussian = 0.0, 0.2  # loose, since so does the mix of the classes
     most_by_size: float = 2.5  # log-odds while a class is empty, which keeps them far below any usual threshold
 
     # The fit. What people collect is not the mix that they receive, so a surplus of either class counts for less.
@@ -45,7 +45,7 @@ class Tuning(NamedTuple):
     caution_offset: int = 70  # with 30 ham, clear spam then reaches the default odds of 99
     caution_slope_ham: int = 3  # a handful of ham flattens high log-odds, however low the spam scores
     knee_depth: float = 1.3  # the steeper the weights, the earlier caution must begin
-    clear_spam_quantile: float = 0.6  # so about 40% of spam is held from the start
+    clear_spam_quantile: float = 0.6  # so that about 40% of spam is held from the start
     unfitted_clear_spam: float = 15.0  # about what a first fit finds
 
     # Finding languages
@@ -66,7 +66,7 @@ class Tuning(NamedTuple):
     mixed_share: float = 0.25  # of a text, at which a rarer language counts; less would take in chance words
     pair_worth: float = 0.3  # of a listed word; a list holds half the words of a text, and a word makes two pairs
     unlisted_worth: float = 0.1  # for the main language, past the opening, since word salad holds a few of any list
-    probes: tuple[int, int] = 4, 16  # words whose script is looked at, and again if any has one; each costs 0.2 µs
+    probes: tuple[int, int] = 4, 16  # words whose script is looked at, and again if any has one; scoring pays for each
 
     # Counting them
     chance_words: int = 2  # of a language's list, which mail in another may well hold
