@@ -193,15 +193,13 @@ class Engine:
 
     def explain(self, content: Content, most: int = 15) -> Explanation:
         features = self.features(content, spelled=True)
-        return explanation(
-            *self._reasons(features, most), language_notes.note(self.knowledge.state(), features.vector.ids)
-        )
+        return explanation(*self._reasons(features, most), self._language_note(features.vector, self.ledger.store.user))
 
     def explain_row(self, row: "Row", most: int) -> Explanation:
         """Return the reasons as they were at the time, and what has by now been learned in the message's language."""
-        detail, scored_by = self.history.detail(row), self.for_user(row.user if row.own_learning else SITE)
-        reasons = detail.reasons._replace(clues=detail.reasons.clues[:most])
-        return explanation(row.score, reasons, language_notes.note(scored_by.knowledge.state(), detail.vector.ids))
+        detail = self.history.detail(row)
+        note = self._language_note(detail.vector, row.user if row.own_learning else SITE)
+        return explanation(row.score, detail.reasons._replace(clues=detail.reasons.clues[:most]), note)
 
     def entry(self, source: Content | Reading, label: Label, basis: Basis = BULK) -> Entry:
         """Make a message's ledger entry, for `Learning.teach`."""
@@ -235,6 +233,11 @@ class Engine:
         from spamfilter.learning.upkeep import Upkeep
 
         return Upkeep(self.ledger)
+
+    def _language_note(self, vector: Vector, user: str) -> str:
+        if not isinstance(self.model, Fieldwise):  # the others know no languages
+            return ""
+        return language_notes.note(self.for_user(user).knowledge.state(), vector.ids)
 
     def _digest_of(self, message: Message, content: Content) -> str:
         return self.digest(content) if message.was_wrapped else message.identity()

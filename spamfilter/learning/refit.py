@@ -1,12 +1,13 @@
-"""Bring what is derived from the labelled messages up to date: guesses at unlabelled mail, then the weights."""
+"""Bring what is derived from the labelled messages up to date: guesses at unlabelled mail, then the fit."""
 
+from contextlib import suppress
 from itertools import islice
 
 from spamfilter.counts import UNLABELLED, Fit, State
 from spamfilter.models.languages.names import are_one
 from spamfilter.models.scorer import is_outdated
 from spamfilter.models.tuning import TUNING
-from spamfilter.store.base import SITE
+from spamfilter.store.base import SITE, DamageError
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.transaction import Transaction, transact
 
@@ -23,8 +24,13 @@ def refit(ledger: Ledger) -> None:
         refit(site)
     fit = _fit_again(ledger, site, before)
     if not ledger.store.user and _has_more_languages(fit, before.fit):
-        # A user may have ham in such a language, and has yet to count it.
-        for shelf in (Ledger(site.store.for_user(user)) for user in site.store.users() if user != SITE):
+        _refit_users(site, fit)
+
+
+def _refit_users(site: Ledger, fit: Fit) -> None:
+    """Have each user's ham counted in the site's new languages. A damaged shelf is left to `check`."""
+    for shelf in (Ledger(site.store.for_user(user)) for user in site.store.users() if user != SITE):
+        with suppress(DamageError):
             if (state := shelf.state()).totals.ham and _has_more_languages(fit, state.fit):
                 _fit_again(shelf, site, state)
 

@@ -3,6 +3,7 @@
 1. A census finds the languages, and counts the mail in each.
 2. A logistic regression that believes every label finds weights that rank well.
 3. If some labels are then more likely wrong than right, it runs again without them.
+4. The weights are steepened, and the clear spam of each language is noted for the caution.
 """
 
 from collections import defaultdict
@@ -53,25 +54,17 @@ def fit(knowledge: Knowledge, known_languages: Sequence[Language] = ()) -> Fit:
     believed = [weight * (not doubt) for weight, doubt in zip(labels.weights, doubted, strict=True)]
     if any(doubted):
         weights = _regress(rows, labels.is_spam, believed)
+    weights = _steepened(weights, rows, labels._replace(weights=believed), totals.ham)
 
-    steep = 1 + TUNING.steepening * totals.ham / (totals.ham + TUNING.steepening_ham)
-    line = Posterior([(score, 1.0) for score in _scores(rows, weights)], believed, [steep, 0.0], TUNING.line_precisions)
-    slope, shift = line.mode(labels.is_spam)
-    weights = [slope * weight for weight in weights]
-    weights[-1] += shift
-    spam_scores = _scores(rows[len(ham) :], weights)
-    places = [scorer.places(message.vector.ids)[0] for message in spam]
+    spam_scores, by_language = _scores(rows[len(ham) :], weights), defaultdict[int, list[float]](list)
+    for message, score in zip(spam, spam_scores, strict=True):
+        by_language[scorer.places(message.vector.ids)[0]].append(score)
     named = dict(zip([*PRIORS, "prior"], weights, strict=True))
     return Fit(
         named | {"clear_spam": _clear(spam_scores), "knee_depth": TUNING.knee_depth},
         tuple(message.digest for message in doubted_ham),
         tuple(message.digest for message in doubted_spam),
-        tuple(
-            language._replace(
-                clear_spam=_clear([z for z, its in zip(spam_scores, places, strict=True) if its == place])
-            )
-            for place, language in enumerate(languages)
-        ),
+        tuple(each._replace(clear_spam=_clear(by_language[place])) for place, each in enumerate(languages)),
     )
 
 
@@ -93,6 +86,14 @@ def fit_for_user(site: Knowledge, user: Knowledge) -> Fit:
         return _clear(next((scores[at] for at, each in enumerate(state.fit.languages) if are_one(each, language)), []))
 
     return own._replace(languages=tuple(each._replace(clear_spam=clear_spam(each)) for each in own.languages))
+
+
+def _steepened(weights: list[float], rows: Rows, labels: Labels, ham: int) -> list[float]:
+    """Scale and shift the weights, which their priors keep too flat. The last is the intercept."""
+    means = 1 + TUNING.steepening * ham / (ham + TUNING.steepening_ham), 0.0
+    line = Posterior([(score, 1.0) for score in _scores(rows, weights)], labels.weights, means, TUNING.line_precisions)
+    slope, shift = line.mode(labels.is_spam)
+    return [*(slope * weight for weight in weights[:-1]), slope * weights[-1] + shift]
 
 
 def _clear(spam_scores: Sequence[float]) -> float:

@@ -78,14 +78,13 @@ def overview() -> str:
     history, cost_ratio = engine().history, site().settings.cost_ratio
     judged = list(history.with_lessons(history.search(Query(user=chosen_user() or None, since=now() - _WEEKS * WEEK))))
     weeks, recent = count_weeks(judged, _WEEKS)[0], now() - _RECENT_DAYS * DAY
+    own = engine().for_user(chosen_user())
     return render_template(
         "overview.html",
         weeks=weeks,
         sentences=in_words(weeks),
-        status=engine().for_user(chosen_user()).status(),
-        languages=list(
-            map(language_notes.in_words, language_notes.listed(engine().for_user(chosen_user()).knowledge.state()))
-        ),
+        status=own.status(),
+        languages=list(map(language_notes.in_words, language_notes.listed(own.knowledge.state()))),
         findings=list(
             islice(examine_store(engine()), 1) if site().is_demo else examine(engine(), _QUIET_DAYS, thorough=False)
         ),

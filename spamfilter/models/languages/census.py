@@ -1,5 +1,6 @@
 """Count the ham and the spam of each language in a store."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
@@ -36,7 +37,7 @@ def census(
         totals = knowledge.state().totals
         return tuple(Language(each.name, each.words, totals.ham, totals.spam, not totals.ham) for each in languages)
 
-    teller = Teller(languages, least=TUNING.sample)  # no language is known to be the rarer yet
+    teller = Teller(languages, least=math.inf)  # no language is known to be the rarer yet
     in_ham, in_spam = (Counter(teller.tell(message.vector.ids)[0] for message in sample) for sample in (ham, spam))
     order = sorted(range(len(languages)), key=lambda place: (in_ham[place], in_spam[place]))
     languages = [languages[place] for place in order]

@@ -51,7 +51,7 @@ def are_one(first: Language, second: Language) -> bool:
         return first.name == second.name
     ours, theirs = unpack(first.words), unpack(second.words)
     shared = (len(set(one[: TUNING.core_words]) & set(other)) for one, other in ((ours, theirs), (theirs, ours)))
-    return 3 * max(shared) >= TUNING.core_words
+    return first[:2] == second[:2] or 3 * max(shared) >= TUNING.core_words
 
 
 @cache

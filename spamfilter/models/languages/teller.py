@@ -40,7 +40,7 @@ def words_of(ids: Ints) -> Ints:
 class Teller:
     """It belongs to one thread."""
 
-    def __init__(self, languages: Sequence[Language], least: int = 0) -> None:
+    def __init__(self, languages: Sequence[Language], least: float = 0) -> None:
         """Give the rarer languages first. One has its share of a text only with more than `least` listed words."""
         self._least, self._size, self._places = least, len(languages), Table()
         self._amounts = array("d", [0.0]) * (self._size + 1)  # of each language in a text, then of unlisted words

@@ -146,6 +146,12 @@ def test_a_users_rescue_counts_once_the_site_has_the_language(tmp_path):
     assert languages(tmp_path / "db", "ann")["Russian"] == (1, 60, False)
 
 
+def test_a_users_damaged_shelf_does_not_stop_the_site_from_gaining_a_language(tmp_path):
+    site = taught(*mailbox("Russian", 0, 0), tmp_path / "db")
+    put(Engine(Settings(db=str(tmp_path / "db")), "ann").ledger.store, {records.STATE: b"{"})
+    assert site.learn(letters("Russian", "spam", 60), "spam").new == 60
+
+
 def test_a_rescue_with_a_long_english_footer_counts_for_its_own_language(tmp_path):
     spamfilter = taught(*mailbox("Russian", ham=0), tmp_path / "db")
     spamfilter.learn(letter(f"{text('Russian', 'ham', 0, 15)}\n{text('English', 'ham', 999, 200)}"), "ham")
@@ -202,6 +208,7 @@ def test_the_commands_say_it_in_plain_words(tmp_path):
     assert thin in said("explain", stdin=written("Chinese", "spam", 999))
     assert "No real mail in this language (Russian)" in said("explain", stdin=written("Russian", "ham", 0))
     assert "language" not in said("explain", stdin=written("English", "spam", 999))
+    assert "language" not in said("explain", "--model", "poisson", stdin=written("Chinese", "spam", 999))
     said("filter", stdin=b"Message-ID: <a@example.org>\n" + written("Chinese", "spam", 999))
     assert thin in said("explain", "--id", "a@example.org")
 
