@@ -87,8 +87,8 @@ class Scorer:
         shares = dict(zip(TERMS, map(mul, evidence, self._by_term), strict=True), prior=weights["prior"])
         ham, clear_spam = totals.ham, weights["clear_spam"]
         if language:
-            credited = min(TUNING.credit_per_ham * language.ham, TUNING.most_credit)
-            ham, clear_spam = min(ham, max(language.ham, credited)), language.clear_spam or clear_spam
+            credit = min(TUNING.credit_per_ham * language.ham, TUNING.most_credit)
+            ham, clear_spam = min(ham, language.ham + credit), language.clear_spam or clear_spam
         depth = weights.get("knee_depth", UNFITTED["knee_depth"])
         shares["caution"] = caution(sum(shares.values()), ham, clear_spam, depth)
         return shares

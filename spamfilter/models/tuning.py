@@ -77,7 +77,7 @@ class Tuning(NamedTuple):
 
     # Scoring by them
     least_spam: int = 15  # a language is taken to have this much, or its ham's words would count for almost nothing
-    most_credit: int = 110  # in the caution a language may count as this much ham, as all mail teaches the weights
+    most_credit: int = 80  # ham added to a language's own in the caution, since all mail has taught the weights
     credit_per_ham: int = 10  # but its first few ham say too little of the rest to earn that
 
     # Unlabelled mail

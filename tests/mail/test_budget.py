@@ -20,6 +20,7 @@ def read(raw, steps=MAX_STEPS):
     return Features(Message(raw, budget=budget), spelled=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", PATTERNS)
 def test_no_kind_of_mail_holds_more_memory_than_it_has_paid_for(kind):
     """The budget is cut to a quarter, so that a small mail can use it up."""

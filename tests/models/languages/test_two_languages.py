@@ -16,6 +16,8 @@ from tests.bilingual import letter, letters, mailbox, text, written
 from tests.store.helpers import put
 from tests.support import run, write_mbox
 
+pytestmark = pytest.mark.slow
+
 SECOND = ["Chinese", "Russian", "Nameless"]
 
 
@@ -189,7 +191,6 @@ def test_altered_languages_are_found_and_repaired(tmp_path):
     assert list(languages(tmp_path / "db")) == ["Russian", "English"]
 
 
-@pytest.mark.slow
 def test_the_commands_say_it_in_plain_words(tmp_path):
     ham, spam = mailbox("Chinese")
     spam += letters("Russian", "spam", 15)
