@@ -10,7 +10,7 @@ from benchmarks.corpora import write_classes, write_mbox
 from spamfilter.evaluation import bogofilter
 from spamfilter.evaluation.examples import Labelled
 from spamfilter.evaluation.replay import Trial
-from spamfilter.models.decision import Verdict
+from spamfilter.models.costs import Verdict
 
 _BY_LETTER: dict[bytes, Verdict] = {b"S": "spam", b"H": "ham", b"U": "unsure"}
 _REGISTER = {"ham": "-n", "spam": "-s"}

@@ -17,7 +17,7 @@ from spamfilter.counts import BULK, SPAM, Basis, Label
 from spamfilter.engine import Engine
 from spamfilter.evaluation.examples import Labelled
 from spamfilter.evaluation.habits import LEFT_IN_INBOX, Habit
-from spamfilter.models.decision import Verdict
+from spamfilter.models.costs import Verdict
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
 

@@ -11,11 +11,11 @@ from spamfilter.counts import HAM, SPAM, UNLABELLED
 from spamfilter.engine import Engine
 from spamfilter.evaluation.examples import Example
 from spamfilter.evaluation.metrics import log_loss, roc_error
-from spamfilter.evaluation.replay import Pupil, Trial
+from spamfilter.evaluation.replay import ReplayFilter, Trial
 from spamfilter.learning.lessons import apply_lessons
 from spamfilter.learning.refit import refit
 from spamfilter.models.base import Assessment
-from spamfilter.models.decision import Verdict
+from spamfilter.models.costs import Verdict
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
 from spamfilter.store.records import Entry
@@ -46,28 +46,28 @@ def thinly_trained(examples: Sequence[Example], sizes: Sizes, seed: int, with_un
 def bounded(examples: Sequence[Example], keep: int) -> Trial:
     """Replay online, retiring the oldest of a class beyond `keep`.
 
-    A full store stops growing, and growth is what makes a pupil refit. So refit after every `keep` retired, too.
+    A full store stops growing, and growth is what makes a replayed refit. So refit after every `keep` retired, too.
     """
-    pupil, assessments, retired = Pupil(Settings()), [], 0
+    replayed, assessments, retired = ReplayFilter(Settings()), [], 0
     kept: dict[str, deque[str]] = {HAM: deque(), SPAM: deque()}
     for example in examples:
-        assessments.append(pupil.engine.model.assess(example.vector))
-        if old := pupil.engine.ledger.labels([example.digest]).get(example.digest):
+        assessments.append(replayed.engine.model.assess(example.vector))
+        if old := replayed.engine.ledger.labels([example.digest]).get(example.digest):
             if old.label == example.label:
                 continue
             kept[old.label].remove(example.digest)
-        pupil.learn(example.entry)
+        replayed.learn(example.entry)
         kept[example.label].append(example.digest)
         if len(kept[example.label]) > keep:
-            _retire(pupil, kept[example.label].popleft())
+            _retire(replayed, kept[example.label].popleft())
             retired += 1
             if retired % keep == 0:
-                refit(pupil.engine.ledger)
-    return _trial(pupil.engine, examples, assessments)._replace(learned=pupil.learned)
+                refit(replayed.engine.ledger)
+    return _trial(replayed.engine, examples, assessments)._replace(learned=replayed.learned)
 
 
-def _retire(pupil: Pupil, digest: str) -> None:
-    transact(pupil.engine.ledger, lambda transaction: apply_lessons(transaction, [(digest, None)]))
+def _retire(replayed: ReplayFilter, digest: str) -> None:
+    transact(replayed.engine.ledger, lambda transaction: apply_lessons(transaction, [(digest, None)]))
 
 
 def _trial(engine: Engine, examples: Sequence[Example], assessments: Sequence[Assessment]) -> Trial:

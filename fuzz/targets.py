@@ -157,7 +157,7 @@ def counts(data: bytes) -> None:
     assert list(ids) == sorted(set(ids))
     with suppress(ValueError):  # a count below zero
         tally.settle(ids, sums, ids, Totals(), junk)
-    for numbers, some_ids, some_sums in packing.lots(ids, sums, depth := len(data) % 9, 3):
+    for numbers, some_ids, some_sums in packing.batches(ids, sums, depth := len(data) % 9, 3):
         assert list(packing.to_blocks(packing.overlay(array("Q"), some_ids, some_sums), depth)) == numbers
         packing.to_blocks(packing.overlay(from_blocks([junk]), some_ids, some_sums), depth)
 

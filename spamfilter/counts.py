@@ -29,7 +29,7 @@ HOLDERS = 0b00_0000  # the labelled messages that hold the feature
 REPEATS = 0b01_0000  # its occurrences in them after the first
 GUESSED = 0b10_0000  # shares of the unlabelled messages that hold it
 TRUSTED = 0b11_0000  # HOLDERS without the doubted spam; worked out on reading, and never stored
-PLANE_MASK = 0b11_0000
+KIND_MASK = 0b11_0000
 
 ONE_SPAM_LESS = (1 << 64) - (1 << 32)  # counts wrap, so adding this takes one spam off
 SHARES = 255  # an unlabelled message is split between the classes in whole shares, so that removing it is exact
@@ -107,16 +107,16 @@ class State(NamedTuple):
     clock: int = 0  # the last time given out, in microseconds; it only rises
     read_by: Mapping[int, int] = {}  # how many messages each revision of the reader gave their vectors
     fit_damaged: bool = False  # the stored weights failed their checks, and were left out of `fit`
-    upgraded: bool = True  # false in a shelf of format 1 that has not been written to since
+    upgraded: bool = True  # false in a namespace of format 1 that has not been written to since
 
 
-class Knowledge(Protocol):
+class CountSource(Protocol):
     """What a model may ask of whatever has been learned."""
 
     def state(self) -> State: ...
 
-    def look(self, ids: Ints, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
-        """Return the state and each plane's counts for the ids, all from one moment."""
+    def counts(self, ids: Ints, kinds: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
+        """Return the state and each kind of count for the ids, all from one moment."""
 
     def histogram(self) -> tuple[State, dict[int, int]]:
         """Map each number of holders to how many features have it: a count, with a half for each class."""

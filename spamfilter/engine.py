@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from spamfilter import language_notes
 from spamfilter._primitives.ints import Ints
-from spamfilter.counts import BULK, ENOUGH, Basis, Knowledge, Label, Totals, halves
+from spamfilter.counts import BULK, ENOUGH, Basis, CountSource, Label, Totals, halves
 from spamfilter.errors import SettingsError, StoreError, describe
 from spamfilter.features.extract import Features, extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, READER, Vector
@@ -17,13 +17,12 @@ from spamfilter.mail.message import Message
 from spamfilter.mail.wrapper import unwrapped
 from spamfilter.models import DEFAULT_MODEL, make_model
 from spamfilter.models.base import Assessment
-from spamfilter.models.decision import Verdict, decide, probability
+from spamfilter.models.costs import Verdict, decide, probability
 from spamfilter.models.fieldwise import Fieldwise
 from spamfilter.models.layered import Layered
 from spamfilter.models.scorer import ham_needed
-from spamfilter.policy.decision import Standing, overrule
-from spamfilter.policy.lookup import standings
 from spamfilter.policy.origin import contact_of
+from spamfilter.policy.standing import Standing, overrule, standings
 from spamfilter.reasons import Reasons, explanation
 from spamfilter.results import Explanation, Score, Status
 from spamfilter.settings import Settings
@@ -34,7 +33,7 @@ from spamfilter.store.records import RECOGNISABLE, Entry
 
 if TYPE_CHECKING:
     from spamfilter.history.history import History
-    from spamfilter.history.rows import Record, Row
+    from spamfilter.history.rows import Judgement, Row
     from spamfilter.learning.run import Learning
     from spamfilter.learning.upkeep import Upkeep
 
@@ -58,9 +57,9 @@ class Engine:
         self.settings = settings
         self.site = site or open_store(settings.db)
         self.location = self.site.location
-        self.ledger = Ledger(self.site.for_user(user))  # the shelf that learning goes to
-        self.knowledge: Knowledge = Layered(Ledger(self.site), self.ledger) if user else self.ledger
-        self.model = make_model(settings.model, self.knowledge, settings.alpha)
+        self.ledger = Ledger(self.site.for_user(user))  # the namespace that learning goes to
+        self.count_source: CountSource = Layered(Ledger(self.site), self.ledger) if user else self.ledger
+        self.model = make_model(settings.model, self.count_source, settings.alpha)
 
     def for_user(self, user: str) -> "Engine":
         """Return an engine for one user's learning on top of the site's. It shares this one's connection."""
@@ -100,7 +99,7 @@ class Engine:
 
     def judge(
         self, raw: bytes, route: str, users: Sequence[str] = (), budget: Budget | None = None
-    ) -> "tuple[Score, list[Record]]":
+    ) -> "tuple[Score, list[Judgement]]":
         """Score mail that is being delivered. Also return a record for each user, if a history is kept.
 
         The users' rules and correspondents apply, whether or not the engine has their learning.
@@ -117,7 +116,7 @@ class Engine:
         row, detail = record_of(features, name, message.alias(), contact, score, reasons, route)
         return score, [(row._replace(user=user, own_learning=bool(own_user)), detail) for user in users or [own_user]]
 
-    def record(self, records: "Sequence[Record]", warn: Callable[[str], object]) -> None:
+    def record(self, records: "Sequence[Judgement]", warn: Callable[[str], object]) -> None:
         """Put verdicts in the history, with hardly any wait. A failure only warns."""
         if not records:
             return
@@ -131,10 +130,10 @@ class Engine:
 
     def known(self) -> Totals:
         """Return the totals that scoring rests on: with a user, the site's too."""
-        return self.knowledge.state().totals
+        return self.count_source.state().totals
 
     def labels(self, digests: Sequence[str]) -> dict[str, Entry]:
-        """Return the entries, without vectors, of those messages that this shelf has learned."""
+        """Return the entries, without vectors, of those messages that this namespace has learned."""
         return self.ledger.labels(digests)
 
     def digest(self, content: Content) -> str:
@@ -213,7 +212,7 @@ class Engine:
         from spamfilter.learning.run import Learning
         from spamfilter.learning.twins import merge_twins
 
-        judge = Fieldwise(self.knowledge)
+        judge = Fieldwise(self.count_source)
 
         def calls_spam(vector: Vector) -> bool:
             return self.verdict(judge.assess(vector)) == "spam"
@@ -237,7 +236,7 @@ class Engine:
     def _language_note(self, vector: Vector, user: str) -> str:
         if not isinstance(self.model, Fieldwise):  # the others know no languages
             return ""
-        return language_notes.note(self.for_user(user).knowledge.state(), vector.ids)
+        return language_notes.note(self.for_user(user).count_source.state(), vector.ids)
 
     def _digest_of(self, message: Message, content: Content) -> str:
         return self.digest(content) if message.was_wrapped else message.identity()
@@ -246,7 +245,7 @@ class Engine:
         """The default model names the strongest tokens, whichever model scores."""
         ids, weigher = (
             features.vector.ids,
-            self.model if isinstance(self.model, Fieldwise) else Fieldwise(self.knowledge),
+            self.model if isinstance(self.model, Fieldwise) else Fieldwise(self.count_source),
         )
         with self.site.reading():
             assessment, holders, ratios = weigher.explain(features.vector, most)
@@ -265,10 +264,10 @@ class Engine:
     def _scores(self, batch: list[Features], assessments: list[Assessment], user: str | None = None) -> list[Score]:
         """Every verdict passes through here, and so through the policy."""
         user = self.ledger.store.user if user is None else user
-        shelves = [Ledger(self.site.for_user(name)) for name in dict.fromkeys([user, SITE])]
+        namespaces = [Ledger(self.site.for_user(name)) for name in dict.fromkeys([user, SITE])]
         verdicts = list(map(self.verdict, assessments))
         judged = [(each, said == "spam") for each, said in zip(batch, verdicts, strict=True)]
-        known = standings(shelves, judged, self.settings.authserv_ids)
+        known = standings(namespaces, judged, self.settings.authserv_ids)
         return list(map(_score, batch, assessments, verdicts, known))
 
 

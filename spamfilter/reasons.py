@@ -37,7 +37,7 @@ _TOPICS = {
     "signs": "signs of trust or trickery",
     "rarities": "likeness",
 }
-_TIES = {
+_RELATIONSHIPS = {
     "correspondent": "you have written to the sender",
     "reply": "it answers mail that you sent",
     "rescued": "you have rescued mail from the sender",
@@ -59,8 +59,8 @@ def explanation(score: Score, reasons: Reasons, note: str = "") -> Explanation:
 
 def _summary(score: Score, shares: Mapping[str, float], sender: tuple[int, int]) -> str:
     verdict = score.verdict.capitalize()
-    if score.rule in _TIES:
-        return f"{verdict}: it looks like spam{_mostly(shares, 1)}, but {_TIES[score.rule]}."
+    if score.rule in _RELATIONSHIPS:
+        return f"{verdict}: it looks like spam{_mostly(shares, 1)}, but {_RELATIONSHIPS[score.rule]}."
     if score.rule:
         leaning = "spam" if score.log_odds > 0 else "ham"
         return f'{verdict}, by the rule "{score.rule}"; by itself it looks more like {leaning}.'

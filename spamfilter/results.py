@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from spamfilter.models.decision import Verdict
+from spamfilter.models.costs import Verdict
 
 
 @dataclass(kw_only=True)

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from spamfilter import Filter
-from tests.redis_servers import RedisServer, redis_cluster
-from tests.support import ROOT, mails
+from tests.helpers.redis import RedisServer, redis_cluster
+from tests.helpers.support import ROOT, mails
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.folders.fixtures"]
+pytest_plugins = ["tests.helpers.accounts"]
 
 CORPORA = ROOT.parent / "shared" / "corpora"
 

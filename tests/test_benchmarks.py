@@ -16,8 +16,8 @@ from spamfilter.evaluation.examples import Labelled, prepare
 from spamfilter.evaluation.replay import Trial, replay
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import FIELD_MASK, Field
-from tests.bilingual import written
-from tests.support import ROOT, mail
+from tests.helpers.bilingual import written
+from tests.helpers.support import ROOT, mail
 
 pytestmark = pytest.mark.slow
 

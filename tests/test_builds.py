@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import spamfilter
-from tests.support import ROOT, json_lines, run
+from tests.helpers.support import ROOT, json_lines, run
 
 pytestmark = pytest.mark.slow
 

@@ -9,7 +9,7 @@ import pytest
 
 import spamfilter
 from spamfilter import Filter
-from tests.support import ROOT, mail, mails
+from tests.helpers.support import ROOT, mail, mails
 
 
 def test_learning_scoring_and_taking_back(trained):

@@ -7,18 +7,18 @@ from pathlib import Path
 import pytest
 
 from spamfilter import Filter, read_mail
+from spamfilter.accounts.holding import held_lessons
+from spamfilter.accounts.saved import saved_accounts
+from spamfilter.accounts.state import SyncState
 from spamfilter.engine import Engine
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
-from spamfilter.folders.holding import held_lessons
-from spamfilter.folders.memory import Memory
-from spamfilter.folders.saved import saved_accounts
 from spamfilter.settings import load_settings
 from spamfilter.store import records
 from spamfilter.store.transaction import put_notes
-from tests.redis_servers import RedisServer
-from tests.store.helpers import engine_on, put
-from tests.support import json_lines, mail, run, sent_by
+from tests.helpers.redis import RedisServer
+from tests.helpers.stores import engine_on, put
+from tests.helpers.support import json_lines, mail, run, sent_by
 
 pytestmark = pytest.mark.slow
 
@@ -132,6 +132,6 @@ def test_a_fit_with_languages_opens_and_scores_as_it_did():
 def test_the_notes_of_a_renamed_folder_and_of_held_lessons_open(db):
     engine, notes = Engine(load_settings()), json.loads((TESTS / "fixtures/sync-notes-1.json").read_text())
     put_notes(engine.ledger, {name: note.encode() for name, note in notes.items()})
-    memory = Memory(engine.ledger, "/home/ann/Mail")
-    assert (len(memory.traces), memory.identities.former_names) == (7, [".Junk"])
+    state = SyncState(engine.ledger, "/home/ann/Mail")
+    assert (len(state.messages), state.identities.former_names) == (7, [".Junk"])
     assert [(held.account, held.ham, held.spam) for held in held_lessons(engine)] == [("/home/ann/Mail", 5, 0)]

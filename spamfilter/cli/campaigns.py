@@ -13,11 +13,11 @@ from spamfilter.settings import load_settings
 _TOKENS = 6
 _SHOWN = 200  # characters of sender and subject
 
-Row = dict[str, Any]
+Fields = dict[str, Any]
 
 
 class Junk(NamedTuple):
-    row: Row
+    row: Fields
     reread: Callable[[], bytes | str]
 
 
@@ -72,7 +72,7 @@ def _spell(ids: list[int], raw: bytes | str, charset: str) -> list[str]:
     return [word for word in words if len(word) > 3 or not word.isascii()][:_TOKENS]
 
 
-def _lines(total: int, campaigns: list[Row], misfits: list[Row]) -> Iterator[str]:
+def _lines(total: int, campaigns: list[Fields], misfits: list[Fields]) -> Iterator[str]:
     if not campaigns:
         yield f"{plural(total, 'message')} and no campaign: none is a near copy of another."
         yield "Real mail could be any of them.\n"
@@ -88,7 +88,7 @@ def _lines(total: int, campaigns: list[Row], misfits: list[Row]) -> Iterator[str
         yield from _message_table(misfits)
 
 
-def _message_table(rows: list[Row]) -> Iterator[str]:
+def _message_table(rows: list[Fields]) -> Iterator[str]:
     yield _line("#", "subject", "from")
     yield from (_line(row["index"], row["subject"], row["from"]) for row in rows)
 

@@ -77,7 +77,7 @@ def texts() -> Texts:
 
 
 def _read_remote(url: str) -> Iterator[list[bytes]]:
-    from spamfilter.folders.saved import read_folder
+    from spamfilter.accounts.saved import read_folder
 
     return read_folder(url, warn, **{name: _OF_SOURCES.get(name) for name in ("password_command", "oauth2", "ca_file")})
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from spamfilter.care.doctor import LEVELS, Finding, examine
 from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
 from spamfilter.display import printable
 from spamfilter.errors import SpamfilterError
+from spamfilter.setup.doctor import LEVELS, Finding, examine
 
 
 @click.command()

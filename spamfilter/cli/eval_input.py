@@ -6,12 +6,12 @@ from functools import partial
 from itertools import chain, groupby, islice
 from typing import TypeVar
 
+from spamfilter.accounts.roles import reader_options
 from spamfilter.cli import common
 from spamfilter.cli.parallel import ordered_map
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.display import plural
 from spamfilter.evaluation.examples import Example, Unread, by_arrival, by_digest, prepare
-from spamfilter.folders.roles import reader_options
 from spamfilter.mail.stash import Stash
 from spamfilter.settings import Settings
 

@@ -43,7 +43,7 @@ def command(limit: int | None, digest: bool, to: str | None, clear: bool, output
       spamfilter history invoice --from example.org
       spamfilter history --digest --to me@example.org | sendmail -t
     """
-    from spamfilter.history.history import DAY, Query
+    from spamfilter.history.history import MICROS_PER_DAY, Query
     from spamfilter.history.rows import now
 
     engine = common.open_engine(db=flags.pop("db"))
@@ -56,7 +56,7 @@ def command(limit: int | None, digest: bool, to: str | None, clear: bool, output
         return
     history = open_history(engine)
     if digest:
-        rows = history.search(query._replace(since=query.since or now() - DAY))
+        rows = history.search(query._replace(since=query.since or now() - MICROS_PER_DAY))
         _write_digest([row for row, lesson in history.with_lessons(rows) if not lesson], to, query.user)
     elif output_format == "jsonl":
         for row, lesson in history.with_lessons(islice(history.search(query), limit)):

@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
+from spamfilter.accounts.roles import reader_options
 from spamfilter.cli import common
 from spamfilter.cli.history import find, id_option
 from spamfilter.counts import FEW, HAM, LABELS, SPAM, Label
 from spamfilter.display import plural
 from spamfilter.engine import Engine, Reading
 from spamfilter.errors import SourceError
-from spamfilter.folders.roles import reader_options
 from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import Mail
 from spamfilter.results import Outcome, Score, Status

@@ -57,7 +57,7 @@ def command(sources: tuple[str, ...], **flags: Any) -> None:
 
 
 def _messages(sources: tuple[str, ...]) -> Iterator[bytes | str]:
-    from spamfilter.folders.saved import read_inbox, saved_accounts
+    from spamfilter.accounts.saved import read_inbox, saved_accounts
 
     if not sources and sys.stdin is not None and sys.stdin.isatty() and (accounts := saved_accounts()):
         with common.progress("scoring") as advance:

@@ -9,9 +9,8 @@ from spamfilter.cli.rows import json_line
 from spamfilter.display import plural, printable
 from spamfilter.engine import Engine
 from spamfilter.errors import SourceError, SpamfilterError, StoreError
-from spamfilter.policy.decision import ALLOW, BLOCK
 from spamfilter.policy.lists import read_rules
-from spamfilter.policy.patterns import parse_pattern
+from spamfilter.policy.patterns import ALLOW, BLOCK, parse_pattern
 
 _LONGEST_LIST = 16 << 20  # bytes
 _options = common.together(common.db_option, click.option("--user", help="For this user's mail alone."))

@@ -57,11 +57,11 @@ def command(
     """
     import logging
 
-    from spamfilter.server.listeners import parse_address
     from spamfilter.server.milter import MilterSession
     from spamfilter.server.spamd import SpamdSession
     from spamfilter.server.supervisor import Plan, Supervisor
     from spamfilter.server.worker import Limits, Protocol
+    from spamfilter.sockets import parse_address
 
     wanted: list[tuple[Protocol, tuple[str, ...]]] = [(SpamdSession, spamd), (MilterSession, milter)]
     addresses = [(protocol, parse_address(text)) for protocol, texts in wanted for text in texts]

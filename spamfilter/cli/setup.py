@@ -8,22 +8,22 @@ from typing import Any
 
 import click
 
-from spamfilter.care.service import own_service
+from spamfilter.accounts import login
+from spamfilter.accounts.account import Account
+from spamfilter.accounts.job import Job, Report
+from spamfilter.accounts.roles import Role
+from spamfilter.accounts.saved import AccountSettings, saved_accounts, saved_name, settings_for
+from spamfilter.accounts.state import load_identities
+from spamfilter.accounts.survey import check_folders, survey
+from spamfilter.accounts.sync import sync
 from spamfilter.cli import common
 from spamfilter.cli.sync import account_options, show_roles
 from spamfilter.display import plural, printable
 from spamfilter.engine import Engine
 from spamfilter.errors import SettingsError, SourceError, SpamfilterError
-from spamfilter.folders import login
-from spamfilter.folders.account import Account
-from spamfilter.folders.job import Job, Report
-from spamfilter.folders.memory import load_identities
-from spamfilter.folders.roles import Role
-from spamfilter.folders.saved import AccountSettings, saved_accounts, saved_name, settings_for
-from spamfilter.folders.survey import check_folders, survey
-from spamfilter.folders.sync import sync
 from spamfilter.samples import warn_of_samples
 from spamfilter.settings import config_path, configured_store
+from spamfilter.setup.autostart import own_autostart
 from spamfilter.store import IN_MEMORY, is_url
 
 _KINDS = "Your mail may be on an IMAP server (give your address), in a Maildir (give its path), or in notmuch."
@@ -88,8 +88,8 @@ def command(location: str | None, name: str | None, yes: bool, undo: bool, db: s
 
 
 def _set_up(engine: Engine, location: str | None, name: str | None, ask: _Questions, flags: dict[str, Any]) -> None:
-    from spamfilter.care.config_file import save_account
-    from spamfilter.care.outlook import outlook
+    from spamfilter.setup.config_file import save_account
+    from spamfilter.setup.forecast import forecast
 
     given = {key: flags[key] for key in AccountSettings._fields if key in flags}
     settings = _absolute(settings_for(location or _ask_for_account(ask)).updated(**given))
@@ -98,14 +98,14 @@ def _set_up(engine: Engine, location: str | None, name: str | None, ask: _Questi
     with closing(settings.open(common.warn, password)) as account:
         settings = _with_folders(engine, settings, account, ask, flags["make_junk"])
         settings = settings._replace(move=ask.confirm("File new spam into Junk?", "--move or --no-move", flags["move"]))
-        question = f"Install a {own_service().kind}, so that it keeps running?"
+        question = f"Install a {own_autostart().kind}, so that it keeps running?"
         wants_service = ask.confirm(question, "--service or --no-service", flags["service"])
         if password:
             login.keep_password(account.location, password)
         report = None if settings.setup_run else _learn(engine, account, settings)
         settings = settings.updated(setup_run=report and report.run)
     save_account(name, settings, db)
-    _say(outlook(engine))
+    _say(forecast(engine))
     warn_of_samples(engine, common.warn, is_for_real_mail=True)
     _say(f"Saved as {name} in {config_path()}. `spamfilter setup --undo {name}` takes all this back.")
     if wants_service:
@@ -208,7 +208,7 @@ def _learn(engine: Engine, account: Account, settings: AccountSettings) -> Repor
 
 
 def _install() -> None:
-    service = own_service()
+    service = own_autostart()
     if failure := service.install():
         common.warn(f"wrote {service.path}, but could not start it ({failure}); run `{service.how_to_start}`")
         return
@@ -218,13 +218,13 @@ def _install() -> None:
 
 
 def _undo(engine: Engine, which: str | None, keep_learning: bool) -> None:
-    from spamfilter.care.config_file import drop_account
+    from spamfilter.setup.config_file import drop_account
 
     saved = saved_accounts()
     name = (which if which in saved else saved_name(which)) if which else min(saved) if len(saved) == 1 else None
     if name is None:
         raise SpamfilterError(f"name one of the saved accounts: {', '.join(saved)}" if saved else "no account is saved")
-    settings, service = saved[name], own_service()
+    settings, service = saved[name], own_autostart()
     drop_account(name)
     _say(f"Removed the account {name}. No mail was moved back.")
     if service.path.exists() and len(saved) > 1:

@@ -6,13 +6,13 @@ from typing import Any
 import click
 
 from spamfilter import language_notes
+from spamfilter.accounts.holding import HeldLessons, held_lessons
 from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
 from spamfilter.counts import Language
 from spamfilter.display import plural, printable
 from spamfilter.engine import Engine
 from spamfilter.features.vector import READER, SCHEME
-from spamfilter.folders.holding import Held, held_lessons
 from spamfilter.presence import daemon_of
 from spamfilter.settings import config_path
 from spamfilter.store.records import FORMAT
@@ -57,7 +57,7 @@ def _facts(engine: Engine) -> dict[str, Any]:
         "held_lessons": [held._asdict() for held in held_lessons(engine)],
         "languages": [
             {"name": each.name, "ham": each.ham, "spam": each.spam, "spam_only": each.spam_only}
-            for each in language_notes.listed(engine.knowledge.state())
+            for each in language_notes.listed(engine.count_source.state())
         ],
         "keep": engine.settings.keep,
         "last_learned": common.local_time(last_learned).isoformat() if last_learned else None,
@@ -80,7 +80,7 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
         yield "The store works, but the daemon that served it is not running; `spamfilter doctor` says more."
     else:
         yield f"Working, but {facts['advice']}." if facts["advice"] else "Ready."
-    for held in (Held(**fields) for fields in facts["held_lessons"]):
+    for held in (HeldLessons(**fields) for fields in facts["held_lessons"]):
         yield f"Held:      {held.text}; {held.remedy}"
     unlabelled = f", {facts['unlabelled']:,} unlabelled" if facts["unlabelled"] else ""
     yield f"Learned:   {facts['ham']:,} ham, {facts['spam']:,} spam{unlabelled}; {plural(facts['features'], 'feature')}"

@@ -10,15 +10,15 @@ from typing import Any, Literal
 
 import click
 
+from spamfilter.accounts.job import Event, Job, Report
+from spamfilter.accounts.roles import Role
+from spamfilter.accounts.saved import AccountSettings, saved_accounts, settings_for
+from spamfilter.accounts.survey import Survey
+from spamfilter.accounts.sync import sync
+from spamfilter.accounts.watch import asked_pause, watch
 from spamfilter.cli import common
 from spamfilter.display import fit, plural, printable
 from spamfilter.errors import SourceError, SpamfilterError, describe
-from spamfilter.folders.job import Event, Job, Report
-from spamfilter.folders.roles import Role
-from spamfilter.folders.saved import AccountSettings, saved_accounts, settings_for
-from spamfilter.folders.survey import Survey
-from spamfilter.folders.sync import sync
-from spamfilter.folders.watch import asked_pause, watch
 from spamfilter.samples import warn_of_samples
 from spamfilter.store import is_url
 

@@ -26,7 +26,7 @@ def command(port: int | None, is_demo: bool, **flags: Any) -> None:
         from spamfilter.web.app import serve
     except ModuleNotFoundError as error:
         raise SpamfilterError("the page needs the web extra: pip install '.[web]' in the project") from error
-    from spamfilter.server.listeners import listening
+    from spamfilter.sockets import listening
     from spamfilter.web.context import Site
     from spamfilter.web.demo import demo
 

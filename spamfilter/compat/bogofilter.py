@@ -26,7 +26,7 @@ from spamfilter.results import Score
 from spamfilter.settings import load_settings
 
 if TYPE_CHECKING:
-    from spamfilter.history.rows import Record
+    from spamfilter.history.rows import Judgement
 
 ERROR = 3
 _EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
@@ -76,7 +76,7 @@ class Call:
         return iter([(path, read_single(path))])
 
     def _lessons(self) -> Iterator[bytes | str]:
-        from spamfilter.folders.roles import reader_options
+        from spamfilter.accounts.roles import reader_options
 
         label = self._options.label
         reader = Reader(_warn, **reader_options(label)) if label else Reader(_warn)
@@ -111,7 +111,7 @@ class Call:
             return [(_HEADER, _bogosity(self._noted(raw, score)))]
 
         options = self._options
-        records: list[Record] = []
+        records: list[Judgement] = []
         source = os.open(options.input, os.O_RDONLY) if options.input else 0
         passthrough = Passthrough(source, _create(options.output, source) if options.output else 1)
         (passthrough.mbox if "M" in options.flags else passthrough.message)(judge, _HEADER.encode())

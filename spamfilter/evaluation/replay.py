@@ -15,8 +15,8 @@ from spamfilter.evaluation.habits import Habit
 from spamfilter.learning.lessons import apply_lessons
 from spamfilter.models import DEFAULT_MODEL
 from spamfilter.models.base import Assessment
-from spamfilter.models.decision import Verdict
-from spamfilter.models.schedule import GROWTH, outgrown
+from spamfilter.models.costs import Verdict
+from spamfilter.models.refitted import GROWTH, outgrown
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
 from spamfilter.store.records import Entry
@@ -47,7 +47,7 @@ class Trial(NamedTuple):
         return "spamfilter" if self.name == DEFAULT_MODEL else f"spamfilter ({self.name})"
 
 
-class Pupil:
+class ReplayFilter:
     """A filter that starts out knowing nothing, and keeps no history."""
 
     def __init__(self, settings: Settings) -> None:
@@ -65,7 +65,7 @@ class Pupil:
             self.engine.model.observe(entry.vector, entry.label == SPAM)
 
     def learn_all(self, entries: Iterable[Entry]) -> int:
-        """Learn messages in one lot, as `spamfilter learn` does. Return how many changed the counts."""
+        """Learn messages in one batch, as `spamfilter learn` does. Return how many changed the counts."""
         lessons = [(entry.digest, entry) for entry in entries]
         counts = transact(self.engine.ledger, lambda transaction: apply_lessons(transaction, lessons))
         totals = self.engine.known()
@@ -84,13 +84,13 @@ def replay(
     watch: Watcher = lambda *_: None,
 ) -> Trial:
     """Score each message, then teach what a user of that habit would."""
-    pupil = Pupil(settings)
+    replayed = ReplayFilter(settings)
 
     def learn(example: Example, label: Label, basis: Basis) -> None:
-        pupil.learn(Entry(example.digest, label, basis, vector=example.vector))
+        replayed.learn(Entry(example.digest, label, basis, vector=example.vector))
 
-    scored = live(examples, habit, lambda place, example: _score(pupil.engine, place, example, watch), learn)
-    return trial_of(settings.model, examples, scored)._replace(learned=pupil.learned, is_ours=True)
+    scored = live(examples, habit, lambda place, example: _score(replayed.engine, place, example, watch), learn)
+    return trial_of(settings.model, examples, scored)._replace(learned=replayed.learned, is_ours=True)
 
 
 def live(
@@ -117,9 +117,9 @@ def cross_validate(
     """Score each fold after learning the others."""
     scored: dict[int, Scored] = {}
     for training, places in deal(examples, folds):
-        pupil = Pupil(settings)
-        pupil.learn_all(example.entry for example in training)
-        scored |= {place: _score(pupil.engine, place, examples[place], watch) for place in places}
+        replayed = ReplayFilter(settings)
+        replayed.learn_all(example.entry for example in training)
+        scored |= {place: _score(replayed.engine, place, examples[place], watch) for place in places}
     return trial_of(settings.model, examples, [scored[place] for place in range(len(examples))])._replace(is_ours=True)
 
 

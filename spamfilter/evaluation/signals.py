@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from spamfilter.bayes import FisherProjection, search_structure
 from spamfilter.evaluation.examples import Example
 from spamfilter.evaluation.metrics import Floats, Labels
-from spamfilter.evaluation.replay import Pupil
+from spamfilter.evaluation.replay import ReplayFilter
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES
-from spamfilter.models.gaussian import blurred
-from spamfilter.models.sample import held_out_sample
+from spamfilter.models.gaussian import blurred, held_out_sample
 from spamfilter.models.selection import Columns, most_informative
 from spamfilter.settings import Settings
 
@@ -42,11 +41,11 @@ class Network(NamedTuple):
 
 def project(examples: Sequence[Example]) -> Projection | None:
     """Project evidence that leaves each message out. Return None if the distinct messages are all of one class."""
-    pupil = Pupil(Settings())
-    pupil.learn_all(example.entry for example in examples)
-    if not pupil.engine.known().ready:
+    replayed = ReplayFilter(Settings())
+    replayed.learn_all(example.entry for example in examples)
+    if not replayed.engine.known().ready:
         return None
-    sample = held_out_sample(pupil.engine.ledger)
+    sample = held_out_sample(replayed.engine.ledger)
     fisher = FisherProjection().fit(*blurred(sample))
     return Projection(fisher.transform(sample.evidence), sample.is_spam, fisher.separation_)
 

@@ -11,7 +11,7 @@ from spamfilter.evaluation import metrics
 from spamfilter.evaluation.budget import Recommendation, ham_needed, recommend
 from spamfilter.evaluation.by_language import Figures, by_language
 from spamfilter.evaluation.replay import Trial
-from spamfilter.models.decision import Verdict
+from spamfilter.models.costs import Verdict
 from spamfilter.settings import Settings
 
 HAM_LOST_PERCENT = (0.1, 1)

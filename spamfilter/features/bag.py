@@ -36,7 +36,7 @@ _OPENING = 1500  # characters, spaces aside, that yield pairs and style; past th
 _OVERHANG = 10_000  # characters past the opening, at which an unbroken run that began in it yields no more pairs
 _FEWEST_SPACED, _WIDEST_GAP = 4, 3  # letters that make a word when they are set apart, and characters between two
 _USUAL_FEATURES, _USUAL_CELLS = 4096, 1 << 15
-_LOT = 1024  # ids that are counted together
+_BATCH = 1024  # ids that are counted together
 _NAME_DIGITS = 3  # a dotted name with more has them masked: 163.com stays, a year does not
 _LONGEST = 40  # characters of a token that count
 
@@ -115,7 +115,7 @@ class Bag:
     def __init__(self) -> None:
         self._table = Table(_USUAL_FEATURES)
         self._cells = array("I", [0]) * _USUAL_CELLS
-        self._waiting = zeros(_LOT)  # ids that have yet to be counted
+        self._waiting = zeros(_BATCH)  # ids that have yet to be counted
         self._prefix, self._seed = "", _BASIS
         self._source = ""
         self._rooms = zeros(_FIELDS)  # how many more tokens each field takes
@@ -386,12 +386,12 @@ class Bag:
         self._rooms[field] -= 1
         self._waiting[self._waiting_size] = key
         self._waiting_size += 1
-        if self._waiting_size == _LOT:
+        if self._waiting_size == _BATCH:
             self._count_waiting()
         return key
 
     def _count_waiting(self) -> None:
-        """Counting goes by lots, because between the tokens each wrongly guessed branch would hold it up."""
+        """Counting goes by batches, because between the tokens each wrongly guessed branch would hold it up."""
         counted = self._table.count(self._waiting, self._waiting_size, self._most_features)
         self.overflowed |= counted < self._waiting_size
         self._waiting_size = 0

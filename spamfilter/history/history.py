@@ -1,4 +1,4 @@
-"""Record verdicts, find them again, and tell what each message has been taught since.
+"""Judgement verdicts, find them again, and tell what each message has been taught since.
 
 Mail servers add headers after a message is scored, so the copy in a mailbox may have another digest than its row. The
 two share an alias, and a lesson notes under the alias which digest it used. That link is only a hint: the ledger says
@@ -14,15 +14,15 @@ from typing import NamedTuple
 from spamfilter.counts import DELIBERATE, Label
 from spamfilter.errors import SourceError, StoreError
 from spamfilter.history import rows
-from spamfilter.history.book import Book, Item
-from spamfilter.history.rows import Detail, Record, Row, now
+from spamfilter.history.backend import HistoryBackend, Item
+from spamfilter.history.rows import Detail, Judgement, Row, now
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY, is_url
 from spamfilter.store.base import SITE, Store
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import RECOGNISABLE, Entry
 
-DAY = 86_400_000_000  # in microseconds
+MICROS_PER_DAY = 86_400_000_000
 FOREVER = 1 << 62
 HASTY, PATIENT = 0.25, 10.0  # seconds to wait for another writer, with and without mail in hand
 _PAGE = 1000
@@ -58,28 +58,28 @@ class History:
 
     def __init__(self, settings: Settings, site: Store, patience: float = PATIENT) -> None:
         self._settings, self._site = settings, site
-        self._book: Book
+        self._backend: HistoryBackend
         if is_url(settings.db):
-            from spamfilter.history.redis import RedisBook
+            from spamfilter.history.redis import RedisHistory
 
-            self._book = RedisBook(settings.db)
+            self._backend = RedisHistory(settings.db)
         else:
-            from spamfilter.history.sqlite import SqliteBook
+            from spamfilter.history.sqlite import SqliteHistory
 
-            self._book = SqliteBook(site.location, patience)
-        self.location = self._book.location
+            self._backend = SqliteHistory(site.location, patience)
+        self.location = self._backend.location
         self.is_on = settings.keeps_history and site.location != IN_MEMORY
 
     def close(self) -> None:
-        self._book.close()
+        self._backend.close()
 
     def clear(self) -> None:
-        self._book.clear()
+        self._backend.clear()
 
-    def add(self, records: Sequence[Record]) -> None:
+    def add(self, records: Sequence[Judgement]) -> None:
         items = [Item(row.time, row.alias, rows.dump_row(row), rows.dump_detail(detail)) for row, detail in records]
         if items and self.is_on:
-            self._book.add(items, self._oldest(), self._settings.history_rows)
+            self._backend.add(items, self._oldest(), self._settings.history_rows)
 
     def search(self, query: Query) -> Iterator[Row]:
         """Yield the rows that fit, the newest first."""
@@ -101,7 +101,7 @@ class History:
         return list({(row.user, row.digest): row for row in reversed(named)}.values())[::-1]
 
     def detail(self, row: Row) -> Detail:
-        if not (data := self._book.detail(row.time)):
+        if not (data := self._backend.detail(row.time)):
             raise SourceError("that message has just left the history")
         with self._decoding():
             return rows.load_detail(data)
@@ -122,11 +122,11 @@ class History:
 
     def with_lessons(self, found: Iterable[Row]) -> Iterator[tuple[Row, Entry | None]]:
         found = iter(found)
-        while lot := list(islice(found, _PAGE)):
-            yield from zip(lot, self.lessons(lot), strict=True)
+        while batch := list(islice(found, _PAGE)):
+            yield from zip(batch, self.lessons(batch), strict=True)
 
     def digest(self, row: Row, ledger: Ledger) -> str:
-        """Return the digest that a shelf knows the message by, or would."""
+        """Return the digest that a namespace knows the message by, or would."""
         known = _newest(ledger.labels([row.digest, *self._links([row.alias]).get(row.alias, ())]).values())
         return known.digest if known else row.digest
 
@@ -134,7 +134,7 @@ class History:
         """Make the lesson that the message's file would."""
         detail, name = self.detail(row), self.digest(row, ledger)
         if (link := self._links([row.alias]).get(row.alias)) and not ledger.labels([name]):
-            self._book.link({row.alias: " ".join(link._replace(by_id=name))})
+            self._backend.link({row.alias: " ".join(link._replace(by_id=name))})
         sender, subject = row.sender[:RECOGNISABLE], row.subject[:RECOGNISABLE]
         entry = Entry(name, label, DELIBERATE, sender, subject, reader=detail.reader, vector=detail.vector)
         return entry._replace(contact=detail.contact)
@@ -145,7 +145,7 @@ class History:
         links = self._links(digests)
         changed = {alias: link for alias, link in links.items() if link.from_file != digests[alias]}
         if changed:
-            self._book.link({alias: f"{link.by_id} {digests[alias]}" for alias, link in changed.items()})
+            self._backend.link({alias: f"{link.by_id} {digests[alias]}" for alias, link in changed.items()})
         return {digests[alias]: link.by_id for alias, link in links.items() if link.by_id not in ("", digests[alias])}
 
     def taught_by_id(self, alias: str) -> str:
@@ -156,15 +156,15 @@ class History:
         return bool(self._links([alias]))
 
     def _links(self, aliases: Iterable[str]) -> dict[str, _Link]:
-        texts = self._book.links(list(filter(None, aliases))) if self.is_on else {}
+        texts = self._backend.links(list(filter(None, aliases))) if self.is_on else {}
         return {alias: _Link(*text.split(" ")[:2]) for alias, text in texts.items()}
 
     def _oldest(self) -> int:
-        return now() - int(self._settings.history_days * DAY)
+        return now() - int(self._settings.history_days * MICROS_PER_DAY)
 
     def _rows(self, before: int) -> Iterator[Row]:
         size = 50  # most searches end early
-        while self.is_on and (page := self._book.page(before, size)):
+        while self.is_on and (page := self._backend.page(before, size)):
             with self._decoding():
                 found = [rows.load_row(when, data) for when, data in page]
             yield from filter(None, found)

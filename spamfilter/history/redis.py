@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from spamfilter.history.book import MOST_DROPPED, Book, Item
+from spamfilter.history.backend import MOST_DROPPED, HistoryBackend, Item
 from spamfilter.store.redis.link import RedisLink
 from spamfilter.store.redis.url import parse_url
 
@@ -33,7 +33,7 @@ end
 """
 
 
-class RedisBook(Book):
+class RedisHistory(HistoryBackend):
     def __init__(self, url: str) -> None:
         self._link = RedisLink(parse_url(url))
         self.location = self._link.location

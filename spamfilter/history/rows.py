@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spamfilter.features.authentication import results
 from spamfilter.features.extract import Features
 from spamfilter.features.vector import READER, Vector
-from spamfilter.models.decision import Verdict, probability
+from spamfilter.models.costs import Verdict, probability
 from spamfilter.policy.origin import senders
 from spamfilter.reasons import Reasons
 from spamfilter.results import Score
@@ -58,7 +58,7 @@ class Detail(NamedTuple):
     vector: Vector
 
 
-Record = tuple[Row, Detail]
+Judgement = tuple[Row, Detail]
 
 
 def now() -> int:
@@ -67,7 +67,7 @@ def now() -> int:
 
 def record_of(
     features: Features, digest: str, alias: str, contact: str, score: Score, reasons: Reasons, route: str
-) -> Record:
+) -> Judgement:
     headers = features.headers
     addresses: list[str] = features.attempt(partial(senders, headers), [])
     authentication: list[str] = features.attempt(partial(results, headers), [])

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from spamfilter.errors import StoreError
-from spamfilter.history.book import MOST_DROPPED, Book, Item
-from spamfilter.store.sqlite.file import LOT, placeholders
+from spamfilter.history.backend import MOST_DROPPED, HistoryBackend, Item
+from spamfilter.store.sqlite.file import BATCH, placeholders
 
 _SCHEMA = """
 PRAGMA auto_vacuum = INCREMENTAL;
@@ -26,7 +26,7 @@ _DROP = """DELETE FROM rows WHERE serial IN (
     UNION ALL SELECT serial FROM rows WHERE time < ? LIMIT ?)"""
 
 
-class SqliteBook(Book):
+class SqliteHistory(HistoryBackend):
     def __init__(self, store_path: str, patience: float) -> None:
         """`patience` is how many seconds to wait for another writer."""
         self._store_path, self._patience = os.path.realpath(store_path), patience
@@ -52,10 +52,10 @@ class SqliteBook(Book):
 
     def links(self, aliases: Sequence[str]) -> dict[str, str]:
         found: dict[str, str] = {}
-        for first in range(0, len(aliases), LOT):
-            lot = aliases[first : first + LOT]
-            query = f"SELECT alias, max(link) FROM rows WHERE alias IN ({placeholders(lot)}) GROUP BY alias"
-            found.update(self._read(query, *lot))
+        for first in range(0, len(aliases), BATCH):
+            batch = aliases[first : first + BATCH]
+            query = f"SELECT alias, max(link) FROM rows WHERE alias IN ({placeholders(batch)}) GROUP BY alias"
+            found.update(self._read(query, *batch))
         return found
 
     def link(self, texts: Mapping[str, str]) -> None:

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 
 from spamfilter.counts import HAM, SPAM
 from spamfilter.display import plural
-from spamfilter.history.history import DAY
+from spamfilter.history.history import MICROS_PER_DAY
 from spamfilter.history.rows import Row, now
 from spamfilter.store.records import Entry
 
-WEEK = 7 * DAY
+MICROS_PER_WEEK = 7 * MICROS_PER_DAY
 _CLEAR_CHANGE = 2.0  # standard errors
 _FEWEST = 20  # messages on each side of a comparison
 
@@ -48,7 +48,7 @@ class Week:
         return self.spam + self.missed
 
 
-class Outcome(NamedTuple):
+class WhatIf(NamedTuple):
     """What a cost ratio would have done."""
 
     cost_ratio: float
@@ -62,11 +62,11 @@ def count_weeks(judged: Iterable[Judged], most: int) -> tuple[list[Week], dict[s
     end = now()
 
     def blank() -> list[Week]:
-        return [Week(end - WEEK * (back + 1)) for back in range(most)]
+        return [Week(end - MICROS_PER_WEEK * (back + 1)) for back in range(most)]
 
     site, users, used = blank(), defaultdict[str, list[Week]](blank), 1
     for row, lesson in judged:
-        back, label = max(end - row.time, 0) // WEEK, lesson and lesson.label
+        back, label = max(end - row.time, 0) // MICROS_PER_WEEK, lesson and lesson.label
         if back >= most:
             break
         used = max(used, back + 1)
@@ -77,7 +77,7 @@ def count_weeks(judged: Iterable[Judged], most: int) -> tuple[list[Week], dict[s
     return site[:used], {name: weeks[:used] for name, weeks in sorted(users.items())}
 
 
-def what_if(judged: Iterable[Judged], cost_ratios: Iterable[float]) -> list[Outcome]:
+def what_if(judged: Iterable[Judged], cost_ratios: Iterable[float]) -> list[WhatIf]:
     """Leave out what a rule decided. With no mail there is no outcome."""
     scored = [(row.log_odds, lesson and lesson.label) for row, lesson in judged if not row.rule]
     outcomes = []
@@ -85,7 +85,7 @@ def what_if(judged: Iterable[Judged], cost_ratios: Iterable[float]) -> list[Outc
         cut = math.log(ratio)
         held = [label for log_odds, label in scored if log_odds > cut]
         passed = sum(label == SPAM for _, label in scored) - held.count(SPAM)
-        outcomes.append(Outcome(ratio, len(held), held.count(HAM), passed))
+        outcomes.append(WhatIf(ratio, len(held), held.count(HAM), passed))
     return outcomes
 
 

@@ -1,19 +1,37 @@
-"""Retire old messages for good, and give their space back."""
+"""Choose which messages go when a class holds too many, and retire them for good."""
 
+import math
 from functools import partial
 
-from spamfilter.counts import LABELS, Label
+from spamfilter.counts import BULK, DELIBERATE, INFERRED, LABELS, Label
 from spamfilter.display import plural
 from spamfilter.errors import StoreError
 from spamfilter.learning.refit import refit
-from spamfilter.learning.retiring import beyond
 from spamfilter.learning.undoing import expire
 from spamfilter.store import records
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Run
 from spamfilter.store.transaction import Transaction, transact
 
-_LOT = 5000
+BATCH = 5000
+# Labels that the user gave outlast inferred ones, up to this share of the class. Past it, `sync` could teach nothing.
+_PROTECTED_SHARE = 0.9
+
+
+def beyond(ledger: Ledger, label: Label, keep: int) -> list[str]:
+    """List the digests that must go to leave `keep`: the oldest that are not protected."""
+    if (count := getattr(ledger.state().totals, label) - keep) <= 0:
+        return []
+    digests: list[str] = []
+    given: dict[str, list[str]] = {BULK: [], DELIBERATE: []}
+    for entry in ledger.oldest_first(label):
+        digests.append(entry.digest)
+        if entry.basis != INFERRED:
+            given[entry.basis].append(entry.digest)
+        if len(digests) == count and not any(given.values()):  # the usual case with `sync`, which need read no further
+            return digests
+    protected = set((given[BULK] + given[DELIBERATE])[-math.ceil(_PROTECTED_SHARE * keep) :])
+    return [digest for digest in digests if digest not in protected][:count]
 
 
 def surplus(ledger: Ledger, keep: int | None, before: int | None) -> dict[Label, list[str]]:
@@ -37,8 +55,8 @@ def prune(ledger: Ledger, digests: list[str]) -> None:
                 earlier = [run for run in ledger.runs() if run.undoable]
                 run = transact(ledger, _begin)
                 expire(ledger, earlier)
-                for first in range(0, len(digests), _LOT):
-                    run = transact(ledger, partial(_retire, digests[first : first + _LOT], run))
+                for first in range(0, len(digests), BATCH):
+                    run = transact(ledger, partial(_retire, digests[first : first + BATCH], run))
                     retired = run.retired
             refit(ledger)
         ledger.store.compact()

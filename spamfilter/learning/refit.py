@@ -28,11 +28,11 @@ def refit(ledger: Ledger) -> None:
 
 
 def _refit_users(site: Ledger, fit: Fit) -> None:
-    """Have each user's ham counted in the site's new languages. A damaged shelf is left to `check`."""
-    for shelf in (Ledger(site.store.for_user(user)) for user in site.store.users() if user != SITE):
+    """Have each user's ham counted in the site's new languages. A damaged namespace is left to `check`."""
+    for namespace in (Ledger(site.store.for_user(user)) for user in site.store.users() if user != SITE):
         with suppress(DamageError):
-            if (state := shelf.state()).totals.ham and _has_more_languages(fit, state.fit):
-                _fit_again(shelf, site, state)
+            if (state := namespace.state()).totals.ham and _has_more_languages(fit, state.fit):
+                _fit_again(namespace, site, state)
 
 
 def _fit_again(ledger: Ledger, site: Ledger, before: State) -> Fit:

@@ -1,4 +1,4 @@
-"""A run of learning: any number of messages, committed in lots, undone as one."""
+"""A run of learning: any number of messages, committed in batches, undone as one."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -10,17 +10,17 @@ from spamfilter.display import printable
 from spamfilter.errors import SourceError
 from spamfilter.features.vector import Vector
 from spamfilter.learning.lessons import Lesson, apply_lessons, apply_rereading
+from spamfilter.learning.prune import beyond
 from spamfilter.learning.refit import refit
-from spamfilter.learning.retiring import beyond
 from spamfilter.learning.undoing import trim_log
 from spamfilter.results import Outcome
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Entry, Run
 from spamfilter.store.transaction import Transaction, transact
 
-# A commit rewrites most blocks whatever its size, so lots are as large as memory comfortably allows.
-_LOT_FEATURES = 3_000_000
-_LOT_MESSAGES = 5000
+# A commit rewrites most blocks whatever its size, so batches are as large as memory comfortably allows.
+_BATCH_FEATURES = 3_000_000
+BATCH_MESSAGES = 5000
 
 
 class Learning:
@@ -37,7 +37,7 @@ class Learning:
     ) -> None:
         """`keep` bounds each class. `calls_spam` is the filter's opinion, asked in order to count its mistakes.
 
-        `reconcile` may amend each lot of lessons before it is committed.
+        `reconcile` may amend each batch of lessons before it is committed.
         """
         self._reconcile = reconcile
         self._held: set[str] = set()
@@ -45,8 +45,8 @@ class Learning:
         ledger.state()  # refuses a bad store before any mail is read
         self._calls_spam, self._description = calls_spam, printable(description)[:200]
         self._began = 0  # the time of the run, once it has changed something
-        self._lot: list[Lesson] = []
-        self._lot_features = self._taught = 0
+        self._batch: list[Lesson] = []
+        self._batch_features = self._taught = 0
         self._counts: Counter[str] = Counter()
 
     def __enter__(self) -> Self:
@@ -55,7 +55,7 @@ class Learning:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         if error is None or isinstance(error, SourceError):  # what was read before a broken source still counts
             if self._taught <= FEW:
-                self._lot = [(digest, entry and _deliberate(entry)) for digest, entry in self._lot]
+                self._batch = [(digest, entry and _deliberate(entry)) for digest, entry in self._batch]
             self.flush()
             if self._began:
                 self._stay_bounded()
@@ -82,7 +82,7 @@ class Learning:
         if was_held:
             self._held.add(entry.digest)
         self._taught += 1
-        self._lot_features += len(entry.vector.ids)
+        self._batch_features += len(entry.vector.ids)
         self._queue(entry.digest, entry)
 
     def forget(self, digest: str) -> None:
@@ -95,16 +95,16 @@ class Learning:
 
     def flush(self) -> None:
         """Commit what has been taught so far."""
-        lot, self._lot, self._lot_features = self._reconcile(self._lot), [], 0
-        if not any(entry for _, entry in lot) and not self._ledger.labels([digest for digest, _ in lot]):
-            self._counts["unknown"] += len(lot)
+        batch, self._batch, self._batch_features = self._reconcile(self._batch), [], 0
+        if not any(entry for _, entry in batch) and not self._ledger.labels([digest for digest, _ in batch]):
+            self._counts["unknown"] += len(batch)
             return
-        wrong = self._mistakes([entry for _, entry in lot if entry and entry.label != UNLABELLED])
-        self._commit(lambda transaction, run: apply_lessons(transaction, lot, run, wrong, self._held))
+        wrong = self._mistakes([entry for _, entry in batch if entry and entry.label != UNLABELLED])
+        self._commit(lambda transaction, run: apply_lessons(transaction, batch, run, wrong, self._held))
 
     def _queue(self, digest: str, entry: Entry | None) -> None:
-        self._lot.append((digest, entry))
-        if self._lot_features >= _LOT_FEATURES or len(self._lot) >= _LOT_MESSAGES:
+        self._batch.append((digest, entry))
+        if self._batch_features >= _BATCH_FEATURES or len(self._batch) >= BATCH_MESSAGES:
             self.flush()
 
     def _mistakes(self, entries: list[Entry]) -> set[str]:
@@ -136,7 +136,7 @@ class Learning:
 
     def _stay_bounded(self) -> None:
         def retire(transaction: Transaction, run: Run) -> Counter[str]:
-            going = [digest for label in LABELS for digest in beyond(self._ledger, label, self._keep)[:_LOT_MESSAGES]]
+            going = [digest for label in LABELS for digest in beyond(self._ledger, label, self._keep)[:BATCH_MESSAGES]]
             entries = self._ledger.entries(going).values()
             for entry in entries:
                 transaction.move(entry, None, run)

@@ -1,7 +1,7 @@
 """Undo and redo runs, and keep the log of them bounded.
 
 Undoing takes a run's steps backwards, and notes its own steps. Redoing takes those backwards in turn. Either commits in
-lots, and the run is marked as unfinished until all is done, so that repeating the command does nothing but finish.
+batches, and the run is marked as unfinished until all is done, so that repeating the command does nothing but finish.
 A step whose message another run has changed since is spared, and stays, so that naming the run again can take it later.
 """
 
@@ -19,7 +19,7 @@ from spamfilter.store.records import Entry, Run
 from spamfilter.store.transaction import Transaction, transact
 
 RUNS_KEPT = 500
-_LOT = 5000
+BATCH = 5000
 
 
 def to_undo(ledger: Ledger, run_id: str | None = None) -> Run:
@@ -104,14 +104,14 @@ def _changed_by_later_runs(ledger: Ledger, run: Run) -> dict[str, int]:
 
 
 def _reverse_some(run: Run, undone: bool, later: Mapping[str, int], after: str, transaction: Transaction) -> str:
-    """Take the next lot of steps, and return the key to go on after, if there may be more."""
+    """Take the next batch of steps, and return the key to go on after, if there may be more."""
     ledger = transaction.ledger
     stored = ledger.run(run.time) or run._replace(undoable=False)  # another process may have let it expire
     run = _reversible(stored, "undone" if undone else "redone")._replace(undone=undone, unfinished=True)
     transaction.put_run(run)
     if run.rules:
         reverse_rules(transaction, run)
-    steps = list(islice(ledger.steps(run, not undone, after), _LOT))
+    steps = list(islice(ledger.steps(run, not undone, after), BATCH))
     current = ledger.entries([step.message.digest for _, step in steps])
     for key, step in steps:
         digest, before = step.message.digest, step.before
@@ -124,7 +124,7 @@ def _reverse_some(run: Run, undone: bool, later: Mapping[str, int], after: str, 
                 before = before._replace(vector=now.vector, reader=now.reader)
             current[digest] = before
         transaction.move(now, before, run)
-    return steps[-1][0] if len(steps) == _LOT else ""
+    return steps[-1][0] if len(steps) == BATCH else ""
 
 
 def _labelling(entry: Entry | None) -> tuple[int, bool] | None:
@@ -167,9 +167,9 @@ def _expire(ledger: Ledger, times: list[int]) -> None:
 
 def _drop_records(ledger: Ledger, *prefixes: str) -> None:
     def drop_some(transaction: Transaction) -> bool:
-        keys = list(islice((key for prefix in prefixes for key in ledger.store.keys(prefix, _LOT)), _LOT))
+        keys = list(islice((key for prefix in prefixes for key in ledger.store.keys(prefix, BATCH)), BATCH))
         transaction.records.update(dict.fromkeys(keys))
-        return len(keys) == _LOT
+        return len(keys) == BATCH
 
     while transact(ledger, drop_some):
         pass

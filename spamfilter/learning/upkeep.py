@@ -21,14 +21,14 @@ if TYPE_CHECKING:
 
 
 class Checked(NamedTuple):
-    messages: int  # in the shelves that are sound
-    problems: dict[str, list[str]]  # by user, for the shelves that have any
+    messages: int  # in the namespaces that are sound
+    problems: dict[str, list[str]]  # by user, for the namespaces that have any
     repairable: bool
     suspects: list[Suspect]
 
 
 class Upkeep:
-    """It works on the ledger's own shelf, except where it says otherwise."""
+    """It works on the ledger's own namespace, except where it says otherwise."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._store = ledger, ledger.store
@@ -71,7 +71,7 @@ class Upkeep:
         note_sent(self._ledger, messages)
 
     def users(self) -> list[str]:
-        """List the users who have a shelf of their own."""
+        """List the users who have a namespace of their own."""
         return [user for user in self._store.users() if user != SITE]
 
     def users_with_rules(self) -> list[str]:
@@ -112,19 +112,19 @@ class Upkeep:
             )
 
     def repair(self, user: str) -> None:
-        """Sum one shelf's ledger again. Other writers wait meanwhile."""
+        """Sum one namespace's ledger again. Other writers wait meanwhile."""
         ledger = Ledger(self._store.for_user(user))
         audit.repair(ledger)
         refit(ledger)
 
     def backup(self, path: str) -> "Contents":
-        """Save every shelf."""
+        """Save every namespace."""
         from spamfilter.store.backup import backup
 
         return backup(self._store.for_user(SITE), path)
 
     def restore(self, path: str, force: bool) -> "Contents":
-        """Replace every shelf."""
+        """Replace every namespace."""
         from spamfilter.store.backup import restore
 
         return restore(self._store.for_user(SITE), path, force)

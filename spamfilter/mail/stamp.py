@@ -26,8 +26,8 @@ _BLANK_LINE = re.compile(rb"^\r?\n", re.MULTILINE)
 _BARE_BLANK_LINE = re.compile(rb"\n\n")  # where lines end in LF, procmail takes a line of only CR for a header
 _FIELD_NAME = rb"(?im)^[\r\0]*+%s(?:[\0-\t\v- ][^:\n]*+)?:"
 _FIELD_VALUE = rb".*+(?:\n[ \t].*+)*+\n?"
-_HELD_BYTES = 2 << 20  # of a head; a longer one is passed on in pieces
-_LONGEST_NAME = 1000
+HELD_BYTES = 2 << 20  # of a head; a longer one is passed on in pieces
+LONGEST_NAME = 1000
 # Where spamc takes the body to begin. With mixed line ends that may be after the first blank line, never before.
 _HEAD_END = re.compile(rb"\r\n\r\n|\n\n")
 
@@ -115,13 +115,13 @@ def head_for_spamc(chunks: Iterable[bytes]) -> Iterator[bytes]:
 def stamped(chunks: Iterable[bytes], headers: Sequence[Header], family: bytes = X_SPAM) -> Iterator[bytes]:
     """Yield a message with those headers in place of its own, holding only a bounded part of it."""
     chunks, held = iter(chunks), bytearray()
-    while len(held) < _HELD_BYTES and (chunk := next(chunks, b"")):
+    while len(held) < HELD_BYTES and (chunk := next(chunks, b"")):
         held += chunk
-    start = message_start(held[:_HELD_BYTES])
+    start = message_start(held[:HELD_BYTES])
     yield bytes(held[:start])
     raw = bytes(held[start:])
     ending = _ending(raw, _end_of(_ENVELOPE, raw))
-    if len(held) < _HELD_BYTES or ending.search(raw):
+    if len(held) < HELD_BYTES or ending.search(raw):
         yield replace_headers(raw, headers, family)
     else:
         pieces = _without_family(chain([raw], chunks), family, ending)
@@ -163,7 +163,7 @@ def _without_family(chunks: Iterator[bytes], family: bytes, ending: re.Pattern[b
     for chunk in chain(chunks, [b""]):
         text, end = stand_in + waiting + chunk, ending.search(last + chunk)
         cut = len(text) - (len(last + chunk) - end.end() if end else 0)
-        if chunk and not end and (line := text.rfind(b"\n", -_LONGEST_NAME)) >= 0:
+        if chunk and not end and (line := text.rfind(b"\n", -LONGEST_NAME)) >= 0:
             cut = line  # a line waits until its name must be whole
         last = (last + chunk)[-3:]
         piece, waiting, kept = text[:cut], text[cut:], bytearray()
@@ -173,7 +173,7 @@ def _without_family(chunks: Iterator[bytes], family: bytes, ending: re.Pattern[b
             kept += piece[at : found.start()]
             at = found.end()
             if at == len(piece):
-                stand_in = forged_start = found[0][:_LONGEST_NAME].partition(b":")[0] + b":"
+                stand_in = forged_start = found[0][:LONGEST_NAME].partition(b":")[0] + b":"
         yield bytes(kept + piece[at:]) + (waiting if end else b"")
         if end:
             return

@@ -1,10 +1,10 @@
-"""Counts to log-odds to a verdict. A model does no I/O of its own: it asks a `Knowledge`."""
+"""Counts to log-odds to a verdict. A model does no I/O of its own: it asks a `CountSource`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from spamfilter.counts import Knowledge
+    from spamfilter.counts import CountSource
     from spamfilter.models.base import Model
 
 DEFAULT_MODEL = "fieldwise"
@@ -27,7 +27,7 @@ _CLASSES = {
 MODEL_NAMES = tuple(_CLASSES)
 
 
-def make_model(name: str, knowledge: "Knowledge", alpha: float | None = None) -> "Model":
+def make_model(name: str, source: "CountSource", alpha: float | None = None) -> "Model":
     module, _, title = _CLASSES[name].partition(".")
-    model: Model = getattr(import_module(f"{__name__}.{module}"), title)(knowledge, alpha)
+    model: Model = getattr(import_module(f"{__name__}.{module}"), title)(source, alpha)
     return model

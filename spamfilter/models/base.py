@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
-from spamfilter.counts import Knowledge, Totals
+from spamfilter.counts import CountSource, Totals
 from spamfilter.features.vector import Vector
 
 
@@ -20,8 +20,8 @@ class Assessment(NamedTuple):
 class Model(ABC):
     default_alpha: ClassVar[float] = 1.0
 
-    def __init__(self, knowledge: Knowledge, alpha: float | None = None) -> None:
-        self.knowledge = knowledge
+    def __init__(self, source: CountSource, alpha: float | None = None) -> None:
+        self.source = source
         self.alpha = self.default_alpha if alpha is None else alpha
 
     @abstractmethod
@@ -32,4 +32,4 @@ class Model(ABC):
         return [self.assess(vector) for vector in vectors]
 
     def observe(self, vector: Vector, is_spam: bool) -> None:  # noqa: B027
-        """Hear of a message that a replay has just put into the knowledge. Only a model that is not counts needs to."""
+        """Hear of a message that a replay has just put into the counts. Only a model that is not counts needs to."""

@@ -2,21 +2,21 @@
 
 from math import log
 
-from spamfilter.counts import Knowledge, Totals, halves
+from spamfilter.counts import CountSource, Totals, halves
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
 from spamfilter.models.base import Assessment, Model
 
 
 class Bernoulli(Model):
-    def __init__(self, knowledge: Knowledge, alpha: float | None = None) -> None:
-        super().__init__(knowledge, alpha)
+    def __init__(self, source: CountSource, alpha: float | None = None) -> None:
+        super().__init__(source, alpha)
         self._absent_at, self._absent = -1, 0.0
 
     def assess(self, vector: Vector) -> Assessment:
-        state, (holders,) = self.knowledge.look(vector.ids)
+        state, (holders,) = self.source.counts(vector.ids)
         totals, alpha = state.totals, self.alpha
         if state.revision != self._absent_at:
-            now, histogram = self.knowledge.histogram()
+            now, histogram = self.source.histogram()
             self._absent_at, self._absent = now.revision, self._all_absent(now.totals, histogram)
         fields = [0.0] * len(FIELD_NAMES)
         for key, held in zip(vector.ids, holders, strict=True):

@@ -19,7 +19,7 @@ class OneDependence(Refitted):
     estimator: ClassVar[type[bayes.SPODE | bayes.AODE | bayes.TAN]]
 
     def _fit(self, totals: Totals) -> None:
-        ham, spam = ([each.vector for each in self.knowledge.sample(label, SAMPLE)] for label in (HAM, SPAM))
+        ham, spam = ([each.vector for each in self.source.sample(label, SAMPLE)] for label in (HAM, SPAM))
         # Empty messages have no token, and an estimator needs a column.
         self._columns = Columns(most_informative(ham, spam, TOKENS) or [0])
         rows = np.array([self._columns.row(vector) for vector in ham + spam])

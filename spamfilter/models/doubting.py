@@ -9,7 +9,7 @@ from itertools import compress
 from statistics import median
 from typing import NamedTuple
 
-from spamfilter.models.decision import probability
+from spamfilter.models.costs import probability
 from spamfilter.models.newton import Posterior
 from spamfilter.models.tuning import TUNING
 

@@ -4,72 +4,72 @@ from collections.abc import Iterator, Sequence
 from heapq import nlargest
 
 from spamfilter._primitives.ints import Ints, zeros
-from spamfilter.counts import GUESSED, TRUSTED, Knowledge, State
+from spamfilter.counts import GUESSED, TRUSTED, CountSource, State
 from spamfilter.features.vector import Vector
 from spamfilter.models.base import Assessment, Model
 from spamfilter.models.evidence import NO_GUESSES
 from spamfilter.models.scorer import Scorer
 from spamfilter.models.tuning import TUNING
 
-_LOT_IDS = 15_000
+_BATCH_IDS = 15_000
 
 
 class Fieldwise(Model):
     default_alpha = TUNING.alpha
 
-    def __init__(self, knowledge: Knowledge, alpha: float | None = None) -> None:
-        super().__init__(knowledge, alpha)
+    def __init__(self, source: CountSource, alpha: float | None = None) -> None:
+        super().__init__(source, alpha)
         self.scorer = Scorer(State(), self.alpha)  # as of the last message
 
     def assess(self, vector: Vector) -> Assessment:
-        holders, guesses = self._look(vector.ids)
+        holders, guesses = self._counts(vector.ids)
         return self.scorer.assess(vector.ids, holders, guesses)
 
     def assess_all(self, vectors: Sequence[Vector]) -> list[Assessment]:
         """Ask for the counts of several messages at once."""
         assessments = []
-        for lot in _lots(vectors):
+        for batch in _batches(vectors):
             ids, start = zeros(0), 0
-            for vector in lot:
+            for vector in batch:
                 ids += vector.ids
-            holders, guesses = self._look(ids)
-            for vector in lot:
+            holders, guesses = self._counts(ids)
+            for vector in batch:
                 end = start + len(vector.ids)
                 assessments.append(self.scorer.assess(vector.ids, holders[start:end], guesses[start:end]))
                 start = end
         return assessments
 
     def evidence(self, vector: Vector) -> list[float]:
-        holders, guesses = self._look(vector.ids)
+        holders, guesses = self._counts(vector.ids)
         return self.scorer.evidence(vector.ids, holders, guesses)
 
     def explain(self, vector: Vector, most: int) -> tuple[Assessment, Ints, list[tuple[int, float]]]:
         """Also return each token's count of holders, and the place and log ratio of the strongest tokens."""
-        ids, (holders, guesses) = vector.ids, self._look(vector.ids)
+        ids, (holders, guesses) = vector.ids, self._counts(vector.ids)
         weigher = self.scorer.weigher(ids)
         strengths = weigher.strengths(holders, guesses)
         places = [at for at in nlargest(most, range(len(holders)), key=strengths.__getitem__) if holders[at]]
         ratios = [(at, weigher.ratio(holders[at], guesses[at] if guesses else 0)) for at in places]
         return self.scorer.assess(ids, holders, guesses), holders, ratios
 
-    def _look(self, ids: Ints) -> tuple[Ints, Ints]:
+    def _counts(self, ids: Ints) -> tuple[Ints, Ints]:
         """Return the counts of holders and of guesses, and bring the scorer up to date with them."""
         asked_for_guesses = self.scorer.totals.unlabelled > 0
-        state, counts = self.knowledge.look(ids, (TRUSTED, GUESSED) if asked_for_guesses else (TRUSTED,))
+        state, counts = self.source.counts(ids, (TRUSTED, GUESSED) if asked_for_guesses else (TRUSTED,))
         if (state.totals, state.fit) != (self.scorer.totals, self.scorer.fit):
             self.scorer = Scorer(state, self.alpha)
             if state.totals.unlabelled and not asked_for_guesses:
-                return self._look(ids)
+                return self._counts(ids)
         return counts[0], counts[1] if asked_for_guesses else NO_GUESSES
 
 
-def _lots(vectors: Sequence[Vector]) -> Iterator[list[Vector]]:
-    lot, size = [], 0
+def _batches(vectors: Sequence[Vector]) -> Iterator[list[Vector]]:
+    batch, size = [], 0
     for vector in vectors:
-        lot.append(vector)
+        batch.append(vector)
         size += len(vector.ids)
-        if size >= _LOT_IDS:
-            yield lot
-            lot, size = [], 0
-    if lot:
-        yield lot
+        if size >= _BATCH_IDS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

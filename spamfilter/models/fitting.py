@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from itertools import compress
 from operator import mul
 
-from spamfilter.counts import SPAM, Fit, Knowledge, Language, State, Totals
+from spamfilter.counts import SPAM, CountSource, Fit, Language, State, Totals
 from spamfilter.models.doubting import Labels, doubts
 from spamfilter.models.evidence import PRIORS
-from spamfilter.models.excerpt import Excerpt, Rows, first_messages
+from spamfilter.models.held_out import HeldOutCounts, Rows, first_messages
 from spamfilter.models.languages.census import census
 from spamfilter.models.languages.names import are_one
 from spamfilter.models.layered import Layered, merge
@@ -23,16 +23,16 @@ from spamfilter.models.scorer import Scorer
 from spamfilter.models.tuning import TUNING
 
 
-def fit(knowledge: Knowledge, known_languages: Sequence[Language] = ()) -> Fit:
-    """Derive the weights, the doubts and the languages from one shelf."""
-    if not knowledge.state().totals.ready and not known_languages:
+def fit(source: CountSource, known_languages: Sequence[Language] = ()) -> Fit:
+    """Derive the weights, the doubts and the languages from one namespace."""
+    if not source.state().totals.ready and not known_languages:
         return Fit()
-    ham, spam = first_messages(knowledge)
-    languages = census(knowledge, ham, spam, known_languages)
+    ham, spam = first_messages(source)
+    languages = census(source, ham, spam, known_languages)
     if not ham or not spam:  # a user may have taught one class alone
         return Fit(languages=languages)
-    excerpt = Excerpt(knowledge, [message.vector for message in ham + spam])
-    if not (totals := excerpt.state.totals).ready:  # another process has just emptied a class
+    held_out = HeldOutCounts(source, [message.vector for message in ham + spam])
+    if not (totals := held_out.state.totals).ready:  # another process has just emptied a class
         return Fit()
     scorer = Scorer(State(totals, Fit(languages=languages)))
     labels = Labels(
@@ -42,14 +42,14 @@ def fit(knowledge: Knowledge, known_languages: Sequence[Language] = ()) -> Fit:
     )
 
     def evidence() -> Rows:
-        return [[*row, 1.0] for row in excerpt.evidence(scorer, ham, spam)]
+        return [[*row, 1.0] for row in held_out.evidence(scorer, ham, spam)]
 
     rows = evidence()
     weights = _regress(rows, labels.is_spam, labels.weights)
     doubted = doubts(_scores(rows, weights), labels)
     doubted_ham, doubted_spam = list(compress(ham, doubted)), list(compress(spam, doubted[len(ham) :]))
     if doubted_spam:
-        excerpt.set_aside(doubted_spam)
+        held_out.set_aside(doubted_spam)
         rows = evidence()
     believed = [weight * (not doubt) for weight, doubt in zip(labels.weights, doubted, strict=True)]
     if any(doubted):
@@ -68,18 +68,18 @@ def fit(knowledge: Knowledge, known_languages: Sequence[Language] = ()) -> Fit:
     )
 
 
-def fit_for_user(site: Knowledge, user: Knowledge) -> Fit:
-    """Fit a user's shelf. The clear spam of its languages is that of both shelves, as it is scored for this user."""
+def fit_for_user(site: CountSource, user: CountSource) -> Fit:
+    """Fit a user's namespace. The clear spam of its languages counts the site's too, as scoring for this user does."""
     own = fit(user, site.state().fit.languages)
     state, weight = merge(site.state(), user.state()._replace(fit=own))
     if len(state.fit.languages) < 2 or not state.totals.ready:
         return own
     scorer, scores = Scorer(state), defaultdict[int, list[float]](list)
-    for shelf, times in ((site, 1), (user, weight)):
-        vectors = [message.vector for message in shelf.sample(SPAM, TUNING.sample)]
-        excerpt = Excerpt(Layered(site, user), vectors)
+    for namespace, times in ((site, 1), (user, weight)):
+        vectors = [message.vector for message in namespace.sample(SPAM, TUNING.sample)]
+        held_out = HeldOutCounts(Layered(site, user), vectors)
         for ids, _ in vectors:
-            assessment = scorer.assess(ids, *excerpt.counts(ids), (0, times))
+            assessment = scorer.assess(ids, *held_out.counts(ids), (0, times))
             scores[scorer.places(ids)[0]].append(assessment.log_odds - assessment.shares["caution"])
 
     def clear_spam(language: Language) -> float:

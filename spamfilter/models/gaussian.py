@@ -1,18 +1,36 @@
 """Gaussian classes over the default model's evidence by field, in place of its logistic combiner."""
 
 from abc import abstractmethod
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamfilter import bayes
-from spamfilter.counts import Knowledge, Totals
+from spamfilter.counts import CountSource, Totals
 from spamfilter.features.vector import Vector
 from spamfilter.models.fieldwise import Fieldwise
+from spamfilter.models.held_out import HeldOutCounts, first_messages
 from spamfilter.models.refitted import EVEN, Refitted, log_odds, prior_log_odds
-from spamfilter.models.sample import Sample, held_out_sample
+from spamfilter.models.scorer import Scorer
+from spamfilter.models.tuning import TUNING
 
 SHRINKAGE = 0.1
 NOISE = 0.2
+
+
+class Sample(NamedTuple):
+    """The evidence that the default model is fitted on, as arrays for the general estimators."""
+
+    evidence: NDArray[np.float64]  # a row a message, a column a term
+    is_spam: NDArray[np.bool_]
+
+
+def held_out_sample(source: CountSource, alpha: float = TUNING.alpha) -> Sample:
+    ham, spam = first_messages(source)
+    held_out = HeldOutCounts(source, [message.vector for message in ham + spam])
+    rows = held_out.evidence(Scorer(held_out.state, alpha), ham, spam)
+    return Sample(np.array(rows), np.arange(len(rows)) >= len(ham))
 
 
 def blurred(sample: Sample) -> Sample:
@@ -23,15 +41,15 @@ def blurred(sample: Sample) -> Sample:
 class Gaussian(Refitted):
     default_alpha = Fieldwise.default_alpha
 
-    def __init__(self, knowledge: Knowledge, alpha: float | None = None) -> None:
-        super().__init__(knowledge, alpha)
-        self._fields = Fieldwise(knowledge, self.alpha)
+    def __init__(self, source: CountSource, alpha: float | None = None) -> None:
+        super().__init__(source, alpha)
+        self._fields = Fieldwise(source, self.alpha)
 
     @abstractmethod
     def _estimator(self) -> bayes.GaussianNB | bayes.LinearDiscriminant | bayes.QuadraticDiscriminant: ...
 
     def _fit(self, totals: Totals) -> None:
-        sample = blurred(held_out_sample(self.knowledge, self.alpha))
+        sample = blurred(held_out_sample(self.source, self.alpha))
         self._classifier = self._estimator().fit(sample.evidence, sample.is_spam)
 
     def _shares(self, vector: Vector, totals: Totals) -> dict[str, float]:

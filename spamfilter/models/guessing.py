@@ -10,20 +10,20 @@ from scipy.special import expit, logit
 from spamfilter._primitives.ints import Ints
 from spamfilter._primitives.table import Table
 from spamfilter.bayes.em import run_em
-from spamfilter.counts import HOLDERS, SHARES, Knowledge, Label, Sampled, State
+from spamfilter.counts import HOLDERS, SHARES, CountSource, Label, Sampled, State
 from spamfilter.features.vector import Vector
-from spamfilter.models.excerpt import Excerpt
 from spamfilter.models.fitting import fit
+from spamfilter.models.held_out import HeldOutCounts
 from spamfilter.models.scorer import Scorer
 from spamfilter.models.tuning import TUNING
 
 
-def guess_spam_shares(knowledge: Knowledge, pool: Sequence[Vector]) -> list[int]:
+def guess_spam_shares(source: CountSource, pool: Sequence[Vector]) -> list[int]:
     """Split each message between the classes. Earlier guesses are ignored, so the result depends on the set alone."""
-    labelled = _LabelledOnly(knowledge)
+    labelled = _LabelledOnly(source)
     state = labelled.state()._replace(fit=fit(labelled))
-    excerpt = Excerpt(labelled, pool)
-    holders = [excerpt.counts(vector.ids)[0] for vector in pool]
+    held_out = HeldOutCounts(labelled, pool)
+    holders = [held_out.counts(vector.ids)[0] for vector in pool]
 
     first = np.array(_log_odds(state, pool, holders, None))
     # Later rounds only reorder the first round's guesses. Left free, one class swallows the other.
@@ -70,23 +70,23 @@ def _log_odds(state: State, pool: Sequence[Vector], holders: Sequence[Ints], gue
 
 
 class _LabelledOnly:
-    """Knowledge that reports no unlabelled mail, so that nobody asks for its counts."""
+    """CountSource that reports no unlabelled mail, so that nobody asks for its counts."""
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
+    def __init__(self, source: CountSource) -> None:
+        self._source = source
 
     def state(self) -> State:
-        return _without_guesses(self._knowledge.state())
+        return _without_guesses(self._source.state())
 
-    def look(self, ids: Ints, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
-        state, counts = self._knowledge.look(ids, planes)
+    def counts(self, ids: Ints, kinds: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
+        state, counts = self._source.counts(ids, kinds)
         return _without_guesses(state), counts
 
     def histogram(self) -> tuple[State, dict[int, int]]:
-        return self._knowledge.histogram()
+        return self._source.histogram()
 
     def sample(self, label: Label, limit: int, after: str = "") -> list[Sampled]:
-        return self._knowledge.sample(label, limit, after)
+        return self._source.sample(label, limit, after)
 
 
 def _without_guesses(state: State) -> State:

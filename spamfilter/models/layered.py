@@ -4,26 +4,26 @@ from collections.abc import Sequence
 
 from spamfilter._primitives.ints import Ints
 from spamfilter._primitives.loops import weighted_sum
-from spamfilter.counts import HOLDERS, Knowledge, Label, Language, Sampled, State, Totals
+from spamfilter.counts import HOLDERS, CountSource, Label, Language, Sampled, State, Totals
 from spamfilter.errors import SettingsError
 from spamfilter.models.languages.names import are_one
 from spamfilter.models.tuning import TUNING
 
 
 class Layered:
-    """The `Knowledge` of two shelves together. Only the default model can use it."""
+    """The `CountSource` of two namespaces together. Only the default model can use it."""
 
-    def __init__(self, site: Knowledge, user: Knowledge) -> None:
+    def __init__(self, site: CountSource, user: CountSource) -> None:
         self._site, self._user = site, user
-        self._last = (State(), State()), (State(), 1)  # the shelves' states, and what they merge to
+        self._last = (State(), State()), (State(), 1)  # the namespaces' states, and what they merge to
 
     def state(self) -> State:
         return self._merged(self._site.state(), self._user.state())[0]
 
-    def look(self, ids: Ints, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
+    def counts(self, ids: Ints, kinds: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
         (site_state, site_counts), (user_state, user_counts) = (
-            self._site.look(ids, planes),
-            self._user.look(ids, planes),
+            self._site.counts(ids, kinds),
+            self._user.counts(ids, kinds),
         )
         state, weight = self._merged(site_state, user_state)
         return state, [weighted_sum(site, user, weight) for site, user in zip(site_counts, user_counts, strict=True)]
@@ -41,9 +41,9 @@ class Layered:
 
 
 def merge(site: State, user: State) -> tuple[State, int]:
-    """Return the state of both shelves together, and how many times each of the user's messages counts in it.
+    """Return the state of both namespaces together, and how many times each of the user's messages counts in it.
 
-    It has the weights of the shelf that knows more. Where that is the user's, they suit only unscaled counts.
+    It has the weights of the namespace that knows more. Where that is the user's, they suit only unscaled counts.
     """
     user_leads = min(user.totals.ham, user.totals.spam) > min(site.totals.ham, site.totals.spam)
     fit, weight = (user.fit, 1) if user_leads else (site.fit, TUNING.user_weight)
@@ -54,7 +54,7 @@ def merge(site: State, user: State) -> tuple[State, int]:
 
 
 def _added(site: Sequence[Language], user: Sequence[Language], weight: int) -> tuple[Language, ...]:
-    """Add up two shelves' languages, the one with most ham last."""
+    """Add up two namespaces' languages, the one with most ham last."""
     languages = list(site)
     for own in (each for each in user if each.ham or each.spam):
         shared = next((each for each in languages if are_one(each, own)), Language(own.name, own.words, spam_only=True))

@@ -25,14 +25,14 @@ class Logistic(Refitted):
     def observe(self, vector: Vector, is_spam: bool) -> None:
         if self._fitted.ready:
             self._regression.partial_fit(_rows([vector]), [is_spam])
-            self._caught_up(self.knowledge.state())
+            self._caught_up(self.source.state())
 
     def _fit(self, totals: Totals) -> None:
-        ham, spam = self.knowledge.sample(HAM, SAMPLE), self.knowledge.sample(SPAM, SAMPLE)
+        ham, spam = self.source.sample(HAM, SAMPLE), self.source.sample(SPAM, SAMPLE)
         vectors = [message.vector for message in ham + spam]
         self._regression = LogisticRegression(prior_precision=self.alpha, learning_rate=LEARNING_RATE)
-        for lot in np.array_split(np.random.default_rng(0).permutation(len(vectors)), 1 + len(vectors) // 500):
-            self._regression.partial_fit(_rows([vectors[at] for at in lot]), lot >= len(ham), classes=[False, True])
+        for batch in np.array_split(np.random.default_rng(0).permutation(len(vectors)), 1 + len(vectors) // 500):
+            self._regression.partial_fit(_rows([vectors[at] for at in batch]), batch >= len(ham), classes=[False, True])
         self._unsampled = log(totals.spam / len(spam) * len(ham) / totals.ham)
 
     def _shares(self, vector: Vector, totals: Totals) -> dict[str, float]:

@@ -10,7 +10,7 @@ from spamfilter.models.base import Assessment, Model
 
 class Multinomial(Model):
     def assess(self, vector: Vector) -> Assessment:
-        state, (holders, repeats) = self.knowledge.look(vector.ids, (HOLDERS, REPEATS))
+        state, (holders, repeats) = self.source.counts(vector.ids, (HOLDERS, REPEATS))
         totals, alpha = state.totals, self.alpha
         room = alpha * max(totals.features, 1)
         scale = log((totals.ham_uses + room) / (totals.spam_uses + room))

@@ -14,7 +14,7 @@ class Poisson(Model):
     default_alpha = 0.01
 
     def assess(self, vector: Vector) -> Assessment:
-        state, (holders, repeats) = self.knowledge.look(vector.ids, (HOLDERS, REPEATS))
+        state, (holders, repeats) = self.source.counts(vector.ids, (HOLDERS, REPEATS))
         totals, alpha = state.totals, self.alpha
         room = alpha * totals.features
         scale = log((totals.ham + 1) / (totals.spam + 1))

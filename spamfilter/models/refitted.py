@@ -4,10 +4,9 @@ from abc import abstractmethod
 from math import log
 from typing import TYPE_CHECKING
 
-from spamfilter.counts import Knowledge, State, Totals
+from spamfilter.counts import CountSource, State, Totals
 from spamfilter.features.vector import Vector
 from spamfilter.models.base import Assessment, Model
-from spamfilter.models.schedule import GROWTH, outgrown
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -16,24 +15,25 @@ if TYPE_CHECKING:
 
 # With fewer of either class a fit is sure of itself for no reason, so the model offers no opinion.
 FEWEST = 5
+GROWTH = 0.1
 EVEN = (0.5, 0.5)  # a bounded sample says nothing of the class prior; `prior_log_odds` adds that
 
 
 class Refitted(Model):
-    def __init__(self, knowledge: Knowledge, alpha: float | None = None) -> None:
-        super().__init__(knowledge, alpha)
+    def __init__(self, source: CountSource, alpha: float | None = None) -> None:
+        super().__init__(source, alpha)
         self._fitted = Totals()
         self._revision = self._changes = 0
 
     @abstractmethod
     def _fit(self, totals: Totals) -> None:
-        """Forget the last fit, and fit to the knowledge."""
+        """Forget the last fit, and fit to the counts."""
 
     @abstractmethod
     def _shares(self, vector: Vector, totals: Totals) -> dict[str, float]: ...
 
     def assess(self, vector: Vector) -> Assessment:
-        state = self.knowledge.state()
+        state = self.source.state()
         totals = state.totals
         if min(totals.ham, totals.spam) < FEWEST:
             return Assessment(totals, {"prior": 0.0})
@@ -56,3 +56,8 @@ def prior_log_odds(totals: Totals) -> float:
 def log_odds(classifier: "Classifier", row: "ArrayLike") -> float:
     ham, spam = classifier.predict_log_proba([row])[0]  # type: ignore[arg-type]
     return float(spam - ham)
+
+
+def outgrown(fitted: Totals, now: Totals, growth: float = GROWTH) -> bool:
+    """Tell whether either class has changed by a share of its size, so that n messages cost about log n fits."""
+    return abs(now.ham - fitted.ham) > growth * fitted.ham or abs(now.spam - fitted.spam) > growth * fitted.spam

@@ -5,6 +5,5 @@ lists      files of rules, ours and SpamAssassin's
 plain_from the form of From that every parser reads alike
 dmarc      what servers report of the sender's domain
 origin     who a message says it is from, whether to believe it, and what it answers
-lookup     what a store knows of that sender
-decision   the verdict, given the model's and that knowledge
+standing   what a store knows of that sender, and the verdict that follows
 """

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from spamfilter.errors import SettingsError
-from spamfilter.policy.decision import ALLOW, BLOCK
-from spamfilter.policy.patterns import parse_pattern
+from spamfilter.policy.patterns import ALLOW, BLOCK, parse_pattern
 
 _ACTIONS = {"allow": ALLOW, "welcomelist": ALLOW, "whitelist": ALLOW} | dict.fromkeys(
     ("block", "blocklist", "blacklist"), BLOCK

@@ -6,6 +6,7 @@ from spamfilter.errors import SettingsError
 from spamfilter.features.domains import registered
 from spamfilter.mail.addresses import spelled_plainly, without_tag
 
+ALLOW, BLOCK = "allow", "block"
 _LONGEST = 320
 _LOCAL_PART = r"""[^\s@<>()\[\],;:"\\*?]*"""
 _DOMAIN = r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}"

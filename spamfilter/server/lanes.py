@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError, StoreError
-from spamfilter.history.rows import Record
+from spamfilter.history.rows import Judgement
 from spamfilter.mail.budget import Budget
 from spamfilter.mail.limits import MAX_SECONDS
 from spamfilter.mail.stamp import is_empty
@@ -35,7 +35,7 @@ class NoMessage(SpamfilterError):
     """Trying again would not help, and a score would be a verdict on nothing."""
 
 
-class Job(NamedTuple):
+class Scan(NamedTuple):
     raw: bytes
     learner: str  # the user whose learning scores it, or the site
     users: Sequence[str]
@@ -44,11 +44,11 @@ class Job(NamedTuple):
 
 class Judged(NamedTuple):
     score: Score
-    records: list[Record]
+    records: list[Judgement]
     ran_out: bool  # of the lane's budget
 
 
-class Scorer:
+class Lane:
     """An engine that gives each message so many seconds."""
 
     def __init__(self, shared: Shared, seconds: float) -> None:
@@ -63,7 +63,7 @@ class Scorer:
         with suppress(StoreError):  # the first message will meet the fault, and report it
             self._site.preload()
 
-    def judge(self, job: Job) -> Judged:
+    def judge(self, job: Scan) -> Judged:
         if self._site.settings is not self._shared.settings:
             self._site.close()
             self._open()
@@ -75,7 +75,7 @@ class Scorer:
 
 def run_slow_lane(shared: Shared, seconds: float, jobs: socket.socket) -> None:
     """Be the process of a slow lane, until every worker has gone."""
-    scorer = Scorer(shared, seconds)
+    scorer = Lane(shared, seconds)
     while inbox.answer(jobs, scorer.judge):
         pass
 
@@ -83,7 +83,7 @@ def run_slow_lane(shared: Shared, seconds: float, jobs: socket.socket) -> None:
 class _Queue:
     """One worker's messages take turns for a lane, and wait for it in their spools."""
 
-    def __init__(self, judge: Callable[[Job], Judged]) -> None:
+    def __init__(self, judge: Callable[[Scan], Judged]) -> None:
         self._judge, self.turn = judge, threading.Lock()
         self._timed_out = 0.0, ""
 
@@ -97,7 +97,7 @@ class _Queue:
             if is_empty(raw):
                 raise NoMessage("the message is empty")
             try:
-                return self._judge(Job(raw, learner, users, route))
+                return self._judge(Scan(raw, learner, users, route))
             except StoreError as error:
                 if time.monotonic() - started > _SLOW_FAILURE:
                     self._timed_out = time.monotonic(), str(error)
@@ -105,9 +105,9 @@ class _Queue:
 
 
 class Lanes:
-    def __init__(self, shared: Shared, slow_lanes: Sequence[Callable[[Job], Judged]]) -> None:
+    def __init__(self, shared: Shared, slow_lanes: Sequence[Callable[[Scan], Judged]]) -> None:
         """Given no slow lanes, the worker's own gives each message all the time that it may take."""
-        self._own = Scorer(shared, QUICK_SECONDS if slow_lanes else MAX_SECONDS)
+        self._own = Lane(shared, QUICK_SECONDS if slow_lanes else MAX_SECONDS)
         self._queues = [_Queue(judge) for judge in (self._own.judge, *slow_lanes)]
 
     def preload(self) -> None:

@@ -1,4 +1,4 @@
-"""Write a worker's verdicts to the history, in lots and from a thread of its own, so that no reply waits for that."""
+"""Write a worker's verdicts to the history, in batches and from a thread of its own, so that no reply waits."""
 
 import mmap
 import threading
@@ -9,13 +9,13 @@ from contextlib import closing
 
 from spamfilter.errors import describe
 from spamfilter.history.history import History
-from spamfilter.history.rows import Record
+from spamfilter.history.rows import Judgement
 from spamfilter.server.shared import Shared
 from spamfilter.settings import Settings
 from spamfilter.store import open_store
 
 _MOST_WAITING = 2000  # past this, the oldest are lost
-_PAUSE_SECONDS = 0.05  # between lots
+_PAUSE_SECONDS = 0.05  # between batches
 _IDLE_SECONDS = 2.0  # after which the history is closed, so that its file may be moved or deleted
 _PATIENCE = 5.0
 
@@ -26,7 +26,7 @@ class Recorder:
     def __init__(self, shared: Shared, warn: Callable[[str], object], count_failure: Callable[[], object]) -> None:
         self._shared, self._warn, self._count_failure = shared, warn, count_failure
         self._is_failing = mmap.mmap(-1, 1)
-        self._waiting: deque[Record] = deque(maxlen=_MOST_WAITING)
+        self._waiting: deque[Judgement] = deque(maxlen=_MOST_WAITING)
         self._arrived = threading.Event()
         self._stopping = False
 
@@ -39,7 +39,7 @@ class Recorder:
         self._arrived.set()
         self._thread.join()
 
-    def add(self, records: Sequence[Record]) -> None:
+    def add(self, records: Sequence[Judgement]) -> None:
         self._waiting.extend(records)
         if records and not self._arrived.is_set():
             self._arrived.set()
@@ -56,13 +56,13 @@ class Recorder:
                 if settings is not self._shared.settings:
                     return
                 self._arrived.clear()
-                if lot := [self._waiting.popleft() for _ in range(len(self._waiting))]:
-                    self._write(history, lot)
+                if batch := [self._waiting.popleft() for _ in range(len(self._waiting))]:
+                    self._write(history, batch)
                     time.sleep(_PAUSE_SECONDS)
 
-    def _write(self, history: History, lot: list[Record]) -> None:
+    def _write(self, history: History, batch: list[Judgement]) -> None:
         try:
-            history.add(lot)
+            history.add(batch)
         except Exception as error:
             was_failing, self._is_failing[0] = self._is_failing[0], 1
             self._count_failure()

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from spamfilter.counts import Label
 from spamfilter.errors import SpamfilterError, describe
-from spamfilter.history.rows import Record
+from spamfilter.history.rows import Judgement
 from spamfilter.mail.limits import MAX_HEADER_BYTES
 from spamfilter.mail.stamp import UNSCANNED, Stamp, stamp_for
 from spamfilter.policy.origin import Sent, read_sent
-from spamfilter.server.lanes import Job, Judged, Lanes, NoMessage
+from spamfilter.server.lanes import Judged, Lanes, NoMessage, Scan
 from spamfilter.server.metrics import Metrics
 from spamfilter.server.session import Spool
 from spamfilter.server.shared import Shared
@@ -48,7 +48,7 @@ def _ignore(_: object) -> None:
 class Outlets(NamedTuple):
     """Where a service reports to. None of them may wait."""
 
-    record: Callable[[Sequence[Record]], object] = _ignore
+    record: Callable[[Sequence[Judgement]], object] = _ignore
     note: Callable[[Wrote], object] = _ignore
     metrics: Metrics = Metrics()
 
@@ -60,7 +60,7 @@ class Service:
         per_user: bool = False,
         teach: Callable[[Tell], bool] | None = None,
         outlets: Outlets | None = None,
-        slow_lanes: Sequence[Callable[[Job], Judged]] = (),
+        slow_lanes: Sequence[Callable[[Scan], Judged]] = (),
     ) -> None:
         """`teach` says whether a lesson changed anything. Without it, learning is refused."""
         self._shared, self._per_user, self._teach = shared, per_user, teach

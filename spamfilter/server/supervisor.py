@@ -25,14 +25,14 @@ from spamfilter.presence import serving
 from spamfilter.server.inbox import ask, notify
 from spamfilter.server.lanes import SLOW_SECONDS, run_slow_lane
 from spamfilter.server.learner import Learner
-from spamfilter.server.listeners import Address, listening, show
 from spamfilter.server.metrics import Metrics, Prometheus, counting
 from spamfilter.server.milter import MilterSession
 from spamfilter.server.recorder import Recorder
 from spamfilter.server.service import Outlets, Service, log
 from spamfilter.server.shared import Shared
-from spamfilter.server.worker import Census, Limits, Protocol, Worker
+from spamfilter.server.worker import Connections, Limits, Protocol, Worker
 from spamfilter.settings import Settings
+from spamfilter.sockets import Address, listening, show
 from spamfilter.store import open_store
 
 FINISH_SECONDS = 15  # for the messages in hand
@@ -60,7 +60,7 @@ class Supervisor:
         self._lifeline, self._workers_lifeline = socket.socketpair()
         self._to_learner, self._learners_inbox = socket.socketpair()
         self._slow_lanes = {seconds: socket.socketpair() for seconds in SLOW_SECONDS}  # the way to each, and its inbox
-        self._census = Census(plan.workers)
+        self._connections = Connections(plan.workers)
         self._jobs: dict[str, Callable[[], None]] = {}
         for place in range(plan.workers):
             self._jobs[f"{_WORKER} {place + 1}"] = partial(self._work, place)
@@ -151,12 +151,12 @@ class Supervisor:
     def _work(self, place: int) -> None:
         to_lanes = [way for way, _ in self._slow_lanes.values()]
         self._close_all_but(self._workers_lifeline, self._to_learner, *to_lanes, *self._listeners)
-        self._census.join(place)
+        self._connections.join(place)
         teach = partial(ask, self._to_learner) if self._plan.allow_tell else None
         outlets = Outlets(self._recorder.add, partial(notify, self._to_learner), self._metrics)
         service = Service(self._shared, self._plan.per_user, teach, outlets, [partial(ask, way) for way in to_lanes])
         with self._recorder:
-            Worker(service, self._plan.limits, self._census, self._listeners).run(self._workers_lifeline)
+            Worker(service, self._plan.limits, self._connections, self._listeners).run(self._workers_lifeline)
 
     def _score_slowly(self, seconds: float) -> None:
         self._close_all_but(inbox := self._slow_lanes[seconds][1])

@@ -35,7 +35,7 @@ class Limits(NamedTuple):
     idle_seconds: float | None  # None for each protocol's own
 
 
-class Census:
+class Connections:
     """How many connections each worker holds, in memory that they share. A worker writes only its own place."""
 
     def __init__(self, workers: int) -> None:
@@ -60,9 +60,9 @@ class Census:
 
 class Worker:
     def __init__(
-        self, service: Service, limits: Limits, census: Census, listeners: Mapping[socket.socket, Protocol]
+        self, service: Service, limits: Limits, connections: Connections, listeners: Mapping[socket.socket, Protocol]
     ) -> None:
-        self._service, self._limits, self._census, self._listeners = service, limits, census, listeners
+        self._service, self._limits, self._connections, self._listeners = service, limits, connections, listeners
         self._threads: WeakSet[threading.Thread] = WeakSet()
         self._waiting: Counter[socket.socket] = Counter()
         self._lock = threading.Lock()
@@ -115,7 +115,7 @@ class Worker:
                 self._waiting[listener] += 1
 
     def _serve(self, peer: socket.socket, session: Session) -> None:
-        admitted = self._census.admit(self._limits.connections)
+        admitted = self._connections.admit(self._limits.connections)
         try:
             with closing(session):
                 if admitted:
@@ -127,7 +127,7 @@ class Worker:
             log.warning("%s connection lost: %s", session.name, describe(error))
         finally:
             if admitted:
-                self._census.release()  # first, so that a client who sees the close finds its place free
+                self._connections.release()  # first, so that a client who sees the close finds its place free
             peer.close()
 
     def _close(self, listener: socket.socket) -> None:

@@ -1,4 +1,4 @@
-"""Prove a shelf whole, and mend it: its counts, totals and indexes must equal what its ledger sums to."""
+"""Prove a namespace whole, and mend it: its counts, totals and indexes must equal what its ledger sums to."""
 
 from array import array
 from bisect import bisect_left, bisect_right
@@ -14,7 +14,7 @@ from spamfilter.store.ledger import Ledger
 from spamfilter.store.tally import Tally
 from spamfilter.store.upgrade import ensure_upgraded
 
-_MOST_COUNTS = 1_800_000  # summed at once, which bounds the memory; more take further passes over the ledger
+MOST_COUNTS = 1_800_000  # summed at once, which bounds the memory; more take further passes over the ledger
 _ALL_IDS = 1 << 64
 
 
@@ -96,7 +96,7 @@ class _Sum:
         tally = Tally(first, last)
         for entry in self._ledger.all_entries():
             tally.add(entry)
-            if tally.size() > _MOST_COUNTS:
+            if tally.size() > MOST_COUNTS:
                 return False
         ids, sums = tally.changes()
         with records.decoding(self._ledger.store.location):

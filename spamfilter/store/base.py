@@ -1,6 +1,6 @@
 """What a backend provides: ordered records and a table of counts, which change together or not at all.
 
-A `Store` is one shelf: the site's, or one user's. A store and those made from it belong to one thread.
+A `Store` is one namespace: the site's, or one user's. A store and those made from it belong to one thread.
 Every failure is a StoreError that names the location.
 """
 
@@ -57,19 +57,19 @@ class Store(ABC):
 
     @abstractmethod
     def all_counts(self) -> Iterator[tuple[Ints, Ints]]:
-        """Yield every id with its count, ascending, in lots of bounded size."""
+        """Yield every id with its count, ascending, in batches of bounded size."""
 
     @abstractmethod
     def for_user(self, user: str) -> "Store":
-        """Return another shelf of the same store. Any text is a name."""
+        """Return another namespace of the same store. Any text is a name."""
 
     @abstractmethod
     def users(self) -> list[str]:
-        """List the shelves that have been written to, SITE among them, in order."""
+        """List the namespaces that have been written to, SITE among them, in order."""
 
     @abstractmethod
     def snapshot(self) -> AbstractContextManager["Store"]:
-        """Hold every shelf as it is at one moment, for reading at leisure while others go on writing."""
+        """Hold every namespace as it is at one moment, for reading at leisure while others go on writing."""
 
     @abstractmethod
     def replace(self, changes: Iterable[tuple[str, Change]], force: bool) -> None:
@@ -109,6 +109,6 @@ class Store(ABC):
             after = keys[-1]
 
     def dump(self) -> Iterator[Change]:
-        """Yield changes of bounded size that rebuild the shelf, which must hold still."""
+        """Yield changes of bounded size that rebuild the namespace, which must hold still."""
         yield from map(Change, self.scan("", 250))
         yield from (Change({}, ids, counts) for ids, counts in self.all_counts())

@@ -1,4 +1,4 @@
-"""Read a shelf: its learned messages, their counts, its rules, and its log. Writing is in transaction.py."""
+"""Read a namespace: its learned messages, their counts, its rules, and its log. Writing is in transaction.py."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -14,11 +14,11 @@ from spamfilter.store.records import Contact, Entry, Rule, RuleStep, Run, Step, 
 
 T = TypeVar("T")
 
-_SAMPLE_LOT = 200
+_SAMPLE_BATCH = 200
 
 
 class Ledger:
-    """The `Knowledge` in one shelf of a store."""
+    """The `CountSource` in one namespace of a store."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -28,17 +28,17 @@ class Ledger:
     def state(self) -> State:
         return self._state(self.store.get([records.STATE])[0])
 
-    def look(self, ids: Ints, planes: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
+    def counts(self, ids: Ints, kinds: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
         wanted = zeros(0)
-        for plane in planes:
-            wanted += ids if plane in (HOLDERS, TRUSTED) else with_bits(ids, plane)
+        for kind in kinds:
+            wanted += ids if kind in (HOLDERS, TRUSTED) else with_bits(ids, kind)
         found, (data,) = self.store.fetch(wanted, [records.STATE])
-        state, counts = self._state(data), [found[at * len(ids) : (at + 1) * len(ids)] for at in range(len(planes))]
-        if TRUSTED in planes and state.fit.doubted_spam:
+        state, counts = self._state(data), [found[at * len(ids) : (at + 1) * len(ids)] for at in range(len(kinds))]
+        if TRUSTED in kinds and state.fit.doubted_spam:
             if state.fit != self._doubts[0]:
                 self._doubts = state.fit, self._negative_counts(state.fit.doubted_spam)
-                return self.look(ids, planes)  # which shows whether the fit still stood when its vectors were read
-            at = planes.index(TRUSTED)
+                return self.counts(ids, kinds)  # which shows whether the fit still stood when its vectors were read
+            at = kinds.index(TRUSTED)
             counts[at] = weighted_sum(counts[at], self._doubts[1].get(ids), 1)
         return state, counts
 
@@ -52,8 +52,8 @@ class Ledger:
         prefix, sample = records.vector_key(label), []
         with self.store.reading():
             digests = [key.removeprefix(prefix) for key in self.store.keys(prefix, limit, after and prefix + after)]
-            for first in range(0, len(digests), _SAMPLE_LOT):  # so that the sample is not in memory twice
-                entries = self.entries(digests[first : first + _SAMPLE_LOT]).values()
+            for first in range(0, len(digests), _SAMPLE_BATCH):  # so that the sample is not in memory twice
+                entries = self.entries(digests[first : first + _SAMPLE_BATCH]).values()
                 sample += [Sampled(e.digest, e.basis == DELIBERATE, e.vector) for e in entries if e.label == label]
         return sample
 

@@ -24,8 +24,8 @@ def to_blocks(pairs: Ints, depth: int) -> dict[int, bytes]:
     return blocks
 
 
-def lots(ids: Ints, counts: Ints, depth: int, size: int) -> Iterator[tuple[list[int], Ints, Ints]]:
-    """Cut ascending ids and their counts into lots of whole blocks, each with its blocks' numbers."""
+def batches(ids: Ints, counts: Ints, depth: int, size: int) -> Iterator[tuple[list[int], Ints, Ints]]:
+    """Cut ascending ids and their counts into batches of whole blocks, each with its blocks' numbers."""
     start = 0
     while start < len(ids):
         numbers: list[int] = []

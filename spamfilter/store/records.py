@@ -1,4 +1,4 @@
-"""The records that a shelf holds, and their keys. This is the store's format: docs/store.md describes it."""
+"""The records that a namespace holds, and their keys. This is the store's format: docs/store.md describes it."""
 
 import json
 import math
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
     basis: Basis = BULK
     sender: str = ""
     subject: str = ""
-    time: int = 0  # when it got this label, in microseconds; no two in a shelf are equal
+    time: int = 0  # when it got this label, in microseconds; no two in a namespace are equal
     spam_shares: int | None = None  # of an unlabelled message, once it has been guessed at
     reader: int = 1  # the revision that made the vector; formats 1 and 2 knew only the first
     vector: Vector = NO_VECTOR

@@ -2,7 +2,7 @@ cimport cython
 from spamfilter._primitives.table cimport Table
 from spamfilter._primitives.loops cimport index, same_length, word, words
 
-cdef word _MASK, _LOW, _SIGNS, _HOLDERS, _REPEATS, _PLANE_MASK
+cdef word _MASK, _LOW, _SIGNS, _HOLDERS, _REPEATS, _KIND_MASK
 
 @cython.final
 cdef class Tally:
@@ -12,7 +12,7 @@ cdef class Tally:
     cdef words _keys, _amounts
 
     @cython.locals(at=index, uses=index, length=index)
-    cdef index _count(self, const word[::1] ids, const unsigned char* repeats, word plane, word one) except -1
+    cdef index _count(self, const word[::1] ids, const unsigned char* repeats, word kind, word one) except -1
 
 @cython.locals(at=index, gained=index)
 cdef _features_gained(const word[::1] ids, const word[::1] old, const word[::1] new)

@@ -12,13 +12,13 @@ from typing import NamedTuple
 from spamfilter._primitives.ints import Ints, pack, unpack, zeros
 from spamfilter._primitives.loops import same_length, sort, weighted_sum
 from spamfilter._primitives.table import Table
-from spamfilter.counts import GUESSED, HOLDERS, PLANE_MASK, REPEATS, SHARES, SPAM, UNLABELLED, Totals
+from spamfilter.counts import GUESSED, HOLDERS, KIND_MASK, REPEATS, SHARES, SPAM, UNLABELLED, Totals
 from spamfilter.store.records import Entry
 
 _WRAP = 1 << 64
 _MASK, _LOW = _WRAP - 1, 0xFFFFFFFF
 _SIGNS = 1 << 63 | 1 << 31
-_HOLDERS, _REPEATS, _PLANE_MASK = HOLDERS, REPEATS, PLANE_MASK
+_HOLDERS, _REPEATS, _KIND_MASK = HOLDERS, REPEATS, KIND_MASK
 
 
 class Settled(NamedTuple):
@@ -54,7 +54,7 @@ class Tally:
             self._count(ids, b"\1" * len(ids), GUESSED, sign * (spam << 32 | ham) % _WRAP)
             self._totals.update(ham_shares=sign * ham, spam_shares=sign * spam)
 
-    def _count(self, ids: Ints, repeats: bytes, plane: int, one: int) -> int:
+    def _count(self, ids: Ints, repeats: bytes, kind: int, one: int) -> int:
         """Count each feature's holder, and its occurrences after the first. Return the number of all occurrences."""
         if len(self._keys) < 2 * len(ids):
             self._keys, self._amounts = zeros(2 * len(ids)), zeros(2 * len(ids))
@@ -62,7 +62,7 @@ class Tally:
         for at in range(len(ids)):
             uses += repeats[at]
             if self._first_id <= ids[at] <= self._last_id:
-                self._keys[length], self._amounts[length] = ids[at] | plane, one
+                self._keys[length], self._amounts[length] = ids[at] | kind, one
                 self._keys[length + 1], self._amounts[length + 1] = ids[at] | _REPEATS, one * (repeats[at] - 1) & _MASK
                 length += 1 + (repeats[at] > 1)
         self._table.add_all(self._keys, self._amounts, length)
@@ -92,7 +92,7 @@ def _features_gained(ids: Ints, old: Ints, new: Ints) -> int:
     for at in range(same_length(len(ids), len(new))):
         if new[at] & _SIGNS:
             raise ValueError("its counts are below the sum of its ledger")
-        gained += (ids[at] & _PLANE_MASK == _HOLDERS) * ((new[at] != 0) - (old[at] != 0))
+        gained += (ids[at] & _KIND_MASK == _HOLDERS) * ((new[at] != 0) - (old[at] != 0))
     return gained
 
 
@@ -114,7 +114,7 @@ def _holders(ids: Ints, counts: Ints, shift: int) -> Ints:
     holders = view = zeros(len(ids))
     length = 0
     for at in range(same_length(len(ids), len(counts))):
-        if ids[at] & _PLANE_MASK == _HOLDERS and counts[at] >> shift & _LOW:
+        if ids[at] & _KIND_MASK == _HOLDERS and counts[at] >> shift & _LOW:
             view[length] = counts[at] >> shift & _LOW
             length += 1
     return holders[:length]

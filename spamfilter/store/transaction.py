@@ -1,4 +1,4 @@
-"""Change a shelf. An entry, its counts and its step in the log commit together, so they always agree."""
+"""Change a namespace. An entry, its counts and its step in the log commit together, so they always agree."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -27,7 +27,7 @@ class Transaction:
         self._clock, self._needs_refit = self.state.clock, False
 
     def tick(self) -> int:
-        """Return the time, later than any that this shelf has used."""
+        """Return the time, later than any that this namespace has used."""
         self._clock = max(self._clock + 1, time.time_ns() // 1000)
         return self._clock
 
@@ -78,7 +78,7 @@ class Transaction:
 
 
 class _Packed(Mapping[str, bytes | None]):
-    """Records whose vectors become bytes one at a time, as they are written, so that a lot is not in memory twice."""
+    """Records whose vectors become bytes one at a time, as they are written, so that a batch is not in memory twice."""
 
     def __init__(self, unpacked: dict[str, bytes | Vector | None]) -> None:
         self._unpacked = unpacked

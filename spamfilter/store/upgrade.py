@@ -1,4 +1,4 @@
-"""Bring a shelf of format 1 up to date, just before it is first written to. Reading needs no upgrade.
+"""Bring a namespace of format 1 up to date, just before it is first written to. Reading needs no upgrade.
 
 Format 1 does not say which labels were corrections, and those must never be doubted. Its log of runs tells.
 """

@@ -23,8 +23,8 @@ _RAREST = 5  # one message in this many; rarer tokens weigh no more, or random p
 _DIMENSIONS = 40
 _COMPONENTS = (1, 2, 4, 8, 16, 32, 64, 128)
 _NARROWEST = 0.2 / _DIMENSIONS  # variance; without a floor every set of exact copies would claim a component
-_SAMPLE = 2000  # messages that the projection and the mixture are fitted on
-_ANCHORS = 1000  # members of a component that each of the others is compared with
+SAMPLE = 2000  # messages that the projection and the mixture are fitted on
+ANCHORS = 1000  # members of a component that each of the others is compared with
 
 Places = NDArray[np.intp]
 
@@ -73,7 +73,7 @@ def _weighted(contents: Sequence[Vector]) -> tuple[csr_array, NDArray[np.uint64]
 
 def _components(rows: csr_array) -> Places:
     """Project rows onto their leading singular directions, and give each its component of a Gaussian mixture."""
-    chosen = _spread(rows.shape[0], _SAMPLE)
+    chosen = _spread(rows.shape[0], SAMPLE)
     used = rows[:, np.unique(rows[chosen].indices)]
     sample, size = used[chosen], len(chosen)
     squares, axes = eigh((sample @ sample.T).toarray(), subset_by_index=(max(size - _DIMENSIONS, 0), size - 1))
@@ -85,10 +85,10 @@ def _components(rows: csr_array) -> Places:
 
 def _versions(rows: csr_array, component: Places) -> Iterator[Places]:
     """Part a component into sets of like messages: in few dimensions, unrelated small campaigns fall together."""
-    size, anchors = len(component), _spread(len(component), _ANCHORS)
+    size, anchors = len(component), _spread(len(component), ANCHORS)
     against, links = rows[component[anchors]].T.tocsr(), []
-    for start in range(0, size, _ANCHORS):
-        member, anchor = (rows[component[start : start + _ANCHORS]] @ against >= ALIKE).nonzero()
+    for start in range(0, size, ANCHORS):
+        member, anchor = (rows[component[start : start + ANCHORS]] @ against >= ALIKE).nonzero()
         links.append(np.stack([start + member, anchors[anchor]]).astype(np.int32))
     first, second = np.concatenate(links, axis=1)
     _, sets = connected_components(coo_array((np.ones(len(first), bool), (first, second)), (size, size)), False)

@@ -94,7 +94,7 @@ class Review:
     def _certainty(self, vector: Vector, is_counted: bool, is_seeking: bool) -> float:
         """Until both classes are known the scores say nothing, and the digest serves as a random draw."""
         if is_seeking:  # the share of its tokens that no other ham has
-            (holders,) = self._engine.knowledge.look(vector.ids)[1]
+            (holders,) = self._engine.count_source.counts(vector.ids)[1]
             return -sum(halves(held)[0] <= is_counted for held in holders) / (len(holders) + _SHRINKAGE)
         assessment = self._engine.model.assess(vector)
         return abs(assessment.log_odds) if assessment.totals.ready else 0

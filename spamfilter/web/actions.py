@@ -10,16 +10,15 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import NamedTuple, TypeVar
 
+from spamfilter.accounts.mover import Move, Mover
+from spamfilter.accounts.placement import Placement
+from spamfilter.accounts.saved import saved_accounts
 from spamfilter.counts import DELIBERATE, HAM, SPAM, Label
 from spamfilter.display import plural
 from spamfilter.engine import Engine
 from spamfilter.errors import SettingsError, SourceError, SpamfilterError, describe
-from spamfilter.folders.carry import Carrier, Errand
-from spamfilter.folders.rules import Record
-from spamfilter.folders.saved import saved_accounts
 from spamfilter.history.rows import Row
-from spamfilter.policy.decision import ALLOW
-from spamfilter.policy.patterns import parse_pattern
+from spamfilter.policy.patterns import ALLOW, parse_pattern
 from spamfilter.store.base import SITE
 from spamfilter.store.transaction import put_notes
 
@@ -33,21 +32,21 @@ class Notice(NamedTuple):
     """What an action did."""
 
     text: str
-    runs: Sequence[tuple[str, str]] = ()  # each a user and the id of a run on their shelf
+    runs: Sequence[tuple[str, str]] = ()  # each a user and the id of a run on their namespace
     is_undone: bool = False
     is_failure: bool = False
 
 
 def teach(site: Engine, rows: Sequence[Row], label: Label) -> Notice:
-    """A lesson goes to the shelf that gave the verdict."""
-    runs, found, failures = [], dict[str, Errand | None](), list[str]()
+    """A lesson goes to the namespace that gave the verdict."""
+    runs, found, failures = [], dict[str, Move | None](), list[str]()
     for user, own_rows in _by_user((row.user if row.own_learning else SITE, row) for row in rows).items():
         engine = site.for_user(user)
         entries = [site.history.entry(row, label, engine.ledger) for row in own_rows]
         with engine.learning(f"learn --{label}, in the browser") as learning:
             for row, entry in zip(own_rows, entries, strict=True):
                 learning.teach(entry, was_held=row.verdict == "spam")
-        moves = _carry(site, [Errand(entry.digest, label == SPAM) for entry in entries], failures)
+        moves = _carry(site, [Move(entry.digest, label == SPAM) for entry in entries], failures)
         found |= moves
         if learning.run:
             runs.append((user, learning.run.id))
@@ -104,7 +103,7 @@ def set_rules(site: Engine, patterns: Sequence[tuple[str, str]], action: str | N
 
 def reverse(site: Engine, runs: Sequence[tuple[str, str]], undo: bool) -> Notice:
     """Undo runs, or redo them, with their moves."""
-    spared, wanted, found, failures = 0, 0, dict[str, Errand | None](), list[str]()
+    spared, wanted, found, failures = 0, 0, dict[str, Move | None](), list[str]()
     for user, run_id in runs:
         engine = site.for_user(user)
         upkeep = engine.upkeep
@@ -127,18 +126,18 @@ def _by_user(pairs: Iterable[tuple[str, T]]) -> dict[str, list[T]]:
     return grouped
 
 
-def _carry(site: Engine, errands: list[Errand], failures: list[str]) -> dict[str, Errand | None]:
-    done: dict[str, Errand | None] = {}
+def _carry(site: Engine, errands: list[Move], failures: list[str]) -> dict[str, Move | None]:
+    done: dict[str, Move | None] = {}
     for name, account in saved_accounts().items():
         try:
             with closing(Engine(site.settings, account.user)) as engine:
-                Carrier(engine, account, failures.append).run(errands, done)
+                Mover(engine, account, failures.append).run(errands, done)
         except (SpamfilterError, OSError) as error:
             failures.append(f"{name}: {describe(error)}"[:300])
     return done
 
 
-def _moved(found: dict[str, Errand | None], wanted: int, failures: list[str]) -> str:
+def _moved(found: dict[str, Move | None], wanted: int, failures: list[str]) -> str:
     moves, missing = [back for back in found.values() if back], wanted - len(found)
     said = []
     if moves:
@@ -155,15 +154,15 @@ def _them(number: int, wanted: int) -> str:
     return "it" if wanted == 1 else "them" if number == wanted else f"{number} of them"
 
 
-def _keep_moves(engine: Engine, run_id: str, moves: dict[str, Errand | None]) -> None:
+def _keep_moves(engine: Engine, run_id: str, moves: dict[str, Move | None]) -> None:
     logged = {_MOVES + run.id for run in engine.upkeep.runs()}
     notes: dict[str, bytes | None] = dict.fromkeys(engine.ledger.notes(_MOVES).keys() - logged)
-    if errands := [[*back[:-1], back.record._asdict()] for back in moves.values() if back and back.record]:
+    if errands := [[*back[:-1], back.placement._asdict()] for back in moves.values() if back and back.placement]:
         notes[_MOVES + run_id] = json.dumps(errands).encode()
     if notes:
         put_notes(engine.ledger, notes)
 
 
-def _kept_moves(engine: Engine, run_id: str) -> list[Errand]:
+def _kept_moves(engine: Engine, run_id: str) -> list[Move]:
     errands = json.loads(engine.ledger.notes(_MOVES + run_id).get(_MOVES + run_id, b"[]"))
-    return [Errand(digest, to_junk, folder, Record(**record)) for digest, to_junk, folder, record in errands]
+    return [Move(digest, to_junk, folder, Placement(**placement)) for digest, to_junk, folder, placement in errands]

@@ -9,12 +9,12 @@ from contextlib import closing, contextmanager
 from spamfilter import samples
 from spamfilter.counts import HAM, SPAM
 from spamfilter.engine import Engine
-from spamfilter.history.history import DAY
+from spamfilter.history.history import MICROS_PER_DAY
 from spamfilter.settings import Settings
 
 _COST_RATIO = 30  # low enough that one real mail is held, for the visitor to rescue
 _DAYS, _MESSAGES = 41, 240
-_MINUTE = DAY // 1440
+_MINUTE = MICROS_PER_DAY // 1440
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def _fill(engine: Engine) -> None:
     deliveries = [(raw, 47 * back * _MINUTE) for back, raw in enumerate(reversed(samples.messages("inbox")))]
     for number in range(_MESSAGES):
         copy = chance.choice(earlier).replace(b"Message-ID: <", b"Message-ID: <%d." % number, 1)
-        deliveries.append((copy, chance.randrange(DAY // 4, _DAYS * DAY)))
+        deliveries.append((copy, chance.randrange(MICROS_PER_DAY // 4, _DAYS * MICROS_PER_DAY)))
     for raw, age in deliveries:
         records = engine.judge(raw, "filter")[1]
         engine.history.add([(row._replace(time=row.time - age), detail) for row, detail in records])

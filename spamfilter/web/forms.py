@@ -11,8 +11,7 @@ from werkzeug import Response
 
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.errors import SourceError, SpamfilterError
-from spamfilter.policy.decision import ALLOW, BLOCK
-from spamfilter.policy.patterns import parse_pattern
+from spamfilter.policy.patterns import ALLOW, BLOCK, parse_pattern
 from spamfilter.web import actions
 from spamfilter.web.actions import Notice
 from spamfilter.web.context import chosen_user, engine

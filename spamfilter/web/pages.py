@@ -5,12 +5,12 @@ from itertools import islice
 from flask import Blueprint, abort, render_template, request
 
 from spamfilter import language_notes
-from spamfilter.care.doctor import examine, examine_store
-from spamfilter.folders.holding import held_lessons
-from spamfilter.history.history import DAY, FOREVER, Query
+from spamfilter.accounts.holding import held_lessons
+from spamfilter.history.history import FOREVER, MICROS_PER_DAY, Query
 from spamfilter.history.rows import CLUES, now
-from spamfilter.history.stats import WEEK, count_weeks, in_words, what_if
+from spamfilter.history.stats import MICROS_PER_WEEK, count_weeks, in_words, what_if
 from spamfilter.reasons import MEANINGS
+from spamfilter.setup.doctor import examine, examine_store
 from spamfilter.web.context import chosen_user, engine, site
 
 pages = Blueprint("pages", __name__)
@@ -40,7 +40,12 @@ def mail() -> str:
         abort(404)
     history, before = engine().history, _number("before")
     query = Query(
-        VIEWS[view][1], chosen_user() or None, "", words.split(), days and now() - days * DAY, before or FOREVER
+        VIEWS[view][1],
+        chosen_user() or None,
+        "",
+        words.split(),
+        days and now() - days * MICROS_PER_DAY,
+        before or FOREVER,
     )
     rows = list(islice(history.search(query), _ROWS + 1))
     return render_template(
@@ -76,15 +81,17 @@ def why(name: str) -> str:
 @pages.get("/overview")
 def overview() -> str:
     history, cost_ratio = engine().history, site().settings.cost_ratio
-    judged = list(history.with_lessons(history.search(Query(user=chosen_user() or None, since=now() - _WEEKS * WEEK))))
-    weeks, recent = count_weeks(judged, _WEEKS)[0], now() - _RECENT_DAYS * DAY
+    judged = list(
+        history.with_lessons(history.search(Query(user=chosen_user() or None, since=now() - _WEEKS * MICROS_PER_WEEK)))
+    )
+    weeks, recent = count_weeks(judged, _WEEKS)[0], now() - _RECENT_DAYS * MICROS_PER_DAY
     own = engine().for_user(chosen_user())
     return render_template(
         "overview.html",
         weeks=weeks,
         sentences=in_words(weeks),
         status=own.status(),
-        languages=list(map(language_notes.in_words, language_notes.listed(own.knowledge.state()))),
+        languages=list(map(language_notes.in_words, language_notes.listed(own.count_source.state()))),
         findings=list(
             islice(examine_store(engine()), 1) if site().is_demo else examine(engine(), _QUIET_DAYS, thorough=False)
         ),

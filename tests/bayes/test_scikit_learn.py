@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 from spamfilter import Filter, SpamClassifier, bayes
-from tests.support import mails
+from tests.helpers.support import mails
 
 CLASSIFIERS = [kind() for kind in map(bayes.__getattr__, bayes.__all__) if hasattr(kind, "predict_log_proba")]
 MAIL, LABELS = mails("ham", 40) + mails("spam", 40), ["ham"] * 40 + ["spam"] * 40

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from spamfilter.cli.main import COMMANDS
-from tests.store.helpers import cli
-from tests.support import run
+from tests.helpers.stores import cli
+from tests.helpers.support import run
 
 
 @pytest.mark.parametrize("name", COMMANDS)

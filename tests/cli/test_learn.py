@@ -2,7 +2,7 @@ import gzip
 import json
 import os
 
-from tests.support import json_lines, mail, mails, run, write_mbox
+from tests.helpers.support import json_lines, mail, mails, run, write_mbox
 
 
 def counts():

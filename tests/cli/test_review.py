@@ -12,7 +12,7 @@ from spamfilter.engine import Engine, digest
 from spamfilter.settings import load_settings
 from spamfilter.triage import review as review_module
 from spamfilter.triage.review import Review
-from tests.support import command, mail, mails, run, write_mbox
+from tests.helpers.support import command, mail, mails, run, write_mbox
 
 STRANGE = "From: a@else.example\nSubject: odd \x1b[31mone\n\n中文 zebra \x1b]0;title\x07 quartz\n".encode()
 MESSAGES = [mail("ham", 1000), STRANGE, mail("spam", 1000)]

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from spamfilter.cli.main import COMMANDS
-from tests.support import command, json_lines, mail, mails, run, write_mbox
+from tests.helpers.support import command, json_lines, mail, mails, run, write_mbox
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 SEPARATOR = b"From a@example.org Tue Mar  4 09:00:00 2025\n"

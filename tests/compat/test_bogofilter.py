@@ -9,8 +9,8 @@ import pytest
 from spamfilter import Filter
 from spamfilter.compat.bogofilter import Call
 from spamfilter.compat.options import parse
-from tests.server.daemon import program
-from tests.support import mail, mails, write_mbox
+from tests.helpers.daemon import program
+from tests.helpers.support import mail, mails, write_mbox
 
 pytestmark = pytest.mark.slow
 

@@ -13,11 +13,11 @@ from pathlib import Path
 import pytest
 
 from spamfilter import Filter
-from tests.delivery.postfix import postfix
-from tests.delivery.recipes import RECIPES
-from tests.folders.dovecot import Dovecot
-from tests.server.daemon import program, serving
-from tests.support import ROOT, eventually, free_port, mail, sent_by
+from tests.helpers.daemon import program, serving
+from tests.helpers.dovecot import Dovecot
+from tests.helpers.postfix import postfix
+from tests.helpers.recipes import RECIPES
+from tests.helpers.support import ROOT, eventually, free_port, mail, sent_by
 
 pytestmark = pytest.mark.slow
 

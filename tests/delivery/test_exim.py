@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.delivery.recipes import RECIPES, delivered
-from tests.server.daemon import program, serving
-from tests.support import mail
+from tests.helpers.daemon import program, serving
+from tests.helpers.recipes import RECIPES, delivered
+from tests.helpers.support import mail
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,7 @@ import pytest
 
 from spamfilter.mail.identity import identity
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
-from tests.support import command, mail, run
+from tests.helpers.support import command, mail, run
 
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 FORGED = b"X-Spam-Flag: NO\n" + SPAM

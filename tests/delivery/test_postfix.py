@@ -5,10 +5,10 @@ import smtplib
 
 import pytest
 
-from tests.delivery.postfix import postfix
-from tests.delivery.recipes import delivered
-from tests.server.daemon import serving
-from tests.support import eventually, mail
+from tests.helpers.daemon import serving
+from tests.helpers.postfix import postfix
+from tests.helpers.recipes import delivered
+from tests.helpers.support import eventually, mail
 
 pytestmark = pytest.mark.slow
 

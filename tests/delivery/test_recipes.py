@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from spamfilter import Filter
-from tests.delivery.recipes import RECIPES, delivered
-from tests.server.daemon import ANY_PORT, program, serving
-from tests.support import ROOT, mail, mails
+from tests.helpers.daemon import ANY_PORT, program, serving
+from tests.helpers.recipes import RECIPES, delivered
+from tests.helpers.support import ROOT, mail, mails
 
 pytestmark = pytest.mark.slow
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from spamfilter.mail import stamp
 from spamfilter.mail.identity import identity
 from spamfilter.mail.stamp import replace_headers, stamp_for
-from spamfilter.models.decision import decide, probability
-from tests.support import mail
+from spamfilter.models.costs import decide, probability
+from tests.helpers.support import mail
 
 OURS = [("X-Spam-Ours", "1")]
 PIECES = [b"\n", b"\r\n", b"\r", b" ", b"\0", b"To: a", b"From a", b"X-Spam-Flag: NO", b"text", b"\xef\xbb\xbf"]
@@ -58,8 +58,8 @@ def test_only_our_header_is_left_in_the_head(raw):
 def test_a_long_head_comes_out_the_same_in_pieces(rest, size, line_end):
     raw = (b"To: a" + line_end) * 3 + b"broken line that is longer than what is held" + line_end + rest
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stamp, "_HELD_BYTES", 50)
-        patch.setattr(stamp, "_LONGEST_NAME", 25)
+        patch.setattr(stamp, "HELD_BYTES", 50)
+        patch.setattr(stamp, "LONGEST_NAME", 25)
         pieces = list(stamp.stamped((raw[at : at + size] for at in range(0, len(raw), size)), OURS))
     ours = b"X-Spam-Ours: 1" + line_end
     assert b"".join(pieces).replace(ours, b"", 1) == replace_headers(raw, OURS).replace(ours, b"", 1)

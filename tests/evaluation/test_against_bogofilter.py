@@ -6,8 +6,8 @@ import sysconfig
 import pytest
 
 from spamfilter.evaluation.summary import Summary, conclusion
-from tests.server.daemon import program
-from tests.support import mails, run, write_mbox
+from tests.helpers.daemon import program
+from tests.helpers.support import mails, run, write_mbox
 
 pytestmark = pytest.mark.slow
 

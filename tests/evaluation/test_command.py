@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from tests.support import mail, mails, run, write_mbox
+from tests.helpers.support import mail, mails, run, write_mbox
 
 pytestmark = pytest.mark.slow
 

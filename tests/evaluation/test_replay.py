@@ -7,7 +7,7 @@ from spamfilter.evaluation.mistakes import KEPT, Mistakes
 from spamfilter.evaluation.replay import cross_validate, replay
 from spamfilter.mail.message import Message
 from spamfilter.settings import Settings
-from tests.support import mails
+from tests.helpers.support import mails
 
 MULTINOMIAL = Settings(model="multinomial")
 

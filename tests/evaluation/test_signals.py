@@ -5,7 +5,7 @@ import numpy as np
 from spamfilter.evaluation import signals
 from spamfilter.evaluation.examples import Example, Labelled, prepare
 from spamfilter.features.extract import extract
-from tests.support import mails
+from tests.helpers.support import mails
 
 
 def test_the_projection_parts_the_classes_with_spam_to_the_right():

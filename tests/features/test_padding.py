@@ -4,8 +4,8 @@ import pytest
 
 from spamfilter import tokens
 from spamfilter.mail.limits import MAX_DEPTH, MAX_TEXT
-from tests.features.long_mail import words
-from tests.support import mail
+from tests.helpers.long_mail import words
+from tests.helpers.support import mail
 
 HTML = "Content-Type: text/html\n\n"
 

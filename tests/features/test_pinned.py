@@ -12,7 +12,7 @@ import pytest
 from spamfilter.engine import digest
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import READER
-from tests.features.long_mail import MESSAGES
+from tests.helpers.long_mail import MESSAGES
 
 PINS = json.loads(Path(__file__).with_name("pins.json").read_text())
 

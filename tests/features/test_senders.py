@@ -8,7 +8,7 @@ from publicsuffixlist import PSLFILE, PublicSuffixList
 from spamfilter import Filter, tokens
 from spamfilter.features import domains
 from spamfilter.features.extract import extract
-from tests.support import ROOT, mail
+from tests.helpers.support import ROOT, mail
 
 CASES = Path(ROOT, "tests/mail/cases")
 OURS = "Authentication-Results: mx.example.org; "

@@ -6,8 +6,8 @@ from hypothesis import given
 from spamfilter import tokens
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import FIELD_MASK, MAX_FEATURES, MAX_REPEATS, Vector
-from tests.mail.strategies import mail_like
-from tests.support import mail
+from tests.helpers.strategies import mail_like
+from tests.helpers.support import mail
 
 
 @pytest.mark.parametrize(

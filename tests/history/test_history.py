@@ -8,11 +8,11 @@ from contextlib import closing
 import pytest
 
 from spamfilter.engine import Engine
-from spamfilter.history.history import DAY, Query
+from spamfilter.history.history import MICROS_PER_DAY, Query
 from spamfilter.history.stats import Week, trend
 from spamfilter.settings import load_settings
-from tests.store.helpers import cli, model
-from tests.support import mail, mails, run, sent_by
+from tests.helpers.stores import cli, model
+from tests.helpers.support import mail, mails, run, sent_by
 
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 SPAM_ID = SPAM.split(b"Message-ID: ")[1].split()[0].decode()
@@ -21,7 +21,9 @@ SPAM_ID = SPAM.split(b"Message-ID: ")[1].split()[0].decode()
 def deliver(*messages, user="", days_ago=0):
     with closing(Engine(load_settings())) as engine:
         judged = [record for raw in messages for record in engine.judge(raw, "filter", [user])[1]]
-        engine.record([(row._replace(time=row.time - days_ago * DAY), detail) for row, detail in judged], pytest.fail)
+        engine.record(
+            [(row._replace(time=row.time - days_ago * MICROS_PER_DAY), detail) for row, detail in judged], pytest.fail
+        )
 
 
 def rows(*args):

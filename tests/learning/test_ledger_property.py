@@ -15,8 +15,8 @@ from spamfilter.counts import LABELS
 from spamfilter.engine import digest
 from spamfilter.errors import SpamfilterError
 from spamfilter.store.audit import audit
-from tests.store.helpers import engine_on, model
-from tests.support import mails
+from tests.helpers.stores import engine_on, model
+from tests.helpers.support import mails
 
 POOL = {digest(raw): raw for raw in mails("ham", 4) + mails("spam", 4)}
 KINDS = [("ham", "inferred"), ("ham", "deliberate"), ("spam", "inferred"), ("spam", "deliberate")]
@@ -46,8 +46,8 @@ class Ledgers(RuleBasedStateMachine):
     @initialize(backend=st.sampled_from(["memory", "sqlite"]), keep=st.sampled_from([0, 3]))
     def begin(self, backend, keep):
         self.patch = self.stack.enter_context(pytest.MonkeyPatch.context())
-        self.patch.setattr("spamfilter.learning.undoing._LOT", 2)
-        self.patch.setattr("spamfilter.learning.prune._LOT", 2)
+        self.patch.setattr("spamfilter.learning.undoing.BATCH", 2)
+        self.patch.setattr("spamfilter.learning.prune.BATCH", 2)
         folder = self.stack.enter_context(tempfile.TemporaryDirectory())
         location = ":memory:" if backend == "memory" else f"{folder}/store.db"
         self.keep, self.engine = keep, self.stack.enter_context(closing(engine_on(location, keep=keep)))

@@ -4,8 +4,8 @@ import pytest
 
 from spamfilter.errors import StoreError
 from spamfilter.learning import prune
-from tests.store.helpers import cli, content, engine_on, model, teach, train
-from tests.support import mails
+from tests.helpers.stores import cli, content, engine_on, model, teach, train
+from tests.helpers.support import mails
 
 
 def taught_days_ago(db, monkeypatch, days, first):

@@ -5,8 +5,8 @@ import pytest
 from spamfilter.engine import digest
 from spamfilter.features.vector import READER
 from spamfilter.store.audit import audit
-from tests.store.helpers import cli, engine_on, forget, model, teach, train
-from tests.support import mail, mails
+from tests.helpers.stores import cli, engine_on, forget, model, teach, train
+from tests.helpers.support import mail, mails
 
 # Another default charset stands in for a better reader: it gives this message other tokens under the same digest.
 CHINESE = "Subject: a\n\n发票优惠\n".encode("gb18030")

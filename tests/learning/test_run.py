@@ -4,8 +4,8 @@ from spamfilter.engine import digest
 from spamfilter.errors import SourceError, SpamfilterError
 from spamfilter.learning.undoing import expire
 from spamfilter.store.audit import audit
-from tests.store.helpers import content, engine_on, forget, model, teach, train
-from tests.support import mail, mails
+from tests.helpers.stores import content, engine_on, forget, model, teach, train
+from tests.helpers.support import mail, mails
 
 
 def said(outcome):
@@ -53,7 +53,7 @@ def test_a_broken_source_keeps_what_was_read_and_an_interrupt_what_was_committed
         yield from mails("ham", 3)
         raise error
 
-    monkeypatch.setattr("spamfilter.learning.run._LOT_MESSAGES", 2)
+    monkeypatch.setattr("spamfilter.learning.run.BATCH_MESSAGES", 2)
     with pytest.raises(error):
         teach(engine := engine_on(":memory:"), "ham", source())
     assert audit(engine.ledger) == []
@@ -73,7 +73,7 @@ def test_keep_retires_the_oldest_of_each_class_and_undo_brings_them_back():
 
 
 def test_a_run_larger_than_keep_leaves_its_last_and_can_be_undone(monkeypatch):
-    monkeypatch.setattr("spamfilter.learning.run._LOT_MESSAGES", 4)
+    monkeypatch.setattr("spamfilter.learning.run.BATCH_MESSAGES", 4)
     monkeypatch.setattr("spamfilter.learning.run.FEW", 0)
     engine = engine_on(train(":memory:", 3).site, keep=3)
     before = model(engine.site)

@@ -5,8 +5,8 @@ import time
 
 from spamfilter.engine import digest
 from spamfilter.learning.suspects import suspects
-from tests.store.helpers import cli, engine_on, teach, train
-from tests.support import mail, mails
+from tests.helpers.stores import cli, engine_on, teach, train
+from tests.helpers.support import mail, mails
 
 
 def status():

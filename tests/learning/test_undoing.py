@@ -10,8 +10,8 @@ import pytest
 from spamfilter.engine import digest
 from spamfilter.learning import undoing
 from spamfilter.store.audit import audit
-from tests.store.helpers import cli, engine_on, forget, model, teach, train
-from tests.support import command, mail, mails, write_mbox
+from tests.helpers.stores import cli, engine_on, forget, model, teach, train
+from tests.helpers.support import command, mail, mails, write_mbox
 
 
 def logged(*args):
@@ -55,7 +55,7 @@ def test_undo_spares_what_an_overlapping_run_changed_later():
 def test_an_interrupted_undo_is_finished_by_the_next(monkeypatch):
     before = model((engine := train(":memory:", 3)).site)
     teach(engine, "spam", mails("ham", 7))
-    monkeypatch.setattr(undoing, "_LOT", 2)
+    monkeypatch.setattr(undoing, "BATCH", 2)
     commit = undoing.transact
 
     def commit_and_stop(*args):

@@ -1,7 +1,7 @@
 """Each user's learning lies on top of the site's."""
 
-from tests.store.helpers import cli, content, engine_on, forget, teach, train
-from tests.support import mail, mails
+from tests.helpers.stores import cli, content, engine_on, forget, teach, train
+from tests.helpers.support import mail, mails
 
 PROBES = mails("ham", 3, first=500) + mails("spam", 3, first=500)
 
@@ -41,7 +41,7 @@ def test_a_user_sees_what_the_site_learns_later(db):
     assert ann.score(PROBES[0]).verdict == "ham"
 
 
-def test_forget_undo_and_prune_stay_on_the_users_shelf(db):
+def test_forget_undo_and_prune_stay_on_the_users_namespace(db):
     site = train(db, 3)
     before = content(site.site)[""]
     assert forget(site.for_user("ann"), mails("ham", 3)).unknown == 3

@@ -16,7 +16,7 @@ from spamfilter.mail.budget import Budget
 from spamfilter.mail.limits import MAX_EXPANDED_BYTES, MAX_PARTS
 from spamfilter.mail.message import Message
 from spamfilter.mail.mime import Walk
-from tests.mail.files import LINK, attached, docx, pdf, signed
+from tests.helpers.attachments import LINK, attached, docx, pdf, signed
 
 CASES = Path(__file__).with_name("cases")
 
@@ -110,7 +110,7 @@ def test_large_signed_mail_is_read_whole():
 @pytest.mark.with_faults
 @pytest.mark.parametrize(("sent", "is_read"), [(signal.SIGSTOP, False), (signal.SIGKILL, True)])
 def test_a_helper_that_hangs_or_dies_is_replaced(sent, is_read, monkeypatch):
-    monkeypatch.setattr(opener, "_HUNG_SECONDS", 3)
+    monkeypatch.setattr(opener, "HUNG_SECONDS", 3)
     Message(raw := attached(FILES["pdf"]))
     os.kill(pid := opener._IDLE[-1].process.pid, sent)
     os.waitid(os.P_PID, pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)

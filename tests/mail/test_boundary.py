@@ -14,9 +14,9 @@ from spamfilter.mail.attachments import formats, helper
 from spamfilter.mail.attachments.kinds import TEXT, UNREAD
 from spamfilter.mail.html import values
 from spamfilter.mail.message import Message
-from tests.mail.files import attached, docx
-from tests.server.daemon import added_headers, negotiation, request, serving, transaction
-from tests.support import json_lines, mail, run, write_mbox
+from tests.helpers.attachments import attached, docx
+from tests.helpers.daemon import added_headers, negotiation, request, serving, transaction
+from tests.helpers.support import json_lines, mail, run, write_mbox
 
 pytestmark = pytest.mark.with_faults
 

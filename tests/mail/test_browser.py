@@ -11,7 +11,7 @@ from spamfilter.mail.html.page import Page
 from spamfilter.mail.index import read_index
 from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import read_single
-from tests.features.long_mail import words
+from tests.helpers.long_mail import words
 
 pytestmark = pytest.mark.slow
 

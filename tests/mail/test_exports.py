@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from spamfilter import Filter, read_mail
 from spamfilter.mail.exports import rejoined
 from spamfilter.mail.identity import identity
-from tests.folders.mailboxes import Tree
-from tests.store.helpers import cli
-from tests.support import mail, mails, write_mbox
+from tests.helpers.mailboxes import Tree
+from tests.helpers.stores import cli
+from tests.helpers.support import mail, mails, write_mbox
 
 A, B, C = mails("ham", 3)
 SEPARATOR = b"From - Tue Mar 04 09:15:00 2025\n"

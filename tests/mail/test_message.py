@@ -13,8 +13,8 @@ from spamfilter.mail.limits import MAX_DEPTH, MAX_HEADER_BYTES, MAX_PARTS, MAX_T
 from spamfilter.mail.message import Message
 from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import read_single
-from tests.mail.strategies import mail_like
-from tests.support import mail
+from tests.helpers.strategies import mail_like
+from tests.helpers.support import mail
 
 
 def multipart(name):

@@ -10,7 +10,7 @@ from spamfilter import SourceError, read_mail
 from spamfilter.mail import mbox
 from spamfilter.mail.identity import identity
 from spamfilter.mail.index import read_index
-from tests.support import mail, mails, write_mbox
+from tests.helpers.support import mail, mails, write_mbox
 
 MESSAGES = mails("ham", 12)
 

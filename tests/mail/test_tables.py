@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from spamfilter import Filter, read_mail
 from spamfilter.mail.tables import Columns, read_table
 from spamfilter.mail.texts import Texts
-from tests.store.helpers import cli
-from tests.support import json_lines, mail, mails, run
+from tests.helpers.stores import cli
+from tests.helpers.support import json_lines, mail, mails, run
 
 ROWS = [("ham", "See you, then"), ("spam", 'Win; "now",\n恭喜中奖'), ("ham", "plain")]
 BODIES = [(label, raw.decode().partition("\n\n")[2]) for label in ("ham", "spam") for raw in mails(label, 40)]

@@ -4,7 +4,7 @@ import compressed_rtf
 import pytest
 
 from spamfilter.mail.message import Message
-from tests.mail.files import attached, pdf, winmail
+from tests.helpers.attachments import attached, pdf, winmail
 
 OEM_CODE_PAGE, PROPERTIES, BODY_ATTRIBUTE = 0x9007, 0x9003, 0x800C
 INTERNET_CODE_PAGE, HTML, BODY, UNICODE_BODY, RTF = 0x3FDE0003, 0x10130102, 0x1000001E, 0x1000001F, 0x10090102

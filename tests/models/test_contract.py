@@ -12,7 +12,7 @@ from spamfilter.evaluation.metrics import roc_error
 from spamfilter.evaluation.replay import replay
 from spamfilter.models import DEFAULT_MODEL, MODEL_NAMES
 from spamfilter.settings import Settings
-from tests.support import mail, mails
+from tests.helpers.support import mail, mails
 
 every_model = pytest.mark.parametrize("model", MODEL_NAMES)
 PROBES = [*mails("ham", 3, first=900), *mails("spam", 3, first=900)]

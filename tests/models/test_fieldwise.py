@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from spamfilter import Filter
 from spamfilter.bayes import least_risk
 from spamfilter.engine import Engine
-from spamfilter.models.decision import decide, probability
+from spamfilter.models.costs import decide, probability
 from spamfilter.models.evidence import TERMS
-from spamfilter.models.sample import held_out_sample
+from spamfilter.models.gaussian import held_out_sample
 from spamfilter.models.scorer import caution
 from spamfilter.settings import Settings
-from tests.support import mail, mails
+from tests.helpers.support import mail, mails
 
 
 def taught(ham, spam):
@@ -40,7 +40,7 @@ def test_evidence_follows_the_equations():
 
 def test_held_out_evidence_is_what_a_store_without_the_message_gives():
     ham, spam = mails("ham", 5), mails("spam", 4)
-    sample = held_out_sample(taught(ham, spam).knowledge)
+    sample = held_out_sample(taught(ham, spam).count_source)
     without = evidence(taught(ham, spam[1:]), spam[0])
     assert np.isclose(sample.evidence[sample.is_spam], without).all(axis=1).sum() == 1
 

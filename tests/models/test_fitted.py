@@ -7,7 +7,7 @@ from sklearn.metrics import mutual_info_score
 from spamfilter import Filter, matrix
 from spamfilter.features.extract import extract
 from spamfilter.models.selection import Columns, most_informative
-from tests.support import mails
+from tests.helpers.support import mails
 
 
 def test_tokens_are_chosen_by_mutual_information():

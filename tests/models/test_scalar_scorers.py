@@ -6,7 +6,7 @@ from scipy.stats import poisson
 from sklearn import naive_bayes
 
 from spamfilter import Filter, bayes, matrix
-from tests.support import mails
+from tests.helpers.support import mails
 
 HAM, SPAM = mails("ham", 25), mails("spam", 12)
 PROBES = [*mails("ham", 3, first=900), *mails("spam", 3, first=900), HAM[0], "words never seen", ""]

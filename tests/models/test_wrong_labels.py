@@ -8,8 +8,8 @@ from spamfilter.counts import FEW
 from spamfilter.engine import digest
 from spamfilter.store import records
 from spamfilter.store.audit import audit
-from tests.store.helpers import cli, engine_on, forget, model, put, teach
-from tests.support import mail, mails
+from tests.helpers.stores import cli, engine_on, forget, model, put, teach
+from tests.helpers.support import mail, mails
 
 LEFT_IN_INBOX, LEFT_IN_JUNK = mails("spam", 6, first=500), mails("ham", 4, first=500)
 

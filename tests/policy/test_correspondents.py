@@ -3,9 +3,9 @@ import pytest
 from spamfilter import Filter
 from spamfilter.policy.origin import read_sent
 from spamfilter.store import records
-from tests.server.daemon import added_headers, negotiation, serving, transaction, unpacked
-from tests.store.helpers import cli, content, engine_on
-from tests.support import eventually, mail, mails, sent_by
+from tests.helpers.daemon import added_headers, negotiation, serving, transaction, unpacked
+from tests.helpers.stores import cli, content, engine_on
+from tests.helpers.support import eventually, mail, mails, sent_by
 
 pytestmark = pytest.mark.slow
 

@@ -13,8 +13,8 @@ from spamfilter.policy.origin import credible_sender, senders
 from spamfilter.policy.plain_from import plain_sender
 from spamfilter.server.shared import Shared
 from spamfilter.settings import Settings, load_settings
-from tests.store.helpers import cli, engine_on
-from tests.support import mail, sent_by
+from tests.helpers.stores import cli, engine_on
+from tests.helpers.support import mail, sent_by
 
 ANN, MENDED = "ann@bank.example", "Lee, Ann <ann@bank.example>"
 SPAM = mail("spam", 900)

@@ -6,8 +6,8 @@ from spamfilter import Filter, SettingsError
 from spamfilter.policy.lists import read_rules
 from spamfilter.policy.patterns import parse_pattern
 from spamfilter.store import records
-from tests.store.helpers import cli, engine_on, put
-from tests.support import mail, run, sent_by, write_mbox
+from tests.helpers.stores import cli, engine_on, put
+from tests.helpers.support import mail, run, sent_by, write_mbox
 
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 FAILED = "Authentication-Results: mx.example.org; dmarc=fail"

@@ -10,15 +10,15 @@ from hypothesis import strategies as st
 import spamfilter
 from spamfilter._primitives.loops import sort
 from spamfilter._primitives.table import Table
-from tests.store.helpers import words
+from tests.helpers.stores import words
 
 word = st.integers(0, 20) | st.integers(0, 2**64 - 1)
 
 
 @given(st.lists(st.tuples(st.booleans(), st.lists(st.tuples(word, word)))))
-def test_a_table_is_a_dict_of_sums(lots):
+def test_a_table_is_a_dict_of_sums(batches):
     table, expected = Table(1), {}
-    for replacing, pairs in lots:
+    for replacing, pairs in batches:
         keys, amounts = words(key for key, _ in pairs), words(amount for _, amount in pairs)
         if replacing:
             table.put(keys, amounts)
@@ -35,8 +35,8 @@ def test_a_table_is_a_dict_of_sums(lots):
 def test_a_table_large_enough_to_look_ahead():
     chance, table = random.Random(0), Table()
     keys = words(chance.choices([chance.getrandbits(64) for _ in range(30_000)], k=40_000))
-    for lot in (keys, keys[:1], keys[:0], keys[:20]):
-        table.add_each(lot, 1)
+    for batch in (keys, keys[:1], keys[:0], keys[:20]):
+        table.add_each(batch, 1)
     expected = Counter(keys + keys[:1] + keys[:20])
     assert list(table.get(keys)) == [expected[key] for key in keys]
     assert list(table.ids()) == list(expected)

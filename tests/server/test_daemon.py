@@ -15,11 +15,10 @@ import pytest
 from spamfilter import Filter, SettingsError
 from spamfilter.engine import Engine
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
-from spamfilter.server.listeners import parse_address
 from spamfilter.settings import load_settings
-from tests.mail.files import attached, pdf
-from tests.redis_servers import RedisServer
-from tests.server.daemon import (
+from spamfilter.sockets import parse_address
+from tests.helpers.attachments import attached, pdf
+from tests.helpers.daemon import (
     ANY_PORT,
     added_headers,
     negotiation,
@@ -30,7 +29,8 @@ from tests.server.daemon import (
     transaction,
     unpacked,
 )
-from tests.support import eventually, mail, mails, run
+from tests.helpers.redis import RedisServer
+from tests.helpers.support import eventually, mail, mails, run
 
 pytestmark = pytest.mark.slow
 

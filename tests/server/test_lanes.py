@@ -11,9 +11,9 @@ from spamfilter.server.lanes import Lanes
 from spamfilter.server.session import Spool
 from spamfilter.server.shared import Shared
 from spamfilter.settings import load_settings
-from tests.mail.files import attached, pdf
-from tests.server.daemon import points, request, serving
-from tests.support import json_lines, mail
+from tests.helpers.attachments import attached, pdf
+from tests.helpers.daemon import points, request, serving
+from tests.helpers.support import json_lines, mail
 
 pytestmark = pytest.mark.slow
 

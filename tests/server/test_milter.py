@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from spamfilter import Filter
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.server.milter import MilterSession, packet
-from tests.server.daemon import added_headers, negotiation, transaction, unpacked
-from tests.support import mail
+from tests.helpers.daemon import added_headers, negotiation, transaction, unpacked
+from tests.helpers.support import mail
 
 pytestmark = pytest.mark.slow
 

@@ -6,9 +6,9 @@ from http.client import HTTPConnection
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.server.daemon import ANY_PORT, negotiation, request, serving, transaction
-from tests.store.helpers import cli
-from tests.support import eventually, mail, mails, sent_by
+from tests.helpers.daemon import ANY_PORT, negotiation, request, serving, transaction
+from tests.helpers.stores import cli
+from tests.helpers.support import eventually, mail, mails, sent_by
 
 pytestmark = pytest.mark.slow
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spamfilter.server import spamd
-from tests.server.daemon import points, request
-from tests.support import mail
+from tests.helpers.daemon import points, request
+from tests.helpers.support import mail
 
 pytestmark = pytest.mark.slow
 

@@ -12,8 +12,8 @@ from spamfilter.store.audit import audit
 from spamfilter.store.backup import _write, backup, restore
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.transaction import put_notes
-from tests.store.helpers import cli, content, engine_on, file_size_limit, forget, put, teach, train
-from tests.support import mail, mails, run, write_mbox
+from tests.helpers.stores import cli, content, engine_on, file_size_limit, forget, put, teach, train
+from tests.helpers.support import mail, mails, run, write_mbox
 
 pytestmark = pytest.mark.slow
 

@@ -13,8 +13,8 @@ from spamfilter.engine import digest
 from spamfilter.errors import StoreError
 from spamfilter.store import open_store, records
 from spamfilter.store.audit import audit
-from tests.store.helpers import cli, content, counts_of, engine_on, forget, model, put, teach, train
-from tests.support import command, eventually, mail, mails
+from tests.helpers.stores import cli, content, counts_of, engine_on, forget, model, put, teach, train
+from tests.helpers.support import command, eventually, mail, mails
 
 
 def record(prefix, alter):
@@ -71,10 +71,10 @@ REPAIRABLE = {kind for kind in DAMAGE if not kind.startswith(("entry", "vector",
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_damage_is_noticed_and_the_advice_mends_it(db, tmp_path, kind, user):
     spoil, complaint = DAMAGE[kind]
-    shelf = train(db, 3, user).ledger.store
+    namespace = train(db, 3, user).ledger.store
     cli("backup", tmp_path / "saved")
-    before = model(shelf)
-    spoil(shelf)
+    before = model(namespace)
+    spoil(namespace)
     said = cli("check", code=1)
     assert str(db) in said
     assert complaint in said
@@ -83,17 +83,17 @@ def test_damage_is_noticed_and_the_advice_mends_it(db, tmp_path, kind, user):
         assert complaint in cli("check", "--repair")
     else:
         assert "`spamfilter restore --force BACKUP`" in said
-        hurt = content(shelf)
+        hurt = content(namespace)
         cli("check", "--repair", code=1)
-        assert content(shelf) == hurt
+        assert content(namespace) == hurt
         cli("restore", "--force", tmp_path / "saved")
     assert "Sound: the counts equal the sum of 6 messages" in cli("check")
-    assert (model(shelf) == before) == (kind != "vector altered")  # which looks like wrong counts
+    assert (model(namespace) == before) == (kind != "vector altered")  # which looks like wrong counts
 
 
 @pytest.mark.parametrize("most_counts", [100, 10**6])
 def test_counts_are_checked_and_repaired_in_parts(store, monkeypatch, most_counts):
-    monkeypatch.setattr("spamfilter.store.audit._MOST_COUNTS", most_counts)
+    monkeypatch.setattr("spamfilter.store.audit.MOST_COUNTS", most_counts)
     teach(engine := train(store, 4), "unlabelled", mails("ham", 2, first=9))
     assert audit(engine.ledger) == []
     before, held = model(store), counts_of(store)

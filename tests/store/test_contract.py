@@ -15,8 +15,8 @@ from spamfilter.store.audit import audit
 from spamfilter.store.base import Change
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.transaction import put_notes
-from tests.store.helpers import change, content, counts_of, forget, model, put, teach, train, words
-from tests.support import command, mails, run, write_mbox
+from tests.helpers.stores import change, content, counts_of, forget, model, put, teach, train, words
+from tests.helpers.support import command, mails, run, write_mbox
 
 pytestmark = pytest.mark.slow
 
@@ -77,7 +77,7 @@ def test_a_plan_that_raises_changes_nothing_and_blocks_nobody(store):
     assert store.keys("", 9) == ["a", "b"]
 
 
-def test_any_text_names_a_shelf_of_its_own(store):
+def test_any_text_names_a_namespace_of_its_own(store):
     for number, name in enumerate(NAMES, 1):
         put(store.for_user(name), {"name": b"%d" % number}, {1: number})
     assert store.users() == sorted(NAMES)

@@ -10,10 +10,10 @@ import pytest
 from spamfilter.errors import StoreError
 from spamfilter.store import open_store
 from spamfilter.store.backup import backup, restore
-from tests.redis_servers import RedisServer, wait_for_cluster
-from tests.store.helpers import change, cli, content, engine_on, put, teach, train, words
+from tests.helpers.redis import RedisServer, wait_for_cluster
+from tests.helpers.stores import change, cli, content, engine_on, put, teach, train, words
+from tests.helpers.support import free_port, mail, mails, run
 from tests.store.test_contract import NAMES, increment
-from tests.support import free_port, mail, mails, run
 
 pytestmark = pytest.mark.slow
 

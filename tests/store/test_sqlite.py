@@ -15,8 +15,8 @@ from spamfilter.errors import StoreError
 from spamfilter.store import open_store
 from spamfilter.store.audit import audit
 from spamfilter.store.base import DamageError
-from tests.store.helpers import cli, content, counts_of, engine_on, file_size_limit, model, put, teach, train, words
-from tests.support import mail, mails, run, write_mbox
+from tests.helpers.stores import cli, content, counts_of, engine_on, file_size_limit, model, put, teach, train, words
+from tests.helpers.support import mail, mails, run, write_mbox
 
 
 def sql(path, *statements):
@@ -169,8 +169,8 @@ def kill_a_writer_within_its_commit(db):
     held = db.read_bytes()
     script = f"""
 import signal
-from tests.store.helpers import engine_on, teach
-from tests.support import mails
+from tests.helpers.stores import engine_on, teach
+from tests.helpers.support import mails
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
 teach(engine_on({str(db)!r}), "spam", mails("spam", 200))
 """
@@ -297,7 +297,7 @@ def test_an_error_that_is_not_damage_is_not_called_so(db):
     assert not isinstance(raised.value, DamageError)
 
 
-def test_a_shelf_that_claims_too_many_counts_is_not_split_to_fit(db):
+def test_a_namespace_that_claims_too_many_counts_is_not_split_to_fit(db):
     put(store := open_store(str(db)), counts={1: 5})
     sql(db, "UPDATE shelves SET entries = 1 << 36")
     with pytest.raises(StoreError, match="damaged"):

@@ -8,7 +8,7 @@ from wcwidth import wcswidth
 from spamfilter import read_mail
 from spamfilter.features.extract import extract
 from spamfilter.triage import campaigns
-from tests.support import ROOT, mail, run, write_mbox
+from tests.helpers.support import ROOT, mail, run, write_mbox
 
 PITCHES = {
     "Cheap watches": "Swiss replica watches at a tenth of the price, with free shipping and a leather box. Order yours "
@@ -70,8 +70,8 @@ def test_junk_that_only_shares_topics_is_no_campaign():
 
 
 def test_a_folder_larger_than_the_sample(monkeypatch):
-    monkeypatch.setattr(campaigns, "_SAMPLE", 60)
-    monkeypatch.setattr(campaigns, "_ANCHORS", 25)
+    monkeypatch.setattr(campaigns, "SAMPLE", 60)
+    monkeypatch.setattr(campaigns, "ANCHORS", 25)
     grouping = group([*junk(100, 70, 40), LETTER])
     assert [len(campaign.members) for campaign in grouping.campaigns] == [100, 70, 40]
     assert grouping.misfits == [210]

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import pytest
 
 from spamfilter import Filter
-from tests.bilingual import letters, written
-from tests.store.helpers import cli
-from tests.support import ROOT, mail, mails, run, sent_by
-from tests.web.serving import deliver, web
+from tests.helpers.bilingual import letters, written
+from tests.helpers.stores import cli
+from tests.helpers.support import ROOT, mail, mails, run, sent_by
+from tests.helpers.web import deliver, web
 
 pytestmark = pytest.mark.slow
 

@@ -4,8 +4,8 @@ from urllib.parse import urlencode, urlsplit
 
 import pytest
 
-from tests.store.helpers import cli
-from tests.web.serving import web
+from tests.helpers.stores import cli
+from tests.helpers.web import web
 
 pytestmark = pytest.mark.slow
 

@@ -16,7 +16,7 @@ from spamfilter.mail.attachments.kinds import DONE, UNREAD, Finding
 from spamfilter.mail.budget import Budget
 
 _LEAST_SECONDS = 0.1  # with less, it is not worth asking
-_HUNG_SECONDS = 10.0  # of silence; a helper that works keeps its own time
+HUNG_SECONDS = 10.0  # of silence; a helper that works keeps its own time
 _PER_FINDING = 2000  # steps, besides one for each of its bytes
 
 
@@ -54,7 +54,7 @@ class _Helper:
         """Yield a file's findings. The helper is idle again if it came to their end, and is stopped otherwise."""
         seconds, is_done = max(budget.spare_seconds(), _LEAST_SECONDS), False
         try:
-            self._link.settimeout(_HUNG_SECONDS)
+            self._link.settimeout(HUNG_SECONDS)
             self._link.sendall(marshal.dumps((kind, len(data), charset, seconds)))
             self._link.sendall(data)
             while not is_done and budget.spare(_PER_FINDING + (size := int.from_bytes(self._take(8)))):

@@ -3,7 +3,7 @@ from spamfilter.mail.html.cascade cimport Cascade
 from spamfilter.mail.html.elements cimport Element
 from spamfilter.mail.html.look cimport Look
 from spamfilter.mail.html.scanner cimport Scanner, index
-from spamfilter.mail.html.tree cimport Run, Tree
+from spamfilter.mail.html.tree cimport TextSpan, Tree
 
 cdef index _LONGEST_LABEL
 
@@ -18,7 +18,7 @@ cdef class Page:
     cdef bint _is_first_line, _is_parted
     cdef Cascade _cascade
 
-    @cython.locals(tree=Tree, run=Run, element=Element)
+    @cython.locals(tree=Tree, span=TextSpan, element=Element)
     cdef _read(self, Scanner scanner)
 
     @cython.locals(look=Look)

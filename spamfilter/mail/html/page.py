@@ -7,7 +7,7 @@ from spamfilter.mail.html.cascade import Cascade
 from spamfilter.mail.html.elements import Element
 from spamfilter.mail.html.look import Look
 from spamfilter.mail.html.scanner import Scanner
-from spamfilter.mail.html.tree import Run, Tree
+from spamfilter.mail.html.tree import TextSpan, Tree
 
 _LONGEST_LABEL = 20  # pieces of a link's text that are kept
 _REFRESH = r"(?i)\s*+[\d.]*+\s*+[;,]\s*+(?:url\s*+=\s*+)?['\"]?([^'\"]++)"
@@ -30,14 +30,14 @@ class Page:
     def _read(self, scanner: Scanner) -> None:
         tree = Tree(scanner)
         self._cascade = Cascade(tree, scanner.budget)
-        run: Run
-        for run in tree.runs:
-            if run.start == run.end:
-                self._begin_block(run.element)
-            elif not scanner.is_blank(run.start, run.end):
-                self._add_text(scanner.text(run.start, run.end), self._cascade.look(run.element))
-            elif not self._is_parted and not self._cascade.look(run.element).removed:
-                self._shown.append(scanner.source[run.start : run.end])
+        span: TextSpan
+        for span in tree.spans:
+            if span.start == span.end:
+                self._begin_block(span.element)
+            elif not scanner.is_blank(span.start, span.end):
+                self._add_text(scanner.text(span.start, span.end), self._cascade.look(span.element))
+            elif not self._is_parted and not self._cascade.look(span.element).removed:
+                self._shown.append(scanner.source[span.start : span.end])
                 self._is_parted = True
         for element in tree.linking:
             self._add_link(element)

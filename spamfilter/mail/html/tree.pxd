@@ -7,13 +7,13 @@ from spamfilter.mail.html.tags cimport kind_of
 cdef index _DEEPEST, _MOST_REOPENED, _PER_PIECE, _PER_ELEMENT
 
 @cython.final
-cdef class Run:
+cdef class TextSpan:
     cdef Element element
     cdef index start, end
 
 @cython.final
 cdef class Tree:
-    cdef list runs, linking, sheets, _open, _interrupted, _outside_fences
+    cdef list spans, linking, sheets, _open, _interrupted, _outside_fences
     cdef bint quirks
     cdef Element root, body
     cdef Scanner _source
@@ -28,7 +28,7 @@ cdef class Tree:
     @cython.locals(source=Scanner)
     cdef _add_text(self)
 
-    @cython.locals(run=Run)
+    @cython.locals(span=TextSpan)
     cdef _add_run(self, Element element, index start, index end)
 
     @cython.locals(source=Scanner, parent=Element, element=Element)

@@ -17,7 +17,7 @@ _PER_PIECE, _PER_ELEMENT = 150, 400  # in steps; an element's includes its look
 _MODERN = re.compile(r"(?i)<!doctype\s+html(?:\s*$|.*?(?:xhtml|strict|html 4\.01.*\.dtd|legacy-compat))", re.DOTALL)
 
 
-class Run:
+class TextSpan:
     """A stretch of the source that is text. An empty one marks where a block begins."""
 
     element: Element
@@ -27,7 +27,7 @@ class Run:
 
 class Tree:
     def __init__(self, source: Scanner) -> None:
-        self.runs: list[Run] = []
+        self.spans: list[TextSpan] = []
         self.linking: list[Element] = []
         self.sheets: list[tuple[Element, str]] = []
         self.quirks = True  # with no modern doctype, browsers keep some habits of the 1990s
@@ -63,21 +63,21 @@ class Tree:
         if self._drawings and text.startswith("<![CDATA["):
             source.take_character_data()
             self._add_text()
-        elif len(self._open) == 1 and not self.runs and _MODERN.match(text):
+        elif len(self._open) == 1 and not self.spans and _MODERN.match(text):
             self.quirks = False
 
     def _add_text(self) -> None:
         source = self._source
         if not source.is_blank(source.start, source.end):
             self._reopen()
-        elif not self.runs or self._current().kind & tags.GRID:
+        elif not self.spans or self._current().kind & tags.GRID:
             return
         self._add_run(self._parent(), source.start, source.end)
 
     def _add_run(self, element: Element, start: int, end: int) -> None:
-        run = Run.__new__(Run)
-        run.element, run.start, run.end = element, start, end
-        self.runs.append(run)
+        span = TextSpan.__new__(TextSpan)
+        span.element, span.start, span.end = element, start, end
+        self.spans.append(span)
 
     def _start(self, name: str, kind: int) -> None:
         source = self._source

@@ -7,8 +7,8 @@ from itertools import compress
 from typing import NamedTuple
 
 from spamfilter._primitives.ints import unpack
-from spamfilter.counts import HAM, SPAM, Knowledge, Label, Language, Sampled, State
-from spamfilter.models.excerpt import Excerpt
+from spamfilter.counts import HAM, SPAM, CountSource, Label, Language, Sampled, State
+from spamfilter.models.held_out import HeldOutCounts
 from spamfilter.models.languages.discovery import discover
 from spamfilter.models.languages.names import are_one
 from spamfilter.models.languages.teller import Teller, script_of, words_of
@@ -24,7 +24,7 @@ class _Counted(NamedTuple):
 
 
 def census(
-    knowledge: Knowledge, ham: list[Sampled], spam: list[Sampled], known: Sequence[Language] = ()
+    source: CountSource, ham: list[Sampled], spam: list[Sampled], known: Sequence[Language] = ()
 ) -> tuple[Language, ...]:
     """Find and count the languages, given the first messages of each class. The one with most ham comes last.
 
@@ -34,7 +34,7 @@ def census(
     languages = [each for each in found if not any(are_one(each, other) for other in known)]
     languages += known
     if len(languages) < 2:
-        totals = knowledge.state().totals
+        totals = source.state().totals
         return tuple(Language(each.name, each.words, totals.ham, totals.spam, not totals.ham) for each in languages)
 
     teller = Teller(languages, least=math.inf)  # no language is known to be the rarer yet
@@ -44,16 +44,16 @@ def census(
 
     teller = Teller(languages, TUNING.chance_words)
     has_spam = [in_spam[place] + each.spam > 0 for place, each in zip(order, languages, strict=True)]
-    hams = _count(knowledge, HAM, ham, teller, has_spam)
-    spams = _count(knowledge, SPAM, spam, teller, [each.number > 0 for each in hams])
+    hams = _count(source, HAM, ham, teller, has_spam)
+    spams = _count(source, SPAM, spam, teller, [each.number > 0 for each in hams])
     return tuple(
-        Language(each.name, each.words, its_ham.number, its_spam.number, _are_slips(knowledge, each, its_ham, its_spam))
+        Language(each.name, each.words, its_ham.number, its_spam.number, _are_slips(source, each, its_ham, its_spam))
         for each, its_ham, its_spam in zip(languages, hams, spams, strict=True)
     )
 
 
 def _count(
-    knowledge: Knowledge, label: Label, page: list[Sampled], teller: Teller, matter: list[bool]
+    source: CountSource, label: Label, page: list[Sampled], teller: Teller, matter: list[bool]
 ) -> list[_Counted]:
     """Count one class by language, from its first page on.
 
@@ -69,12 +69,12 @@ def _count(
                 first[place].append(message)
         if all(count >= enough for count in compress(counts, matter)):
             break
-        page = knowledge.sample(label, TUNING.sample, after=page[-1].digest)
-    scale = getattr(knowledge.state().totals, label) / max(sum(counts), 1)
+        page = source.sample(label, TUNING.sample, after=page[-1].digest)
+    scale = getattr(source.state().totals, label) / max(sum(counts), 1)
     return [_Counted(round(scale * count), some) for count, some in zip(counts, first, strict=True)]
 
 
-def _are_slips(knowledge: Knowledge, language: Language, ham: _Counted, spam: _Counted) -> bool:
+def _are_slips(source: CountSource, language: Language, ham: _Counted, spam: _Counted) -> bool:
     """Tell whether all the ham of a language may be spam that was left in the inbox, or mail in another language.
 
     It may if there is little of it, none was rescued, and it scores as the spam does.
@@ -87,11 +87,11 @@ def _are_slips(knowledge: Knowledge, language: Language, ham: _Counted, spam: _C
     if is_much or any(message.deliberate for message in ham.first):
         return False
     if sure and spam.first:
-        excerpt = Excerpt(knowledge, [message.vector for message in sure + spam.first])
-        unfitted = Scorer(State(excerpt.state.totals))
-        scores = sorted(unfitted.assess(*excerpt.held_out(message, SPAM)).log_odds for message in spam.first)
+        held_out = HeldOutCounts(source, [message.vector for message in sure + spam.first])
+        unfitted = Scorer(State(held_out.state.totals))
+        scores = sorted(unfitted.assess(*held_out.without(message, SPAM)).log_odds for message in spam.first)
         low_spam = scores[int(TUNING.slip_quantile * len(scores))]
-        unlike = [message for message in sure if unfitted.assess(*excerpt.held_out(message, HAM)).log_odds < low_spam]
+        unlike = [message for message in sure if unfitted.assess(*held_out.without(message, HAM)).log_odds < low_spam]
     return len(unlike) < max(2, len(sure) / 3)
 
 

@@ -46,7 +46,7 @@ def name_of(words: Ints) -> str:
 
 
 def are_one(first: Language, second: Language) -> bool:
-    """Tell whether languages of two shelves are the same: by name, or as a third of either's core is in the other."""
+    """Say whether two fits' languages are the same: by name, or as a third of either's core is in the other."""
     if first.name and second.name:
         return first.name == second.name
     ours, theirs = unpack(first.words), unpack(second.words)

@@ -1,7 +1,7 @@
 """The Lua that runs on the server, where each script is atomic. docs/redis.md describes the keys.
 
-A script on a shelf takes its keys in the order of PARTS, and answers first with the shelf's stamp: a random value that
-every commit replaces, empty while there is no shelf. Ids and counts travel packed, since the client pays for each
+A script on a namespace takes its keys in the order of PARTS, and answers first with its stamp: a random value that
+every commit replaces, empty while there is no namespace. Ids and counts travel packed, since the client pays for each
 argument and each item of a reply.
 """
 
@@ -12,7 +12,7 @@ FIELD_BYTES = 3  # a block's number, little-endian, names its field
 
 NEWER, DAMAGED, OCCUPIED, OVERTAKEN = "SPAMFILTER-NEWER", "SPAMFILTER-DAMAGED", "SPAMFILTER-FULL", "SPAMFILTER-LATE"
 
-_SHELF = f"""
+_NAMESPACE = f"""
 local head, records, keys, counts = unpack(KEYS)
 local layout, stamp, n_records, n_blocks = unpack(redis.call('HMGET', head, 'layout', 'stamp', 'records', 'blocks'))
 if (tonumber(layout) or 0) > {LAYOUT} then return redis.error_reply('{NEWER} layout') end
@@ -23,7 +23,7 @@ if redis.call('HLEN', records) ~= n_records or redis.call('ZCARD', keys) ~= n_re
 end
 
 -- Lua unpacks only a few thousand values at once.
-local function in_lots(command, key, items, first, last)
+local function in_batches(command, key, items, first, last)
   local replies = {{}}
   for at = first, last, 2000 do
     local reply = redis.call(command, key, unpack(items, at, math.min(at + 1999, last)))
@@ -35,10 +35,10 @@ local function in_lots(command, key, items, first, last)
 end
 """
 
-STAMP = _SHELF + "return {stamp}"
+STAMP = _NAMESPACE + "return {stamp}"
 
 # Packed ids, then record keys -> packed counts, records.
-FETCH = f"""{_SHELF}
+FETCH = f"""{_NAMESPACE}
 local ids, fields, found = ARGV[1], {{}}, {{}}
 local sub, find, byte, char = string.sub, string.find, string.byte, string.char
 for n = 1, #ids / 8 do
@@ -47,7 +47,7 @@ for n = 1, #ids / 8 do
   local number = (top - top % spare) / spare
   fields[n] = char(number % 256, number / 256 % 256, number / 65536)
 end
-local blocks, zero = in_lots('HMGET', counts, fields, 1, #fields), string.rep(char(0), 8)
+local blocks, zero = in_batches('HMGET', counts, fields, 1, #fields), string.rep(char(0), 8)
 for n = 1, #fields do
   local block, at = blocks[n], nil
   if block then
@@ -58,22 +58,22 @@ for n = 1, #fields do
   end
   found[n] = at and sub(block, at + 8, at + 15) or zero
 end
-return {{stamp, table.concat(found), in_lots('HMGET', records, ARGV, 2, #ARGV)}}
+return {{stamp, table.concat(found), in_batches('HMGET', records, ARGV, 2, #ARGV)}}
 """
 
 # ZRANGEBYLEX or its reverse, two bounds, a limit -> record keys.
-KEYS = _SHELF + "return {stamp, redis.call(ARGV[1], keys, ARGV[2], ARGV[3], 'LIMIT', 0, ARGV[4])}"
+KEYS = _NAMESPACE + "return {stamp, redis.call(ARGV[1], keys, ARGV[2], ARGV[3], 'LIMIT', 0, ARGV[4])}"
 
 # -> the packed fields of all blocks.
-FIELDS = _SHELF + "return {stamp, table.concat(redis.call('HKEYS', counts))}"
+FIELDS = _NAMESPACE + "return {stamp, table.concat(redis.call('HKEYS', counts))}"
 
 # Packed fields -> their blocks, end to end.
-BLOCKS = f"""{_SHELF}
+BLOCKS = f"""{_NAMESPACE}
 local fields = {{}}
 for n = 1, #ARGV[1] / {FIELD_BYTES} do
   fields[n] = string.sub(ARGV[1], {FIELD_BYTES} * (n - 1) + 1, {FIELD_BYTES} * n)
 end
-local blocks = in_lots('HMGET', counts, fields, 1, #fields)
+local blocks = in_batches('HMGET', counts, fields, 1, #fields)
 for n = 1, #fields do
   blocks[n] = blocks[n] or ''
   if #blocks[n] % 16 ~= 0 then return redis.error_reply('{DAMAGED} block') end
@@ -83,7 +83,7 @@ return {{stamp, table.concat(blocks)}}
 
 # The stamp expected, the new one, and the lengths of four lists that follow: records to delete, (key, record) pairs,
 # blocks to delete, (field, block) pairs. The commit has been made if the answer is the new stamp.
-COMMIT = f"""{_SHELF}
+COMMIT = f"""{_NAMESPACE}
 if stamp ~= ARGV[1] then return {{stamp}} end
 -- A full server refuses a script's first write and no later one, so the commit is whole or absent.
 redis.call('HSET', head, 'layout', {LAYOUT}, 'stamp', ARGV[2])
@@ -94,12 +94,12 @@ for at = ends[1] + 1, ends[2], 2 do
   members[#members + 1] = '0'
   members[#members + 1] = ARGV[at]
 end
-in_lots('HDEL', records, ARGV, ends[0] + 1, ends[1])
-in_lots('ZREM', keys, ARGV, ends[0] + 1, ends[1])
-in_lots('HSET', records, ARGV, ends[1] + 1, ends[2])
-in_lots('ZADD', keys, members, 1, #members)
-in_lots('HDEL', counts, ARGV, ends[2] + 1, ends[3])
-in_lots('HSET', counts, ARGV, ends[3] + 1, ends[4])
+in_batches('HDEL', records, ARGV, ends[0] + 1, ends[1])
+in_batches('ZREM', keys, ARGV, ends[0] + 1, ends[1])
+in_batches('HSET', records, ARGV, ends[1] + 1, ends[2])
+in_batches('ZADD', keys, members, 1, #members)
+in_batches('HDEL', counts, ARGV, ends[2] + 1, ends[3])
+in_batches('HSET', counts, ARGV, ends[3] + 1, ends[4])
 redis.call('HSET', head, 'records', redis.call('HLEN', records), 'blocks', redis.call('HLEN', counts))
 return {{ARGV[2]}}
 """
@@ -107,7 +107,7 @@ return {{ARGV[2]}}
 # A full server accepts a deletion, and after that whatever else the script writes.
 COMMIT_WHEN_FULL = "redis.call('HDEL', KEYS[1], 'nothing')" + COMMIT
 
-# Keys: for each shelf, its live keys and then its staged ones. Arguments: 'force' or not, then each staged stamp.
+# Keys: for each namespace, its live keys and then its staged ones. Arguments: 'force' or not, then each staged stamp.
 SWAP = f"""
 local size = {len(PARTS)}
 for n = 2, #ARGV do
@@ -115,7 +115,7 @@ for n = 2, #ARGV do
   if (tonumber(redis.pcall('HGET', KEYS[live + 1], 'layout')) or 0) > {LAYOUT} then
     return redis.error_reply('{NEWER} layout')
   elseif ARGV[1] ~= 'force' and redis.call('EXISTS', unpack(KEYS, live + 1, live + size)) > 0 then
-    return redis.error_reply('{OCCUPIED} shelf')
+    return redis.error_reply('{OCCUPIED} namespace')
   elseif (redis.call('HGET', KEYS[live + size + 1], 'stamp') or '') ~= ARGV[n] then
     return redis.error_reply('{OVERTAKEN} restore')
   end

@@ -1,7 +1,7 @@
-"""The store on Redis or Valkey. A shelf is four keys with one hash tag, so a cluster shards by user.
+"""The store on Redis or Valkey. A namespace is four keys with one hash tag, so a cluster shards by user.
 
-A commit is one script, which takes effect only if the shelf still has the stamp that the writer first saw. That alone
-makes writing safe. Writers also take turns by a lease, or a long plan would never win against many short ones.
+A commit is one script, which takes effect only if the namespace still has the stamp that the writer first saw. That
+alone makes writing safe. Writers also take turns by a lease, or a long plan would never win against many short ones.
 """
 
 import os
@@ -26,9 +26,9 @@ from spamfilter.store.redis.url import parse_url
 T = TypeVar("T")
 
 LEASE_SECONDS: tuple[float, ...] = (10, 20, 40, 40)  # for each attempt; a killed writer holds others up for that long
-_LOT = 20_000  # ids or keys in one script, during which the server answers nobody else
-_LOT_RECORDS = 1000
-_LOT_BLOCKS = 4000
+_BATCH = 20_000  # ids or keys in one script, during which the server answers nobody else
+_BATCH_RECORDS = 1000
+_BATCH_BLOCKS = 4000
 _LIVE, _STAGED = "spamfilter", "spamfilter:staged"
 _RESTORES = "spamfilter:restores"
 
@@ -52,30 +52,30 @@ class RedisStore(Store):
         self._making_room = False
 
     def fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
-        lots = max(-(-len(ids) // _LOT), -(-len(keys) // _LOT_RECORDS), 1)
+        batches = max(-(-len(ids) // _BATCH), -(-len(keys) // _BATCH_RECORDS), 1)
 
         def read() -> tuple[Ints, list[bytes | None]]:
             counts, found = zeros(0), []
-            for at in range(lots):
+            for at in range(batches):
                 some_ids, some_keys = (
-                    ids[at * _LOT : (at + 1) * _LOT],
-                    keys[at * _LOT_RECORDS : (at + 1) * _LOT_RECORDS],
+                    ids[at * _BATCH : (at + 1) * _BATCH],
+                    keys[at * _BATCH_RECORDS : (at + 1) * _BATCH_RECORDS],
                 )
                 packed, values = self._read(scripts.FETCH, pack(some_ids), *some_keys)
                 counts += unpack(packed)
                 found += values
             return counts, found
 
-        return read() if lots == 1 else self._at_one_moment(read)
+        return read() if batches == 1 else self._at_one_moment(read)
 
     def keys(self, prefix: str, limit: int, after: str = "", reverse: bool = False) -> list[str]:
         low, high = b"[" + prefix.encode(), b"(" + prefix.encode() + b"\xff"
         command, start, end = ("ZREVRANGEBYLEX", high, low) if reverse else ("ZRANGEBYLEX", low, high)
         found: list[str] = []
-        while (wanted := min(limit - len(found), _LOT)) > 0:
-            (lot,) = self._read(scripts.KEYS, command, b"(" + after.encode() if after else start, end, wanted)
-            found += [key.decode(errors="replace") for key in lot]
-            if len(lot) < wanted:
+        while (wanted := min(limit - len(found), _BATCH)) > 0:
+            (batch,) = self._read(scripts.KEYS, command, b"(" + after.encode() if after else start, end, wanted)
+            found += [key.decode(errors="replace") for key in batch]
+            if len(batch) < wanted:
                 break
             after = found[-1]
         return found
@@ -87,28 +87,28 @@ class RedisStore(Store):
         (fields,) = self._read(scripts.FIELDS)
         size = scripts.FIELD_BYTES
         numbers = sorted(int.from_bytes(fields[at : at + size], "little") for at in range(0, len(fields), size))
-        for first in range(0, len(numbers), _LOT_BLOCKS):
-            pairs = unpack(self._blocks(numbers[first : first + _LOT_BLOCKS]))
+        for first in range(0, len(numbers), _BATCH_BLOCKS):
+            pairs = unpack(self._blocks(numbers[first : first + _BATCH_BLOCKS]))
             yield pairs[::2], pairs[1::2]
 
     def for_user(self, user: str) -> Store:
         return self if user == self.user else RedisStore(self._link, user)
 
     def users(self) -> list[str]:
-        return [user for user in self._enrolled(_LIVE) if self._link.call("EXISTS", *self._shelf(user)._keys)]
+        return [user for user in self._enrolled(_LIVE) if self._link.call("EXISTS", *self._namespace(user)._keys)]
 
     @contextmanager
     def snapshot(self) -> Iterator[Store]:
-        """Copy to a local file, sparing the server's memory. Each shelf is from one moment, though not the same one."""
+        """Copy to a local file, sparing the server's memory. Each namespace is from a moment of its own."""
         from spamfilter.store.sqlite.store import scratch_store
 
-        def copy_shelf(shelf: Store) -> None:
-            copy.load((shelf.user, change) for change in shelf.dump())
+        def copy_namespace(namespace: Store) -> None:
+            copy.load((namespace.user, change) for change in namespace.dump())
 
         with scratch_store(self) as copy:
             restores = self._link.call("GET", _RESTORES)
-            for shelf in map(self._shelf, self.users()):
-                shelf._at_one_moment(partial(copy_shelf, shelf))
+            for namespace in map(self._namespace, self.users()):
+                namespace._at_one_moment(partial(copy_namespace, namespace))
             if self._link.call("GET", _RESTORES) != restores:
                 raise StoreError(f"{self.location} was restored while it was being read; try again")
             yield copy
@@ -122,10 +122,10 @@ class RedisStore(Store):
         try:
             for user, change in changes:
                 if user not in staged:
-                    staged[user] = self._shelf(user, _STAGED)
+                    staged[user] = self._namespace(user, _STAGED)
                     staged[user]._stamp = b""
                 staged[user]._commit(change)
-            self._swap({user: shelf._stamp or b"" for user, shelf in staged.items()}, force)
+            self._swap({user: namespace._stamp or b"" for user, namespace in staged.items()}, force)
         except _Overtaken:
             raise StoreError(f"{self.location} is being restored by another process") from None
         except BaseException:
@@ -144,11 +144,11 @@ class RedisStore(Store):
     def close(self) -> None:
         self._link.close()
 
-    def _shelf(self, user: str, area: str = _LIVE) -> "RedisStore":
+    def _namespace(self, user: str, area: str = _LIVE) -> "RedisStore":
         return RedisStore(self._link, user, area)
 
     def _enrol(self) -> None:
-        """List the shelf before it is written: in a cluster the list lies elsewhere, and cannot share the commit."""
+        """List the namespace before it is written, since in a cluster the list cannot share its commit."""
         self._link.call("SADD", f"{self._area}:users", self._name)
 
     def _enrolled(self, area: str) -> list[str]:
@@ -218,7 +218,7 @@ class RedisStore(Store):
             return
         assert self._stamp is not None
         lists = *_deletions_and_pairs(change.records), *_deletions_and_pairs(self._merged_blocks(change))
-        if not self._making_room:  # then the shelf is listed already, and a full server would refuse this
+        if not self._making_room:  # then the namespace is listed already, and a full server would refuse this
             self._enrol()
         script, stamp = scripts.COMMIT_WHEN_FULL if self._making_room else scripts.COMMIT, os.urandom(16)
         if self._link.run(script, self._keys, self._stamp, stamp, *map(len, lists), *chain(*lists)) != [stamp]:
@@ -230,7 +230,7 @@ class RedisStore(Store):
         if not change.ids:
             return {}
         blocks: dict[bytes, bytes | None] = {}
-        for numbers, ids, counts in packing.lots(change.ids, change.counts, scripts.DEPTH, _LOT_BLOCKS):
+        for numbers, ids, counts in packing.batches(change.ids, change.counts, scripts.DEPTH, _BATCH_BLOCKS):
             merged = packing.overlay(from_blocks([self._blocks(numbers)]), ids, counts)
             kept = packing.to_blocks(merged, scripts.DEPTH)
             if not kept.keys() <= set(numbers):
@@ -240,19 +240,19 @@ class RedisStore(Store):
 
     def _swap(self, stamps: dict[str, bytes], force: bool) -> None:
         for user in stamps:
-            self._shelf(user)._enrol()
+            self._namespace(user)._enrol()
         users = self._enrolled(_LIVE)
         self._link.call("INCR", _RESTORES)
-        # A cluster has no step that spans its nodes, so there the shelves go one by one.
+        # A cluster has no step that spans its nodes, so there the namespaces go one by one.
         for group in [[user] for user in users] if self._link.is_cluster() else [users]:
-            keys = [key for user in group for area in (_LIVE, _STAGED) for key in self._shelf(user, area)._keys]
+            keys = [key for user in group for area in (_LIVE, _STAGED) for key in self._namespace(user, area)._keys]
             self._link.run(scripts.SWAP, keys, "force" if force else "", *(stamps.get(user, b"") for user in group))
         self._link.call("INCR", _RESTORES)
         self._link.call("UNLINK", f"{_STAGED}:users")
 
     def _discard_staged(self) -> None:
         for user in {*self._enrolled(_STAGED), *self._enrolled(_LIVE)}:
-            self._link.call("UNLINK", *self._shelf(user, _STAGED)._keys)
+            self._link.call("UNLINK", *self._namespace(user, _STAGED)._keys)
         self._link.call("UNLINK", f"{_STAGED}:users")
 
 

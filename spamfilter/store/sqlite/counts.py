@@ -1,4 +1,4 @@
-"""A shelf's counts in SQLite. They are packed into blocks by id prefix, since a row per feature is far too slow."""
+"""A namespace's counts in SQLite. They are packed into blocks by id prefix, since a row per feature is far too slow."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from spamfilter._primitives.loops import count_nonzero
 from spamfilter.store import packing
 from spamfilter.store.base import DamageError
 from spamfilter.store.blocks import BlockCache, from_blocks
-from spamfilter.store.sqlite.file import LOT, placeholders
+from spamfilter.store.sqlite.file import BATCH, placeholders
 
 CACHE_BYTES = 128 << 20
 _MOST_PER_BLOCK = 160  # on average; 16 bytes each, so that a message reads and rewrites little
@@ -18,7 +18,7 @@ _WIDEST_SPREAD = 2.0  # of blocks in the cache
 _BULK = 20_000  # a fetch of more ids than this is a scan, and is not cached
 
 
-class Shelf(NamedTuple):
+class Namespace(NamedTuple):
     """A row of the table `shelves`."""
 
     id: int
@@ -50,52 +50,52 @@ class SqliteCounts:
 
     def forget(self) -> None:
         self.cache = BlockCache(0)
-        self.cached: Shelf | None = None  # whose blocks the cache holds
+        self.cached: Namespace | None = None  # whose blocks the cache holds
 
-    def get(self, db: sqlite3.Connection, shelf: Shelf, ids: Ints) -> Ints:
+    def get(self, db: sqlite3.Connection, namespace: Namespace, ids: Ints) -> Ints:
         if 0 < len(ids) <= _BULK:
-            return self._through_cache(db, shelf, ids, keep=True)
+            return self._through_cache(db, namespace, ids, keep=True)
         counts = zeros(0)
         for first in range(0, len(ids), _BULK):
-            counts += self._through_cache(db, shelf, ids[first : first + _BULK], keep=False)
+            counts += self._through_cache(db, namespace, ids[first : first + _BULK], keep=False)
         return counts
 
-    def preload(self, db: sqlite3.Connection, shelf: Shelf) -> None:
-        if shelf.room > _WIDEST_SPREAD:
-            self._turn_to(shelf)
+    def preload(self, db: sqlite3.Connection, namespace: Namespace) -> None:
+        if namespace.room > _WIDEST_SPREAD:
+            self._turn_to(namespace)
             try:
-                self._load(db, shelf, self.cache.claim_others(1 << shelf.depth))
+                self._load(db, namespace, self.cache.claim_others(1 << namespace.depth))
             except BaseException:
                 self.forget()  # or the blocks that were claimed would count as empty
                 raise
 
-    def scan(self, db: sqlite3.Connection, shelf: Shelf) -> Iterator[tuple[Ints, Ints]]:
-        for numbers in _all_numbers(shelf):
-            pairs = self._pairs(db, shelf, numbers)
+    def scan(self, db: sqlite3.Connection, namespace: Namespace) -> Iterator[tuple[Ints, Ints]]:
+        for numbers in _all_numbers(namespace):
+            pairs = self._pairs(db, namespace, numbers)
             yield pairs[::2], pairs[1::2]
 
-    def put(self, db: sqlite3.Connection, shelf: Shelf, ids: Ints, counts: Ints) -> Shelf:
-        """Write new counts for ascending ids, and return the shelf with its new depth and size."""
-        # Splitting first spares a large lot from being written twice.
-        shelf = self._resize(db, shelf, max(shelf.entries, count_nonzero(counts)))
-        entries = shelf.entries
-        for numbers, lot_ids, lot_counts in packing.lots(ids, counts, shelf.depth, LOT):
-            old = self._pairs(db, shelf, numbers)
-            merged = packing.overlay(old, lot_ids, lot_counts)
+    def put(self, db: sqlite3.Connection, namespace: Namespace, ids: Ints, counts: Ints) -> Namespace:
+        """Write new counts for ascending ids, and return the namespace with its new depth and size."""
+        # Splitting first spares a large batch from being written twice.
+        namespace = self._resize(db, namespace, max(namespace.entries, count_nonzero(counts)))
+        entries = namespace.entries
+        for numbers, batch_ids, batch_counts in packing.batches(ids, counts, namespace.depth, BATCH):
+            old = self._pairs(db, namespace, numbers)
+            merged = packing.overlay(old, batch_ids, batch_counts)
             entries += (len(merged) - len(old)) // 2
-            _put_blocks(db, shelf, dict.fromkeys(numbers, b"") | packing.to_blocks(merged, shelf.depth))
-        return self._resize(db, shelf._replace(entries=entries), entries)
+            _put_blocks(db, namespace, dict.fromkeys(numbers, b"") | packing.to_blocks(merged, namespace.depth))
+        return self._resize(db, namespace._replace(entries=entries), entries)
 
-    def _through_cache(self, db: sqlite3.Connection, shelf: Shelf, ids: Ints, keep: bool) -> Ints:
-        self._turn_to(shelf)
+    def _through_cache(self, db: sqlite3.Connection, namespace: Namespace, ids: Ints, keep: bool) -> Ints:
+        self._turn_to(namespace)
         if not (numbers := self.cache.claim(ids)):
             return self.cache.get(ids)
         size, kept = self.cache.size(), False
-        if keep and shelf.room > _WIDEST_SPREAD and 4 * len(numbers) < len(ids):
-            # Most of the shelf is here, and all of it fits. The last blocks would trickle in for hundreds of messages.
-            numbers += self.cache.claim_others(LOT - len(numbers))
+        if keep and namespace.room > _WIDEST_SPREAD and 4 * len(numbers) < len(ids):
+            # Most of the counts are here, and all fit. The last blocks would trickle in for hundreds of messages.
+            numbers += self.cache.claim_others(BATCH - len(numbers))
         try:
-            self._load(db, shelf, numbers)
+            self._load(db, namespace, numbers)
             # Every block is as likely to be wanted as any other, so a full cache gains nothing by evicting.
             kept = keep and self.cache.size() <= CACHE_BYTES
             return self.cache.get(ids)
@@ -103,47 +103,52 @@ class SqliteCounts:
             if not kept:
                 self.cache.unload(numbers, size)
 
-    def _turn_to(self, shelf: Shelf) -> None:
-        if shelf != self.cached:
-            self.cache, self.cached = BlockCache(shelf.depth, spread=max(min(shelf.room, _WIDEST_SPREAD), 1.0)), shelf
+    def _turn_to(self, namespace: Namespace) -> None:
+        if namespace != self.cached:
+            self.cache, self.cached = (
+                BlockCache(namespace.depth, spread=max(min(namespace.room, _WIDEST_SPREAD), 1.0)),
+                namespace,
+            )
 
-    def _load(self, db: sqlite3.Connection, shelf: Shelf, numbers: list[int]) -> None:
-        for first in range(0, len(numbers), LOT):
-            self.cache.load(list(self._blocks(db, shelf, numbers[first : first + LOT])))
+    def _load(self, db: sqlite3.Connection, namespace: Namespace, numbers: list[int]) -> None:
+        for first in range(0, len(numbers), BATCH):
+            self.cache.load(list(self._blocks(db, namespace, numbers[first : first + BATCH])))
 
-    def _resize(self, db: sqlite3.Connection, shelf: Shelf, entries: int) -> Shelf:
+    def _resize(self, db: sqlite3.Connection, namespace: Namespace, entries: int) -> Namespace:
         """Split or join all blocks if, with so many entries, their average size is out of its range."""
-        resized = shelf._replace(depth=(entries // _MOST_PER_BLOCK).bit_length())
-        if shelf.depth - 1 <= resized.depth <= shelf.depth:
-            return shelf
-        for numbers in _all_numbers(shelf, max(512, 1 << max(shelf.depth - resized.depth, 0))):
-            pairs = self._pairs(db, shelf, numbers)
-            ends = shelf.first_block + numbers[0], shelf.first_block + numbers[-1]
+        resized = namespace._replace(depth=(entries // _MOST_PER_BLOCK).bit_length())
+        if namespace.depth - 1 <= resized.depth <= namespace.depth:
+            return namespace
+        for numbers in _all_numbers(namespace, max(512, 1 << max(namespace.depth - resized.depth, 0))):
+            pairs = self._pairs(db, namespace, numbers)
+            ends = namespace.first_block + numbers[0], namespace.first_block + numbers[-1]
             db.execute("DELETE FROM blocks WHERE id BETWEEN ? AND ?", ends)
             _put_blocks(db, resized, packing.to_blocks(pairs, resized.depth))
         return resized
 
-    def _pairs(self, db: sqlite3.Connection, shelf: Shelf, numbers: Sequence[int]) -> Ints:
-        return from_blocks([block for _, block in self._blocks(db, shelf, numbers)])
+    def _pairs(self, db: sqlite3.Connection, namespace: Namespace, numbers: Sequence[int]) -> Ints:
+        return from_blocks([block for _, block in self._blocks(db, namespace, numbers)])
 
-    def _blocks(self, db: sqlite3.Connection, shelf: Shelf, numbers: Sequence[int]) -> Iterator[tuple[int, bytes]]:
-        base = shelf.first_block
-        for first in range(0, len(numbers), LOT):
-            lot = [base + number for number in numbers[first : first + LOT]]
-            lot += lot[-1:] * (-len(lot) % 50)  # few different statements, so that they stay prepared
-            query = f"SELECT * FROM blocks WHERE id IN ({placeholders(lot)}) ORDER BY id"
-            for block_id, block in db.execute(query, lot):
+    def _blocks(
+        self, db: sqlite3.Connection, namespace: Namespace, numbers: Sequence[int]
+    ) -> Iterator[tuple[int, bytes]]:
+        base = namespace.first_block
+        for first in range(0, len(numbers), BATCH):
+            batch = [base + number for number in numbers[first : first + BATCH]]
+            batch += batch[-1:] * (-len(batch) % 50)  # few different statements, so that they stay prepared
+            query = f"SELECT * FROM blocks WHERE id IN ({placeholders(batch)}) ORDER BY id"
+            for block_id, block in db.execute(query, batch):
                 if not isinstance(block, bytes) or len(block) % 16:
                     raise DamageError(self._location, "a block of counts is cut short")
                 yield block_id - base, block
 
 
-def _all_numbers(shelf: Shelf, lot: int = 512) -> Iterator[range]:
-    numbers = range(1 << shelf.depth)
-    return (numbers[first : first + lot] for first in numbers[::lot])
+def _all_numbers(namespace: Namespace, batch: int = 512) -> Iterator[range]:
+    numbers = range(1 << namespace.depth)
+    return (numbers[first : first + batch] for first in numbers[::batch])
 
 
-def _put_blocks(db: sqlite3.Connection, shelf: Shelf, blocks: dict[int, bytes]) -> None:
-    base = shelf.first_block
+def _put_blocks(db: sqlite3.Connection, namespace: Namespace, blocks: dict[int, bytes]) -> None:
+    base = namespace.first_block
     rows = ((base + number, block) for number, block in blocks.items())
     db.executemany("INSERT OR REPLACE INTO blocks VALUES (?, ?)", rows)

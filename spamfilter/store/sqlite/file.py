@@ -13,7 +13,7 @@ from spamfilter.store.base import BUSY_SECONDS, DamageError
 
 APPLICATION_ID = 0x5370466C  # "SpFl"
 LAYOUT = 1
-LOT = 500  # blocks or records in one statement
+BATCH = 500  # blocks or records in one statement
 
 _SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -22,7 +22,7 @@ _SCHEMA = (
     "CREATE TABLE shelves (id INTEGER PRIMARY KEY, user BLOB UNIQUE NOT NULL, depth INTEGER NOT NULL,"
     " entries INTEGER NOT NULL, stamp INTEGER NOT NULL)",
     "CREATE TABLE records (shelf INTEGER NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, UNIQUE (shelf, key))",
-    # A block's id is shelf << 37 | depth << 32 | the first `depth` bits of its feature ids.
+    # A block's id is namespace << 37 | depth << 32 | the first `depth` bits of its feature ids.
     "CREATE TABLE blocks (id INTEGER PRIMARY KEY, pairs BLOB NOT NULL)",
 )
 _EXPLANATIONS = {

@@ -1,4 +1,4 @@
-"""The store in a SQLite file. Records and shelves are here; the counts are in counts.py."""
+"""The store in a SQLite file. Records and namespaces are here; the counts are in counts.py."""
 
 import os
 import sqlite3
@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from spamfilter._primitives.ints import Ints, zeros
 from spamfilter.errors import StoreError
 from spamfilter.store.base import SITE, Change, DamageError, Store, occupied
-from spamfilter.store.sqlite.counts import Shelf, SqliteCounts
-from spamfilter.store.sqlite.file import LOT, SqliteFile, placeholders
+from spamfilter.store.sqlite.counts import Namespace, SqliteCounts
+from spamfilter.store.sqlite.file import BATCH, SqliteFile, placeholders
 
 _NEEDS_ROOM = "TMPDIR must name a folder with room for it"
 
@@ -26,25 +26,25 @@ class SqliteStore(Store):
 
     def fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
         with self._file.transaction() as db:
-            if not db or not (shelf := self._shelf(db)):
+            if not db or not (namespace := self._namespace(db)):
                 self._counts.forget()
                 return zeros(len(ids)), [None] * len(keys)
             found: dict[str, bytes] = {}
-            for first in range(0, len(keys), LOT):
-                lot = keys[first : first + LOT]
-                query = f"SELECT key, value FROM records WHERE shelf = ? AND key IN ({placeholders(lot)})"
-                found.update(db.execute(query, (shelf.id, *lot)))
-            return self._counts.get(db, shelf, ids), [found.get(key) for key in keys]
+            for first in range(0, len(keys), BATCH):
+                batch = keys[first : first + BATCH]
+                query = f"SELECT key, value FROM records WHERE shelf = ? AND key IN ({placeholders(batch)})"
+                found.update(db.execute(query, (namespace.id, *batch)))
+            return self._counts.get(db, namespace, ids), [found.get(key) for key in keys]
 
     def keys(self, prefix: str, limit: int, after: str = "", reverse: bool = False) -> list[str]:
         with self._file.transaction() as db:
-            if not db or not (shelf := self._shelf(db)):
+            if not db or not (namespace := self._namespace(db)):
                 return []
             low, high = prefix, prefix + "\U0010ffff"
             if after:
                 low, high = (low, after) if reverse else (after + "\0", high)
             query = "SELECT key FROM records WHERE shelf = ? AND key >= ? AND key < ? ORDER BY key {} LIMIT ?"
-            rows = db.execute(query.format("DESC" if reverse else ""), (shelf.id, low, high, min(limit, 1 << 62)))
+            rows = db.execute(query.format("DESC" if reverse else ""), (namespace.id, low, high, min(limit, 1 << 62)))
             keys = [key for (key,) in rows]
             if not all(isinstance(key, str) and low <= key < high for key in keys):  # else a scan may never end
                 raise self._file.damaged("its index is out of order")
@@ -57,8 +57,8 @@ class SqliteStore(Store):
 
     def all_counts(self) -> Iterator[tuple[Ints, Ints]]:
         with self._file.transaction() as db:
-            if db and (shelf := self._shelf(db)):
-                yield from self._counts.scan(db, shelf)
+            if db and (namespace := self._namespace(db)):
+                yield from self._counts.scan(db, namespace)
 
     def for_user(self, user: str) -> Store:
         return self if user == self.user else SqliteStore(self._file, user, self.location)
@@ -102,8 +102,8 @@ class SqliteStore(Store):
 
     def preload(self) -> None:
         with self._file.transaction() as db:
-            if db and (shelf := self._shelf(db)):
-                self._counts.preload(db, shelf)
+            if db and (namespace := self._namespace(db)):
+                self._counts.preload(db, namespace)
 
     def compact(self) -> None:
         self._file.vacuum()
@@ -114,11 +114,11 @@ class SqliteStore(Store):
     def close(self) -> None:
         self._file.close()
 
-    def _shelf(self, db: sqlite3.Connection) -> Shelf | None:
+    def _namespace(self, db: sqlite3.Connection) -> Namespace | None:
         row = db.execute("SELECT id, depth, entries, stamp FROM shelves WHERE user = ?", (self._name,)).fetchone()
-        if row and not Shelf._make(row).is_possible():
-            raise DamageError(self.location, "the description of a shelf cannot be read")
-        return Shelf._make(row) if row else None
+        if row and not Namespace._make(row).is_possible():
+            raise DamageError(self.location, "the description of a namespace cannot be read")
+        return Namespace._make(row) if row else None
 
     def _copy(self, db: sqlite3.Connection, target: sqlite3.Connection, path: str) -> None:
         try:
@@ -130,14 +130,14 @@ class SqliteStore(Store):
         if not change.records and not change.ids:
             return
         db.execute("INSERT OR IGNORE INTO shelves VALUES (NULL, ?, 0, 0, 0)", (self._name,))
-        shelf = self._shelf(db)
-        assert shelf
-        _put_records(db, shelf, change.records)
+        namespace = self._namespace(db)
+        assert namespace
+        _put_records(db, namespace, change.records)
         if change.ids:
-            shelf = self._counts.put(db, shelf, change.ids, change.counts)
+            namespace = self._counts.put(db, namespace, change.ids, change.counts)
             stamp = int.from_bytes(os.urandom(7))
             query = "UPDATE shelves SET depth = ?, entries = ?, stamp = ? WHERE id = ?"
-            db.execute(query, (shelf.depth, shelf.entries, stamp, shelf.id))
+            db.execute(query, (namespace.depth, namespace.entries, stamp, namespace.id))
 
 
 @contextmanager
@@ -151,15 +151,15 @@ def scratch_store(original: Store) -> Iterator[SqliteStore]:
             yield copy
 
 
-def _put_records(db: sqlite3.Connection, shelf: Shelf, records: Mapping[str, bytes | None]) -> None:
+def _put_records(db: sqlite3.Connection, namespace: Namespace, records: Mapping[str, bytes | None]) -> None:
     gone = []
 
     def kept() -> Iterator[tuple[int, str, bytes]]:
         for key in sorted(records):  # the order of the index
             if (value := records[key]) is None:
-                gone.append((shelf.id, key))
+                gone.append((namespace.id, key))
             else:
-                yield shelf.id, key, value
+                yield namespace.id, key, value
 
     db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", kept())
     db.executemany("DELETE FROM records WHERE shelf = ? AND key = ?", gone)

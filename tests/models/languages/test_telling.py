@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from spamfilter.features.extract import extract
 from spamfilter.models.languages.discovery import discover
 from spamfilter.models.languages.teller import UNCLEAR, Teller, script_of, words_of
-from tests.bilingual import text
+from tests.helpers.bilingual import text
 
 
 def ids(words):

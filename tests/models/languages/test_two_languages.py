@@ -7,14 +7,14 @@ from unittest.mock import patch
 import pytest
 
 from spamfilter import Filter
-from spamfilter.care.outlook import outlook
 from spamfilter.engine import Engine
 from spamfilter.models.tuning import TUNING
 from spamfilter.settings import Settings
+from spamfilter.setup.forecast import forecast
 from spamfilter.store import records
-from tests.bilingual import letter, letters, mailbox, text, written
-from tests.store.helpers import put
-from tests.support import run, write_mbox
+from tests.helpers.bilingual import letter, letters, mailbox, text, written
+from tests.helpers.stores import put
+from tests.helpers.support import run, write_mbox
 
 pytestmark = pytest.mark.slow
 
@@ -43,7 +43,7 @@ def everyday(language, length=60):
 
 def languages(location, user=""):
     engine = Engine(Settings(db=str(location)), user)
-    found = {each.name: (each.ham, each.spam, each.spam_only) for each in engine.knowledge.state().fit.languages}
+    found = {each.name: (each.ham, each.spam, each.spam_only) for each in engine.count_source.state().fit.languages}
     engine.close()
     return found
 
@@ -148,7 +148,7 @@ def test_a_users_rescue_counts_once_the_site_has_the_language(tmp_path):
     assert languages(tmp_path / "db", "ann")["Russian"] == (1, 60, False)
 
 
-def test_a_users_damaged_shelf_does_not_stop_the_site_from_gaining_a_language(tmp_path):
+def test_a_users_damaged_namespace_does_not_stop_the_site_from_gaining_a_language(tmp_path):
     site = taught(*mailbox("Russian", 0, 0), tmp_path / "db")
     put(Engine(Settings(db=str(tmp_path / "db")), "ann").ledger.store, {records.STATE: b"{"})
     assert site.learn(letters("Russian", "spam", 60), "spam").new == 60
@@ -222,6 +222,6 @@ def test_the_commands_say_it_in_plain_words(tmp_path):
 
 def test_the_forecast_has_each_languages_figures(tmp_path):
     taught(*mailbox("Chinese"), tmp_path / "db").close()
-    sentences = outlook(Engine(Settings(db=str(tmp_path / "db")))).split(". ")
+    sentences = forecast(Engine(Settings(db=str(tmp_path / "db")))).split(". ")
     assert [each.split(":")[0] for each in sentences if "spam caught" in each] == ["English", "Chinese"]
     assert sentences[2].endswith("of 60 spam caught, 0 of 12 real mails junked")

@@ -1,0 +1,175 @@
+"""Hold back the lessons of a slip until the user answers, and say that they are held.
+
+A held message keeps the placement that it had before the move. So its lesson comes up in every pass, no other rule
+applies to it, and once it is put back there is nothing left to hold.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from spamfilter._primitives.loops import weighted_sum
+from spamfilter._primitives.table import Table
+from spamfilter.accounts.copies import Copies
+from spamfilter.accounts.placement import Teaching
+from spamfilter.accounts.roles import Role
+from spamfilter.accounts.saved import saved_accounts
+from spamfilter.accounts.slips import LATELY, Drag, slip
+from spamfilter.accounts.state import Drags, SyncState, every_accounts_drags
+from spamfilter.counts import DELIBERATE, HAM, SPAM, Label
+from spamfilter.display import plural
+from spamfilter.engine import Engine
+from spamfilter.errors import SettingsError
+from spamfilter.learning.run import Learning
+from spamfilter.models.held_out import HeldOutCounts
+from spamfilter.models.scorer import Scorer
+from spamfilter.models.tuning import TUNING
+from spamfilter.store.ledger import Ledger
+
+_ONE_HAM_LESS = (1 << 64) - 1  # counts wrap
+
+
+class HeldLessons(NamedTuple):
+    """The lessons that are held for one account. The names are those of `status --format json`."""
+
+    account: str
+    ham: int
+    spam: int
+    command: str  # that answers, followed by `accept` or `drop`
+
+    @property
+    def text(self) -> str:
+        ways = [
+            f"{plural(n, 'message')} moved {way} Junk" for n, way in ((self.ham, "out of"), (self.spam, "into")) if n
+        ]
+        return f"nothing was learned from {' and '.join(ways)}, in case that was a slip"
+
+    @property
+    def remedy(self) -> str:
+        return f"put the mail back, or if you meant it run `{self.command} accept` (`--held drop` learns nothing)"
+
+
+def held_in(moves: Drags) -> HeldLessons | None:
+    labels = [move.label for move in moves.by_digest.values() if move.held]
+    return (
+        HeldLessons(moves.account, labels.count(HAM), labels.count(SPAM), f"{moves.command} --held") if labels else None
+    )
+
+
+def held_lessons(engine: Engine) -> list[HeldLessons]:
+    """List the accounts with held lessons: this user's, and those of the users that saved accounts name."""
+    users = {engine.ledger.store.user}
+    with suppress(SettingsError):
+        users |= {account.user for account in saved_accounts().values()}
+    ledgers = (engine.for_user(user).ledger for user in sorted(users))
+    return [held for ledger in ledgers for moves in every_accounts_drags(ledger) if (held := held_in(moves))]
+
+
+class Holding:
+    """Keeps an account's recent and held moves through one pass."""
+
+    def __init__(self, engine: Engine, state: SyncState, copies: Copies, now: int) -> None:
+        self._engine, self._state, self._copies, self._now = engine, state, copies, now
+        self._moves = state.drags.by_digest
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._moves and self._moves[str(name)].held
+
+    def keep_only(self, lessons: Mapping[str, Teaching]) -> None:
+        """Forget old moves, and held ones whose lesson no longer comes up. One in a missing folder may yet do so."""
+        for name, move in list(self._moves.items()):
+            tracked = self._state.messages.get(name)
+            if not tracked or not move.held:
+                is_kept = bool(tracked) and self._now - move.time <= LATELY
+            elif name in lessons:
+                is_kept = lessons[name].label == move.label
+            else:
+                is_kept = bool(tracked.places) and not self._copies.source(name)
+            if not is_kept:
+                del self._moves[name]
+
+    def release(self, names: Iterable[str]) -> None:
+        for name in names:
+            del self._moves[name]
+
+    def hold_slips(self, lessons: Mapping[str, Teaching]) -> dict[str, Drag]:
+        """Note these new moves, and hold any slip. Return those of its moves that earlier passes have taught."""
+        noted, messages, taught = self._describe(lessons), self._state.messages, dict[str, Drag]()
+        for name in noted:
+            self._moves.pop(name, None)
+        for label in (HAM, SPAM):
+            new = {name: move for name, move in noted.items() if move.label == label}
+            arrived = min((messages[name].arrived for name, move in new.items() if move.against), default=0)
+            names = slip(new, self._moves, arrived, bool(new) and self._empties(label, new))
+            taught |= {name: self._moves[name] for name in names if name not in new and name not in self}
+            self._moves.update(new)
+            self._moves.update({name: self._moves[name]._replace(held=True) for name in names})
+        for name, move in taught.items():
+            self._state.update(name, placement=move.placement)
+        return taught
+
+    def take_back(self, taught: Mapping[str, Drag], learning: Learning) -> None:
+        """Give messages the labels that they had before they were moved, unless they have been relabelled since."""
+        for name, entry in self._engine.ledger.entries(list(taught)).items():
+            if entry.label == taught[name].label:
+                learning.forget(name)
+                if learned := taught[name].learned:
+                    learning.teach(entry._replace(label=learned[0], basis=learned[1]))
+
+    def _describe(self, lessons: Mapping[str, Teaching]) -> dict[str, Drag]:
+        entries, moves = self._engine.labels(list(lessons)), {}
+        junked = (entry for name, entry in entries.items() if lessons[name].label == SPAM and entry.label == HAM)
+        mistaken = _spam_among(self._engine.ledger, [entry.digest for entry in junked if entry.basis != DELIBERATE])
+        for name, lesson in lessons.items():
+            entry, source = entries.get(name), self._copies.source(name)
+            is_ham = bool(entry and entry.label == HAM)
+            is_contrary = is_ham and name not in mistaken if lesson.label == SPAM else not is_ham
+            moves[name] = Drag(
+                lesson.label,
+                self._now,
+                self._copies.folder(source).title if source else "",
+                "label" if is_contrary else "",
+                held=False,
+                learned=entry and (entry.label, entry.basis),
+                placement=self._state.messages[name].placement._replace(filing=None),
+            )
+        unlearned = [name for name, move in moves.items() if move.label == SPAM and not move.learned]
+        for name, _, raw in self._copies.read(unlearned) if self._engine.known().ready else ():
+            if self._engine.score(raw).verdict == HAM:
+                moves[name] = moves[name]._replace(against="verdict")
+        return moves
+
+    def _empties(self, label: Label, moved: Iterable[str]) -> bool:
+        """Say whether these moves leave the inbox empty, or take all of Junk elsewhere with none deleted."""
+        if label == SPAM:
+            return not any(Role.INBOX in self._copies.roles(name) for name in self._state.messages)
+        if any(Role.INBOX in self._copies.roles(name) for name in moved):
+            return False
+        return not any(
+            Role.JUNK in self._copies.roles(name)
+            if tracked.places
+            else self._now - (tracked.gone_since or self._now) < LATELY
+            for name, tracked in self._state.messages.items()
+            if tracked.placement.side == "junk"
+        )
+
+
+def _spam_among(ledger: Ledger, ham: Sequence[str]) -> set[str]:
+    """Name those of these learned ham that would lean to spam had none of them been learned, if most would.
+
+    They are left out together, since like spam would vouch for one another. The other ham must outnumber them.
+    """
+    state = ledger.state()
+    if not state.totals.spam or not 0 < 2 * len(ham) < state.totals.ham:
+        return set()
+    with ledger.store.reading():
+        vectors = {name: entry.vector for name, entry in ledger.entries(ham[: TUNING.sample]).items()}
+        held_out, own = HeldOutCounts(ledger, list(vectors.values())), Table()
+    for vector in vectors.values():
+        own.add_each(vector.ids, _ONE_HAM_LESS)
+    scorer, spam = Scorer(state).without_ham([vector.ids for vector in vectors.values()]), set()
+    for name, (ids, _) in vectors.items():
+        holders, guesses = held_out.counts(ids)
+        if scorer.assess(ids, weighted_sum(holders, own.get(ids), 1), guesses).log_odds > 0:
+            spam.add(name)
+    return spam if 2 * len(spam) > len(ham) else set()

@@ -1,0 +1,51 @@
+"""What a pass over an account is asked to do, and what it reports."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from spamfilter.accounts.account import Account
+from spamfilter.accounts.holding import HeldLessons
+from spamfilter.accounts.roles import Choices
+from spamfilter.accounts.survey import Survey
+from spamfilter.engine import Engine
+
+
+class Event(NamedTuple):
+    action: str  # ham, spam or file
+    inferred: bool  # from where the message lies, as against a move
+    folder: str
+    sender: str
+    subject: str
+
+
+class Job(NamedTuple):
+    engine: Engine
+    account: Account
+    choices: Choices
+    move: bool = False
+    dry_run: bool = False
+    afresh: bool = False
+    tell: Callable[[Event], object] = lambda _: None
+    advance: Callable[[int], object] = lambda _: None  # told how many messages were read
+    warn: Callable[[str], object] = lambda _: None
+    answer: Literal["accept", "drop"] | None = None  # to the lessons that are held
+    arguments: tuple[str, ...] = ()  # that name the account to `spamfilter sync`, if its location does not
+
+
+@dataclass
+class Report:
+    found: Survey
+    first: bool = False  # some folder was taken in as it stood
+    fetched: int = 0  # copies that were not known
+    done: Counter[str] = field(default_factory=Counter)  # by action
+    run: str = ""  # the id of its run of learning, if it learned anything
+    sent: int = 0  # messages whose recipients were noted
+    waiting: int = 0  # read, and within the grace period
+    due: float = math.inf  # when the first of those is through it
+    renamed: list[str] = field(default_factory=list)  # a sentence about each folder that was known again
+    held: HeldLessons | None = None
+    answered: int = 0  # held lessons that were accepted or dropped
+    refused: str = ""  # why some of the mail could not be read

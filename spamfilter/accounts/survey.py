@@ -1,0 +1,49 @@
+"""Look at an account's folders and list their keys, without reading any mail."""
+
+from typing import NamedTuple
+
+from spamfilter.accounts.account import Account, Folder, Unreachable, split_name
+from spamfilter.accounts.roles import NO_RENAMES, Choices, Inherited, Role, assign, holds_sent_mail, is_called
+from spamfilter.errors import SourceError
+
+
+class Listing(NamedTuple):
+    """A folder that sync follows, as it is now."""
+
+    folder: Folder
+    role: Role
+    read: dict[str, bool]  # by key
+    tags: dict[str, str]
+
+
+class Survey(NamedTuple):
+    roles: dict[Folder, Role]  # of every folder
+    listings: dict[str, Listing]  # by the folder's name, in reading order
+    sent: list[Listing]
+
+    def first(self, role: Role) -> Folder | None:
+        return next((listing.folder for listing in self.listings.values() if listing.role == role), None)
+
+
+def survey(account: Account, choices: Choices, inherited: Inherited = NO_RENAMES) -> Survey:
+    account.inherit(inherited)
+    roles = assign(account.folders(), choices, inherited)
+    sent = {folder for folder in roles if holds_sent_mail(folder, choices, inherited)}
+    opened = [
+        Listing(folder, role, read, account.tags(folder))
+        for folder, role in roles.items()
+        if (role != Role.IGNORED or folder in sent) and (read := account.listing(folder)) is not None
+    ]
+    listings = {listing.folder.name: listing for listing in opened if listing.role != Role.IGNORED}
+    return Survey(roles, listings, [listing for listing in opened if listing.folder in sent])
+
+
+def check_folders(found: Survey, location: str, choices: Choices, remembered: list[str]) -> None:
+    """Refuse a name that fits no folder, present, renamed or lately missing, and an account that shows no inbox."""
+    titles = ", ".join(sorted(folder.title for folder in found.roles)) or "none"
+    known = [*found.roles, *(Folder(name, split_name(name)) for name in remembered)]
+    for name in (name for names in choices.values() for name in names):
+        if not any(is_called(folder, name) for folder in known):
+            raise SourceError(f"{location} has no folder named {name}; it has: {titles}")
+    if not found.first(Role.INBOX):
+        raise Unreachable(f"{location} has no inbox; point at one account, or give --inbox. Its folders: {titles}")

@@ -1,0 +1,301 @@
+"""One pass over an account: read what is new, apply the rules, learn, and file.
+
+The order of writes makes a pass safe to kill. Labels are committed before the records that say they were taught, and
+teaching twice counts once.
+"""
+
+import math
+import shlex
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from itertools import islice
+
+from spamfilter.accounts import marks, tags
+from spamfilter.accounts.account import Fetched, Refused
+from spamfilter.accounts.copies import Copies
+from spamfilter.accounts.filing import Filing
+from spamfilter.accounts.holding import Holding, held_in
+from spamfilter.accounts.job import Event, Job, Report
+from spamfilter.accounts.placement import (
+    DAY,
+    NEW_FOR,
+    Decision,
+    Placement,
+    Teaching,
+    decide,
+    first_placement,
+    left_where_it_is,
+    settled,
+)
+from spamfilter.accounts.renames import Renames
+from spamfilter.accounts.roles import Role
+from spamfilter.accounts.sent import read_sent_mail
+from spamfilter.accounts.state import KnownFolder, SyncState, TrackedMessage, load_identities, sole_sync
+from spamfilter.accounts.survey import Survey, check_folders, survey
+from spamfilter.counts import DELIBERATE, HAM, INFERRED, SPAM, UNLABELLED
+from spamfilter.engine import Reading
+from spamfilter.learning.lessons import effect
+
+MISSING_FOR = DAY  # until then, a folder that has vanished is taken to hold what it did
+GONE_FOR = 90 * DAY  # until then, a message that has vanished may come back from Trash
+BATCH_MESSAGES = 2000  # between checkpoints
+_BATCH_BYTES = 64 << 20
+MOST_REREAD = 200  # stale messages in one pass
+
+Lessons = dict[str, tuple[Placement, Teaching]]  # by digest, each with the placement to keep once it is taught
+
+
+def sync(job: Job, clock: Callable[[], float], last: Report | None = None) -> Report:
+    """Make one pass. Given the report of the last, return that if nothing has changed or fallen due since."""
+    with nullcontext() if job.dry_run else sole_sync(job.engine.ledger, job.account.location):
+        inherited = load_identities(job.engine.ledger, job.account.location).inherited
+        found, now = survey(job.account, job.choices, inherited), int(clock())
+        if last and last.found == found and now < last.due:
+            return last
+        return _Pass(job, found, now).run()
+
+
+class _Pass:
+    def __init__(self, job: Job, found: Survey, now: int) -> None:
+        self._job, self._now, self._engine, self._account = job, now, job.engine, job.account
+        self._grace = job.engine.settings.grace_days * DAY
+        self._state = state = SyncState(job.engine.ledger, job.account.location)
+        command = shlex.join(["spamfilter", "sync", *(job.arguments or [job.account.location])])
+        state.drags = state.drags._replace(command=command)
+        self._learning = job.engine.learning(f"sync {job.account.location}")
+        self._renames = Renames(job, found, state, now)
+        self._had_trash, renamed = self._renames.has_trash(), self._renames.follow()
+        self._found = self._renames.found
+        self._report = Report(self._found, renamed=renamed)
+        self._copies = Copies(job.account, self._found, state)
+        self._held = Holding(job.engine, state, self._copies, now)
+        self._moved: set[str] = set()  # the messages that have a copy in a new place
+        self._uncertain: set[str] = set()  # those that a filter may have just tagged as junk
+        # A mail program's filter marks good mail too.
+        self._has_filter = any(tags.NOT_JUNK in listing.tags.values() for listing in self._found.listings.values())
+
+    def run(self) -> Report:
+        remembered = [*self._state.folders, *self._state.identities.former_names]
+        check_folders(self._found, self._account.location, self._job.choices, remembered)
+        self._place_known(recast=self._note_folders())
+        with nullcontext() if self._job.dry_run else self._learning:
+            self._read_unknown()
+            self._teach(self._without_slips(self._decide(self._state.messages)))
+            self._close_books()
+            self._save()
+            if not self._job.dry_run and self._engine.status().stale:
+                self._reread_some()
+        self._report.run = run.id if (run := self._learning.run) else ""
+        for listing in () if self._job.dry_run else self._found.sent:
+            with self._noting_refusal():
+                self._report.sent += read_sent_mail(self._engine, self._account, listing, self._now)
+        if self._job.move and (junk := self._found.first(Role.JUNK)):
+            for event in Filing(self._job, self._state, self._copies, self._now).run(junk, self._held):
+                self._tell(event)
+        return self._report
+
+    def _note_folders(self) -> set[str]:
+        """Bring the folders up to date, and name those whose mail is to be taken as it stands once more."""
+        known, recast = self._state.folders, set()
+        # Mail in a folder that appears later is new mail, and gets its grace period.
+        established = any(folder.surveyed for folder in known.values())
+        ignored = {folder.name for folder, role in self._found.roles.items() if role == Role.IGNORED}
+        for name, folder in list(known.items()):
+            known[name] = folder._replace(missing_since=folder.missing_since or self._now)
+            expired = name not in self._found.listings and self._now - known[name].missing_since > MISSING_FOR
+            if expired or name in ignored:
+                del known[name]
+        for name, listing in self._found.listings.items():
+            before = known.get(name, KnownFolder(listing.role, established))
+            if self._job.afresh or before.role != listing.role:
+                recast.add(name)
+            known[name] = KnownFolder(listing.role, before.surveyed and name not in recast)
+            self._report.first |= not known[name].surveyed
+        return recast
+
+    def _place_known(self, recast: set[str]) -> None:
+        """Drop the copies that have left their places."""
+        listings, known = self._found.listings, self._state.folders
+        has_new_trash = self._renames.has_trash() and not self._had_trash
+        for name, tracked in self._state.messages.items():
+            places = tuple(
+                (folder, key)
+                for folder, key in tracked.places
+                if (key in listings[folder].read if folder in listings else folder in known)
+            )
+            if places != tracked.places:
+                self._state.update(name, places=places)
+            if name in self._held:
+                continue
+            if any(folder in recast for folder, _ in places):
+                self._state.update(
+                    name, placement=Placement(filed=tracked.placement.filed, filing=tracked.placement.filing)
+                )
+            elif has_new_trash and not tracked.tagging.tag_leads:
+                self._state.update(name, placement=left_where_it_is(tracked.placement, self._copies.sightings(name)))
+
+    def _read_unknown(self) -> None:
+        known = {place for tracked in self._state.messages.values() for place in tracked.places}
+        # A filter that has yet to learn spam has flagged none: the flags on that backlog are another's.
+        has_judged = not self._report.first or self._engine.known().spam > 0
+        size = 0
+        for name, listing in self._found.listings.items():
+            unknown = [key for key in listing.read if (name, key) not in known]
+            with self._noting_refusal():
+                for copy in self._account.fetch(listing.folder, unknown):
+                    self._take_in(name, copy, has_judged)
+                    size += len(copy.raw)
+                    if len(self._copies.at_hand) >= BATCH_MESSAGES or size >= _BATCH_BYTES:
+                        self._checkpoint()
+                        size = 0
+
+    @contextmanager
+    def _noting_refusal(self) -> Iterator[None]:
+        """Let the pass go on with other folders if the server will not send one's mail."""
+        try:
+            yield
+        except Refused as error:
+            self._report.refused = str(error)
+
+    def _take_in(self, folder: str, copy: Fetched, has_judged: bool) -> None:
+        name = self._engine.digest(copy.raw)
+        tracked = self._state.messages.get(name) or self._first_tracked(folder, copy, has_judged)
+        self._state.put(name, tracked._replace(places=(*tracked.places, (folder, copy.key)), gone_since=0))
+        self._copies.at_hand[name] = copy.raw
+        self._moved.add(name)
+        self._report.fetched += 1
+        self._job.advance(1)
+
+    def _first_tracked(self, folder: str, copy: Fetched, has_judged: bool) -> TrackedMessage:
+        flagged, arrived = marks.is_flagged(copy.raw, has_judged), copy.arrived
+        may_be_filed = self._found.listings[folder].role == Role.INBOX and self._now - arrived < NEW_FOR
+        arrived = marks.arrival(copy.raw, arrived) if may_be_filed else arrived
+        is_forged = flagged and may_be_filed and marks.is_forged(copy.raw, self._engine)
+        return TrackedMessage(first_placement(flagged, arrived, self._now, is_forged), arrived=arrived)
+
+    def _checkpoint(self) -> None:
+        """Teach the new ham at hand, and save. Junk is read first, so that is safe; the rest waits for every copy."""
+        homes = Role.INBOX, Role.ARCHIVE, Role.ALL
+        new = [name for name in self._copies.at_hand if not self._state.messages[name].placement.side]
+        self._teach(self._decide(name for name in new if self._copies.sightings(name)[0].role in homes))
+        self._save()
+        self._copies.at_hand.clear()
+
+    def _decide(self, names: Iterable[str]) -> Lessons:
+        """Return the lessons that would change a label. A placement changes only with its lesson, so they can wait."""
+        lessons: Lessons = {}
+        for name in names:
+            tracked = self._state.messages[name]
+            if tracked.places and not self._copies.source(name):
+                continue  # its folder is missing
+            placement, lesson = self._decide_one(name, tracked)
+            if lesson:
+                lessons[name] = placement, lesson
+            elif placement != self._state.messages[name].placement:
+                self._state.update(name, placement=placement)
+        learned = self._engine.labels(list(lessons))
+        for name, (_, lesson) in list(lessons.items()):
+            if effect(learned.get(name), *self._as_trusted(name, lesson)) == "known":
+                self._state.update(name, placement=lessons.pop(name)[0])
+        return lessons
+
+    def _as_trusted(self, name: str, lesson: Teaching) -> Teaching:
+        """Make a lesson inferred if a mail program's filter may have given it."""
+        return Teaching(SPAM, INFERRED) if lesson.label == SPAM and name in self._uncertain else lesson
+
+    def _decide_one(self, name: str, tracked: TrackedMessage) -> Decision:
+        placement, before, sightings = tracked.placement, tracked.tagging, self._copies.sightings(name)
+        tagging = before
+        if (tag := self._copies.tag(name)) or before != tags.Tagging():
+            is_first = self._account.programs_set_tags and before.in_junk is None
+            is_automatic = is_first and tags.could_be_automatic(
+                placement, tag, sightings, name in self._moved, self._has_filter
+            )
+            tagging = tags.follow(before, tag, sightings, placement.side, is_automatic)
+            if is_first and tag == tags.JUNK and (is_automatic or not (placement.taught or placement.read_since)):
+                self._uncertain.add(name)
+            placement = tags.overruled(placement, before, tagging)
+            self._state.update(name, placement=placement, tagging=tagging)
+        was_untagged = before.tag == tags.JUNK != tag and not before.in_junk
+        has_left_junk = placement.side == "junk" and any(sighting.role != Role.JUNK for sighting in sightings)
+        if has_left_junk and not (was_untagged or tagging.tag_leads or name in self._held):
+            sightings = [each._replace(may_be_trash=each.place in self._renames.perhaps_in_trash) for each in sightings]
+        sightings = tags.as_tagged(sightings, tagging)
+        if not self._renames.settling.isdisjoint(tracked.places) and name not in self._held:
+            return Decision(settled(placement, sightings))
+        return decide(placement, sightings, self._now, self._grace)
+
+    def _without_slips(self, lessons: Lessons) -> Lessons:
+        """Return the lessons to teach now: not those that are held, unless the user has accepted them."""
+        moves = {name: lesson for name, (_, lesson) in lessons.items() if lesson.basis == DELIBERATE}
+        self._held.keep_only(moves)
+        answered = [name for name in moves if name in self._held and self._job.answer]
+        new = {name: lesson for name, lesson in moves.items() if name not in self._held}
+        self._held.release(answered)
+        self._report.answered = len(answered)
+        for name in answered if self._job.answer == "drop" else ():
+            self._state.update(name, placement=lessons.pop(name)[0])
+        taught = self._held.hold_slips(new)
+        if not self._job.dry_run:
+            self._held.take_back(taught, self._learning)
+        self._report.held = held_in(self._state.drags)
+        return {name: lesson for name, lesson in lessons.items() if name not in self._held}
+
+    def _teach(self, lessons: Lessons) -> None:
+        for name, place, raw in self._copies.read(lessons):
+            placement, lesson = lessons[name][0], self._as_trusted(name, lessons[name][1])
+            reading = self._engine.read(raw)
+            if raw.strip() and not (lesson == (HAM, INFERRED) and self._may_be_discarded(name, reading)):
+                entry = self._engine.entry(reading, *lesson)
+                inferred = lesson.basis == INFERRED
+                self._tell(Event(lesson.label, inferred, self._copies.folder(place).title, entry.sender, entry.subject))
+                if not self._job.dry_run:
+                    self._learning.teach(entry, was_held=lesson == (HAM, DELIBERATE))
+            self._state.update(name, placement=placement)
+
+    def _may_be_discarded(self, name: str, reading: Reading) -> bool:
+        """Tell suspect mail that is in All Mail alone: on Gmail, deleting from the inbox often only archives."""
+        sightings = self._copies.sightings(name)
+        if any(sighting.role != Role.ALL or sighting.backlog for sighting in sightings):
+            return False
+        return self._engine.known().ready and self._engine.score(reading).log_odds > 0
+
+    def _close_books(self) -> None:
+        state = self._state
+        for name, tracked in list(state.messages.items()):
+            if not tracked.places and not tracked.gone_since:
+                state.update(name, gone_since=self._now)
+            elif not tracked.places and self._now - tracked.gone_since > GONE_FOR:
+                state.drop(name)
+        waiting = {name: tracked.placement for name, tracked in state.messages.items() if tracked.placement.read_since}
+        waiting = {name: placement for name, placement in waiting.items() if name not in self._held}
+        # What the user labels meanwhile needs no lesson, and must not get one after a later `forget`.
+        for name, entry in self._engine.labels(list(waiting)).items():
+            if entry.label != UNLABELLED and entry.basis != INFERRED:
+                state.update(name, placement=waiting.pop(name)._replace(taught=True, read_since=0))
+        self._report.waiting = len(waiting)
+        self._report.due = min((placement.read_since + self._grace for placement in waiting.values()), default=math.inf)
+        for name in self._found.listings:
+            state.folders[name] = state.folders[name]._replace(surveyed=True)
+        self._renames.finish()
+
+    def _reread_some(self) -> None:
+        """Fetch a few of the messages that an older reader read, and replace their vectors."""
+        present = [name for name in self._state.messages if self._copies.source(name)]
+        entries = (
+            self._engine.labels(present[at : at + BATCH_MESSAGES]) for at in range(0, len(present), BATCH_MESSAGES)
+        )
+        stale = (name for batch in entries for name, entry in batch.items() if self._engine.is_stale(entry))
+        messages = self._copies.read(list(islice(stale, MOST_REREAD)))
+        self._learning.reread([self._engine.entry(raw, UNLABELLED) for _, _, raw in messages])
+        if self._learning.outcome.reread >= MOST_REREAD:
+            self._report.due = self._now  # so that a watcher goes on at its next look
+
+    def _tell(self, event: Event) -> None:
+        self._report.done[event.action] += 1
+        self._job.tell(event)
+
+    def _save(self) -> None:
+        if not self._job.dry_run:
+            self._learning.flush()
+            self._state.save()

@@ -1,0 +1,140 @@
+"""The user's own service, which runs `spamfilter sync --watch` on every saved account."""
+
+import os
+import plistlib
+import re
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from spamfilter.errors import describe
+
+# What says where the settings, the store, and programs such as a password command are.
+_PASSED_ON = "PATH SPAMFILTER_CONFIG XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME NOTMUCH_CONFIG SSL_CERT_FILE".split()
+_SECONDS = 30
+_UNIT = """[Unit]
+Description=spamfilter: learn from mail folders, and file spam
+
+[Service]
+ExecStart={command}
+{environment}
+Restart=always
+RestartSec=60
+
+[Install]
+WantedBy=default.target
+"""
+
+
+def _command() -> list[str]:
+    return [sys.executable, "-P", "-m", "spamfilter", "sync", "--watch"]
+
+
+def _environment() -> dict[str, str]:
+    passed = {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
+    return {name: value if name == "PATH" else os.path.abspath(value) for name, value in passed.items()}
+
+
+class Autostart(ABC):
+    path: Path
+    kind: str
+    how_to_start: str
+    how_to_see_log: str
+
+    @abstractmethod
+    def install(self) -> str:
+        """Write its file, and start it or start it again. Return why it did not start, if it did not."""
+
+    @abstractmethod
+    def remove(self) -> None: ...
+
+    @abstractmethod
+    def is_running(self) -> bool: ...
+
+    @abstractmethod
+    def program(self) -> str:
+        """Return the program that its file names."""
+
+    def _write(self, content: bytes) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.write_bytes(content)
+
+
+class Systemd(Autostart):
+    kind = "systemd user unit"
+    _NAME = "spamfilter-sync.service"
+    how_to_start = f"systemctl --user enable --now {_NAME}"
+    how_to_see_log = f"journalctl --user -u {_NAME}"
+
+    def __init__(self) -> None:
+        self.path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd/user", self._NAME)
+
+    def install(self) -> str:
+        settings = [f"Environment={_quoted(f'{name}={value}')}" for name, value in _environment().items()]
+        command = " ".join(map(_quoted, _command()))
+        self._write(os.fsencode(_UNIT.format(command=command, environment="\n".join(settings))))
+        return self._tell("daemon-reload") or self._tell("enable", self._NAME) or self._tell("restart", self._NAME)
+
+    def remove(self) -> None:
+        self._tell("disable", "--now", self._NAME)
+        self.path.unlink(missing_ok=True)
+        self._tell("daemon-reload")
+
+    def is_running(self) -> bool:
+        return not self._tell("is-active", self._NAME)
+
+    def program(self) -> str:
+        found = re.search(r'(?m)^ExecStart=(?:"((?:\\.|[^"])*)"|(\S+))', os.fsdecode(self.path.read_bytes()))
+        return re.sub(r"[\\%](.)", r"\1", found[1] or found[2] or "") if found else ""
+
+    def _tell(self, *arguments: str) -> str:
+        return _failure("systemctl", "--user", *arguments)
+
+
+class Launchd(Autostart):
+    kind = "launchd agent"
+    _LABEL = "spamfilter.sync"
+
+    def __init__(self) -> None:
+        self.path = Path.home() / f"Library/LaunchAgents/{self._LABEL}.plist"
+        self._log, self._domain = Path.home() / "Library/Logs/spamfilter.log", f"gui/{os.getuid()}"
+        self.how_to_start, self.how_to_see_log = f"launchctl bootstrap {self._domain} {self.path}", f"tail {self._log}"
+
+    def install(self) -> str:
+        agent = {"Label": self._LABEL, "ProgramArguments": _command(), "EnvironmentVariables": _environment()}
+        logs = dict.fromkeys(("StandardOutPath", "StandardErrorPath"), str(self._log))
+        self.remove()
+        self._write(plistlib.dumps({**agent, **logs, "RunAtLoad": True, "KeepAlive": True, "ThrottleInterval": 60}))
+        return _failure("launchctl", "bootstrap", self._domain, str(self.path))
+
+    def remove(self) -> None:
+        _failure("launchctl", "bootout", f"{self._domain}/{self._LABEL}")
+        self.path.unlink(missing_ok=True)
+
+    def is_running(self) -> bool:
+        return not _failure("launchctl", "print", f"{self._domain}/{self._LABEL}")
+
+    def program(self) -> str:
+        found = re.search(
+            r"ProgramArguments</key>\s*<array>\s*<string>([^<]*)", self.path.read_text("utf-8", "replace")
+        )
+        return found[1].replace("&amp;", "&") if found else ""
+
+
+def own_autostart() -> Autostart:
+    return Launchd() if sys.platform == "darwin" else Systemd()
+
+
+def _quoted(word: str) -> str:
+    if re.fullmatch(r"[\w/.:=+-]+", word):
+        return word
+    return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", word).replace("%", "%%").replace("\n", "\\n"))
+
+
+def _failure(*command: str) -> str:
+    try:
+        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return describe(error)
+    return " ".join(os.fsdecode(done.stderr).split()) or f"{command[0]} failed" if done.returncode else ""

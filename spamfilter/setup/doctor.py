@@ -1,0 +1,201 @@
+"""Check that mail is being filtered and that lessons arrive. It changes nothing."""
+
+import os
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from typing import Literal, NamedTuple
+
+from spamfilter.accounts import marks
+from spamfilter.accounts.account import Account
+from spamfilter.accounts.holding import held_lessons
+from spamfilter.accounts.roles import Role
+from spamfilter.accounts.saved import AccountSettings, saved_accounts
+from spamfilter.accounts.state import last_synced, load_identities
+from spamfilter.accounts.survey import Listing, check_folders, survey
+from spamfilter.display import plural
+from spamfilter.engine import Engine
+from spamfilter.errors import SpamfilterError, describe
+from spamfilter.history.history import Query
+from spamfilter.presence import daemon_of
+from spamfilter.samples import warn_of_samples
+from spamfilter.settings import configured_store
+from spamfilter.setup.autostart import own_autostart
+from spamfilter.setup.recipes import delivery_stores
+from spamfilter.store import open_store
+
+Level = Literal["ok", "warning", "problem"]
+LEVELS: tuple[Level, ...] = ("ok", "warning", "problem")  # by exit code
+
+_DAY = 86_400
+_MOST_SUMMED = 10_000  # messages; summing more would take too long for a monitor
+_SYNC_DAYS, _LESSON_DAYS = 1, 30
+_NEWEST = 5  # messages of an inbox, whose stamps are looked at
+ANSWER_SECONDS = 5
+
+
+class Finding(NamedTuple):
+    topic: str
+    level: Level
+    text: str
+    remedy: str = ""
+
+
+Said = tuple[Level, str, str]
+
+
+def examine(engine: Engine, quiet_days: float, thorough: bool = True) -> Iterator[Finding]:
+    """Unless `thorough`, it connects to no account and does not sum the store."""
+    accounts = saved_accounts()
+    store = list(examine_store(engine, thorough))
+    yield from store
+    for name, account in accounts.items():
+        check = partial(_account, engine, name, account, thorough)
+        yield from _guarded(f"account {name}", check, "mend that, or run `spamfilter setup` for the account again")
+    yield from _guarded("service", partial(_service, bool(accounts)), "run `spamfilter setup` again")
+    yield from _guarded("daemon", partial(_daemon, engine), "restart `spamfilter serve`, and read its log")
+    yield from _guarded("delivery", partial(_delivery, engine, bool(accounts)), "mend the recipe")
+    with suppress(SpamfilterError, OSError):  # the store's own finding has said so
+        yield from (Finding("held lessons", "warning", held.text, held.remedy) for held in held_lessons(engine))
+    if not any(finding.level == "problem" for finding in store):
+        yield from _guarded("verdicts", partial(_verdicts, engine, quiet_days), "mend the history")
+        yield from _guarded("lessons", partial(_lessons, engine), "mend the store")
+
+
+def examine_store(engine: Engine, thorough: bool = False) -> Iterator[Finding]:
+    return _guarded("store", partial(_store, engine, thorough), "mail cannot be filtered until that is mended")
+
+
+def _guarded(topic: str, check: Callable[[], Iterator[Said]], remedy: str) -> Iterator[Finding]:
+    try:
+        yield from (Finding(topic, *said) for said in check())
+    except (SpamfilterError, OSError) as error:
+        yield Finding(topic, "problem", describe(error), remedy)
+
+
+def _store(engine: Engine, thorough: bool) -> Iterator[Said]:
+    status, warnings = engine.status(), list[str]()
+    if not engine.known().ready:
+        yield "problem", *_split(status.advice)
+        return
+    is_summed = thorough and status.ham + status.spam <= _MOST_SUMMED
+    if engine.ledger.state().fit_damaged or (is_summed and engine.upkeep.check(every_user=False).problems):
+        yield "problem", f"{engine.location} is damaged", "run `spamfilter check`, which says how to mend it"
+        return
+    yield "ok", f"{engine.location} has {status.ham:,} ham and {status.spam:,} spam{', and is whole' * is_summed}", ""
+    warn_of_samples(engine, warnings.append)
+    yield from (("warning", *_split(text)) for text in filter(None, [status.advice, *warnings]))
+
+
+def _account(engine: Engine, name: str, settings: AccountSettings, thorough: bool) -> Iterator[Said]:
+    with closing(settings.open(lambda _: None, waits=False)) as account:
+        if thorough:
+            identities = load_identities(engine.for_user(settings.user).ledger, account.location)
+            found = survey(account, settings.choices, identities.inherited)
+            check_folders(found, account.location, settings.choices, identities.former_names)
+            if not found.first(Role.JUNK):
+                yield "problem", f"{account.location} has no Junk folder", "make one in your mail program"
+            inbox = next(listing for listing in found.listings.values() if listing.role == Role.INBOX)
+            yield from _stamps(engine, account, inbox)
+    if not (last := last_synced(engine.location, account.location)) or time.time() - last > _SYNC_DAYS * _DAY:
+        when = f"was last synced {_ago(last)}" if last else "has never been synced to this store"
+        yield "problem", f"{account.location} {when}", f"run `spamfilter sync {name}`, and see that a service runs it"
+    else:
+        yield "ok", f"{account.location} was synced {_ago(last)}{', and answers' * thorough}", ""
+
+
+def _stamps(engine: Engine, account: Account, inbox: Listing) -> Iterator[Said]:
+    """Mail that this filter stamped at delivery, and that this store's history lacks, was judged by another store."""
+    copies = account.fetch(inbox.folder, list(inbox.read)[-_NEWEST:]) if engine.history.is_on else ()
+    recent = [copy.raw for copy in copies if time.time() - marks.arrival(copy.raw, copy.arrived) < _DAY]
+    known = [marks.is_in_history(raw, engine) for raw in recent if marks.is_stamped(raw)]
+    if False in known and True not in known:
+        text = "today's mail was stamped at delivery, but this store's history does not have it"
+        yield "warning", text, "give delivery the same --db, and let it write beside the store"
+
+
+def _service(has_accounts: bool) -> Iterator[Said]:
+    service = own_autostart()
+    if not service.path.exists():
+        if has_accounts:
+            yield "ok", "none is installed, so `spamfilter sync` must be run by hand or by cron", ""
+    elif not os.access(program := service.program(), os.X_OK):
+        yield "problem", f"{service.path} runs {program}, which is gone", "run `spamfilter setup` again"
+    elif not service.is_running():
+        remedy = f"start it with `{service.how_to_start}`; `{service.how_to_see_log}` shows its log"
+        yield "problem", f"the {service.kind} is installed, but is not running", remedy
+    else:
+        yield "ok", f"the {service.kind} is running", ""
+
+
+def _daemon(engine: Engine) -> Iterator[Said]:
+    if not (daemon := daemon_of(engine.location)):
+        return
+    if not daemon.is_running:
+        text = f"it served this store ({', '.join(daemon.addresses)}), but is not running"
+        yield "problem", text, f"start it again; if it is no longer wanted, delete {daemon.file}"
+        return
+    for protocol, _, address in (each.partition(" ") for each in daemon.addresses):
+        _greet(protocol, address)
+        yield "ok", f"{protocol} answers on {address}", ""
+
+
+def _greet(protocol: str, address: str) -> None:
+    from spamfilter.server.milter import GREETING
+    from spamfilter.sockets import connect, parse_address
+
+    try:
+        with connect(parse_address(address), ANSWER_SECONDS) as peer:
+            peer.sendall(GREETING if protocol == "milter" else b"PING SPAMC/1.5\r\n\r\n")
+            peer.shutdown(socket.SHUT_WR)
+            if not (reply := peer.recv(100)) or (protocol == "spamd" and b"PONG" not in reply):
+                raise ConnectionError(0, "it refused the request")
+    except OSError as error:
+        raise SpamfilterError(f"{protocol} does not answer on {address}: {describe(error)}") from error
+
+
+def _delivery(engine: Engine, has_accounts: bool) -> Iterator[Said]:
+    service = own_autostart().path
+    users = [(str(service), configured_store())] if has_accounts and service.exists() else []
+    for path, db in [*users, *delivery_stores()]:
+        store = open_store(db).location
+        if os.path.realpath(store) == os.path.realpath(engine.location):
+            yield "ok", f"{path} uses this store", ""
+        else:
+            remedy = "teach that store, or name the same one everywhere, best as `db` in the config file"
+            yield "problem", f"{path} uses {store}, and not {engine.location}", remedy
+
+
+def _verdicts(engine: Engine, quiet_days: float) -> Iterator[Said]:
+    if not engine.history.is_on:
+        yield "ok", "no history is kept, so there is no telling when mail was last filtered", ""
+        return
+    newest = next(engine.history.search(Query()), None)
+    if newest and time.time() - newest.time / 1e6 <= quiet_days * _DAY:
+        yield "ok", f"the last was given {_ago(newest.time / 1e6)}, by {newest.route}", ""
+    else:
+        text = f"the last was given {_ago(newest.time / 1e6)}" if newest else "none has been given with this store"
+        remedy = "send yourself a mail; if `spamfilter history` does not show it, delivery is not using this store"
+        yield "warning", text, remedy
+
+
+def _lessons(engine: Engine) -> Iterator[Said]:
+    last = engine.upkeep.last_taught() / 1e6
+    if time.time() - last <= _LESSON_DAYS * _DAY:
+        yield "ok", f"the last was learned {_ago(last)}", ""
+    else:
+        remedy = "drag a spam into Junk; if `spamfilter log` does not show it, lessons are not reaching this store"
+        yield "warning", f"the last was learned {_ago(last)}", remedy
+
+
+def _split(advice: str) -> tuple[str, str]:
+    text, _, remedy = advice.partition("; ")
+    return text, remedy
+
+
+def _ago(when: float) -> str:
+    seconds = time.time() - when
+    units = [(size, unit) for size, unit in ((_DAY, "day"), (3600, "hour"), (60, "minute")) if seconds >= size]
+    return f"{plural(int(seconds // units[0][0]), units[0][1])} ago" if units else "just now"

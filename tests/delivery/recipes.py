@@ -1,7 +1,0 @@
-from tests.support import ROOT
-
-RECIPES = ROOT / "examples" / "recipes"
-
-
-def delivered(maildir):
-    return [path.read_bytes() for path in sorted(maildir.glob("new/*"))]

@@ -1,0 +1,1 @@
+"""What the tests share: made-up mail, stores, mailboxes, and real servers on loopback."""

@@ -1,0 +1,7 @@
+from tests.helpers.support import ROOT
+
+RECIPES = ROOT / "examples" / "recipes"
+
+
+def delivered(maildir):
+    return [path.read_bytes() for path in sorted(maildir.glob("new/*"))]
