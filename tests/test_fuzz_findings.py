@@ -51,10 +51,19 @@ def test_the_header_limit_holds_for_all_parts_together():
 
 def test_ids_chosen_to_collide_in_one_process_are_spread_in_the_next():
     """A sender knows the id of every word, and ids that crowd one stretch of the table take quadratic time."""
-    source = str(Path(spamfilter.__file__).parent / "_primitives/table.py")  # interpreted, to see its slots
-    studied, attacked = runpy.run_path(source), runpy.run_path(source)["Table"](1024)
+    source = str(Path(spamfilter.__file__).parent / "_primitives/table.py")  # each run is like a new process
+    studied, attacked = (runpy.run_path(source)["Table"] for _ in range(2))
     chance = random.Random(0)
-    while attacked.size < 500:
-        if studied["_home"]((key := chance.getrandbits(64)) ^ studied["_SALT"], attacked._bits) < 64:
-            attacked.add_each(array("Q", [key]), 1)
-    assert max(len(list(run)) for taken, run in itertools.groupby(attacked._slots[::2], bool) if taken) < 100
+    keys = [chance.getrandbits(64) for _ in range(32_000)]
+
+    def in_slot_order(kind):
+        table = kind(len(keys))
+        table.add_each(array("Q", chance.sample(keys, len(keys))), 1)
+        return table.nonzero_ids()
+
+    def longest_crowd(kind):
+        return max(len(list(run)) for hit, run in itertools.groupby(in_slot_order(kind), chosen.__contains__) if hit)
+
+    chosen = set(in_slot_order(studied)[:500])
+    assert longest_crowd(studied) > 400
+    assert longest_crowd(attacked) < 100

@@ -30,7 +30,7 @@ cdef _add_message(Bag bag, Message message, str subject)
 cdef str _normal(str text, dict tricks, Budget budget)
 
 @cython.locals(bag=Bag)
-cdef Bag _bag(bint spelled)
+cdef Bag reused_bag(bint spelled)
 
 cdef _add_subject(Bag bag, str subject, dict tricks, Budget budget)
 

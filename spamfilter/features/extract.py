@@ -41,7 +41,7 @@ class Features:
         self.sender = unfold(message.first.get("from", ""))
         self.subject = unfold(message.first.get("subject", ""))
         self.message_id = unfold(message.first.get("message-id", ""))
-        bag = _bag(spelled)
+        bag = reused_bag(spelled)
         self.headers, self.head = message.arrival_headers, message.head
         self.address_id = _add_message(bag, message, self.subject)  # of the sender's address, or 0
         self.vector: Vector = bag.vector()
@@ -133,8 +133,8 @@ def _normal(text: str, tricks: dict[str, None] | None, budget: Budget) -> str:
 _OWN = threading.local()
 
 
-def _bag(spelled: bool) -> Bag:
-    """Each thread reuses one bag: making it costs as much as filling it."""
+def reused_bag(spelled: bool) -> Bag:
+    """Return this thread's bag, emptied. Making one costs as much as filling it."""
     bag: Bag | None = getattr(_OWN, "bag", None)
     if bag is None:
         bag = _OWN.bag = Bag()

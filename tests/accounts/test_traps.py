@@ -13,7 +13,7 @@ HAM, SPAM = mail("ham", 1000), mail("spam", 1000)
 
 
 def keyword(hosted, folder, raw, *names):
-    hosted.client.set_flags(hosted._uid(folder, raw), names)
+    hosted.client.set_flags(hosted.uids(folder, raw), names)
 
 
 def test_keywords_count_as_moves_do(hosted):

@@ -15,7 +15,8 @@ def test_logistic_regression_imports_no_scipy_and_no_other_estimator():
     modules = run.stdout.split()
     assert "scipy" not in modules
     ours = {name.rpartition(".")[2] for name in modules if name.startswith("spamfilter.bayes.")}
-    assert ours == {"_arrays", "_base", "_estimator", "logistic"}
+    assert {name for name in ours if not name.startswith("_")} == {"logistic"}
+    assert len(ours) <= 4  # with the helpers that every estimator needs
 
 
 def test_every_public_name_is_importable_and_documented():

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import estimator_checks
+from sklearn.utils import estimator_checks, get_tags
 
 from spamfilter import Filter, SpamClassifier, bayes
 from tests.helpers.support import mails
@@ -24,7 +24,7 @@ def differences(estimator):
         "check_all_zero_sample_weights_error": "rows of no weight leave the prior, as they do in partial_fit",
         "check_supervised_y_2d": "a column of labels is taken without a warning",
     }
-    if "categorical" in estimator._accepts:
+    if get_tags(estimator).input_tags.categorical:
         names = "check_sample_weight_equivalence_on_dense_data", "check_classifiers_one_label_sample_weights"
         known |= dict.fromkeys(names, "the check passes fractions, which are no codes")
     if isinstance(estimator, bayes.AODE | bayes.SPODE | bayes.TAN) or hasattr(estimator, "diagonal"):

@@ -170,17 +170,17 @@ class Hosted(Mailbox):
         return list(self._bodies(folder, "UNDELETED" + " UNSEEN" * unread).values())
 
     def flag(self, folder, raw, flag):
-        self.client.add_flags(self._uid(folder, raw), [{"S": b"\\Seen", "T": b"\\Deleted"}[flag]])
+        self.client.add_flags(self.uids(folder, raw), [{"S": b"\\Seen", "T": b"\\Deleted"}[flag]])
 
     def copy(self, source, raw, target):
-        self.client.copy(self._uid(source, raw), _name(target))
+        self.client.copy(self.uids(source, raw), _name(target))
 
     def move(self, source, raw, target):
         self.copy(source, raw, target)
         self.remove(source, raw)
 
     def remove(self, folder, raw):
-        uid = self._uid(folder, raw)
+        uid = self.uids(folder, raw)
         self.client.add_flags(uid, [b"\\Deleted"])
         self.client.expunge(uid)
 
@@ -189,7 +189,7 @@ class Hosted(Mailbox):
         fetched = self.client.fetch(self.client.search(criteria), ["BODY.PEEK[]"])
         return {uid: data[b"BODY[]"].replace(b"\r\n", b"\n") for uid, data in fetched.items()}
 
-    def _uid(self, folder, raw):
+    def uids(self, folder, raw):
         return [next(uid for uid, body in self._bodies(folder, "UNDELETED").items() if body == raw)]
 
 

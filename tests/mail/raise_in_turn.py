@@ -27,7 +27,7 @@ Content-Type: text/html; charset=utf-8; name*=utf-8''a.html
 # What holds the boundary up, and what is done outside it: it looks at nothing that a sender wrote.
 FRAME = """Features.__init__ Features.attempt Message.__init__ Content.__init__ Content.text Walk.__init__
     Links.__init__ unfold _add_message""".split()
-OUTSIDE = "_bag", "Bag.reset", "Bag.vector", "Bag.shrink", "Budget.", "Boundary."
+OUTSIDE = "reused_bag", "Bag.reset", "Bag.vector", "Bag.shrink", "Budget.", "Boundary."
 ENTRANCES = {"Features.__init__", "Features.attempt", "Message.__init__"}
 # These count wherever they are called from.
 PARSERS = "spamfilter.mail.addresses", "spamfilter.features.authentication", "spamfilter.policy.dmarc"
@@ -59,7 +59,7 @@ def read(raw, on_call):
     for module in [module for name, module in sys.modules.items() if name.startswith("spamfilter")]:
         for cached in vars(module).values():  # or only the first reading would come to what they hold
             with contextlib.suppress(AttributeError):
-                cached.cache_clear() if callable(cached) else cached._answers.clear()
+                type(cached).cache_clear(cached)
     sys.settrace(trace)
     try:
         return ENGINE.judge(raw, "filter")[0]

@@ -1,4 +1,4 @@
-import io
+import hashlib
 import os
 import stat
 import tracemalloc
@@ -9,7 +9,7 @@ import pytest
 from spamfilter.errors import SpamfilterError
 from spamfilter.store import open_store, records
 from spamfilter.store.audit import audit
-from spamfilter.store.backup import _write, backup, restore
+from spamfilter.store.backup import backup, restore
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.transaction import put_notes
 from tests.helpers.stores import cli, content, engine_on, file_size_limit, forget, put, teach, train
@@ -24,8 +24,12 @@ def saved(tmp_path):
 
 
 def framed(*frames):
-    _write(file := io.BytesIO(), iter([*frames, (b"E", b"")]))
-    return file.getvalue()
+    """Build a backup file as docs/store.md describes it."""
+    data = hashed = b"spamfilter backup 1\n"
+    for kind, payload in (*frames, (b"E", b"")):
+        hashed += (frame := kind + len(payload).to_bytes(4, "little") + payload)
+        data += frame + hashlib.sha256(hashed).digest()
+    return data
 
 
 def test_a_model_moves_to_each_backend_and_back_unchanged(store, tmp_path, saved):

@@ -254,7 +254,7 @@ def test_the_cache_stays_within_its_bound_and_answers_the_same(db, monkeypatch):
     for _ in range(100):
         ids = [*chance.sample(list(held), 5), chance.getrandbits(64)]
         assert store.fetch(words(ids), [])[0] == words(held.get(key, 0) for key in ids)
-    assert 25_000 < store._counts.cache.size() <= 50_000
+    assert 25_000 < store.counts.cache.size() <= 50_000
 
 
 def test_a_reader_sees_each_commit_and_the_loss_of_the_file(db):

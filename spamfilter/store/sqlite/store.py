@@ -19,7 +19,7 @@ class SqliteStore(Store):
         self.location, self.user = location or file.path, user
         self._file = file
         self._name = user.encode("utf-8", "surrogatepass")
-        self._counts = SqliteCounts(self.location)
+        self.counts = SqliteCounts(self.location)
 
     def reading(self) -> AbstractContextManager[object]:
         return self._file.transaction()
@@ -27,14 +27,14 @@ class SqliteStore(Store):
     def fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
         with self._file.transaction() as db:
             if not db or not (namespace := self._namespace(db)):
-                self._counts.forget()
+                self.counts.forget()
                 return zeros(len(ids)), [None] * len(keys)
             found: dict[str, bytes] = {}
             for first in range(0, len(keys), BATCH):
                 batch = keys[first : first + BATCH]
                 query = f"SELECT key, value FROM records WHERE shelf = ? AND key IN ({placeholders(batch)})"
                 found.update(db.execute(query, (namespace.id, *batch)))
-            return self._counts.get(db, namespace, ids), [found.get(key) for key in keys]
+            return self.counts.get(db, namespace, ids), [found.get(key) for key in keys]
 
     def keys(self, prefix: str, limit: int, after: str = "", reverse: bool = False) -> list[str]:
         with self._file.transaction() as db:
@@ -58,7 +58,7 @@ class SqliteStore(Store):
     def all_counts(self) -> Iterator[tuple[Ints, Ints]]:
         with self._file.transaction() as db:
             if db and (namespace := self._namespace(db)):
-                yield from self._counts.scan(db, namespace)
+                yield from self.counts.scan(db, namespace)
 
     def for_user(self, user: str) -> Store:
         return self if user == self.user else SqliteStore(self._file, user, self.location)
@@ -103,7 +103,7 @@ class SqliteStore(Store):
     def preload(self) -> None:
         with self._file.transaction() as db:
             if db and (namespace := self._namespace(db)):
-                self._counts.preload(db, namespace)
+                self.counts.preload(db, namespace)
 
     def compact(self) -> None:
         self._file.vacuum()
@@ -134,7 +134,7 @@ class SqliteStore(Store):
         assert namespace
         _put_records(db, namespace, change.records)
         if change.ids:
-            namespace = self._counts.put(db, namespace, change.ids, change.counts)
+            namespace = self.counts.put(db, namespace, change.ids, change.counts)
             stamp = int.from_bytes(os.urandom(7))
             query = "UPDATE shelves SET depth = ?, entries = ?, stamp = ? WHERE id = ?"
             db.execute(query, (namespace.depth, namespace.entries, stamp, namespace.id))
