@@ -99,9 +99,8 @@ class Account(ABC):
     def move(self, folder: Folder, key: str, target: Folder, even_if_read: bool = False) -> bool:
         """Move a copy, unchanged and under a new key. Say whether it was still there to be moved."""
 
-    @abstractmethod
-    def finish_move(self, folder: Folder, key: str) -> None:
-        """Take away the original that an interrupted `move` left beside its copy."""
+    def finish_move(self, folder: Folder, key: str) -> None:  # noqa: B027
+        """Delete the original that an interrupted `move` left beside its copy, where moves are not atomic."""
 
     @abstractmethod
     def make_junk(self) -> None:

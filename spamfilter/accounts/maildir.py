@@ -84,9 +84,6 @@ class Maildir(Account):
             return False
         return True
 
-    def finish_move(self, folder: Folder, key: str) -> None:
-        """A rename leaves nothing behind."""
-
     def make_junk(self) -> None:
         os.mkdir(folder := os.path.join(self.location, ".Junk" if _is_maildir(self.location) else "Junk"), 0o700)
         for box in (*_BOXES, "tmp"):

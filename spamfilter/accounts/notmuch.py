@@ -84,9 +84,6 @@ class Notmuch(Account):
             self._run("tag", *changes.split(), "--", query)
         return is_there
 
-    def finish_move(self, folder: Folder, key: str) -> None:
-        """Tagging leaves nothing behind."""
-
     def make_junk(self) -> None:
         """There always is one."""
 

@@ -117,15 +117,11 @@ def holds_other_mail(label: Label, name: str) -> bool:
     return len(path) == 1 and usual_role(path) in _NOT_HOME_OF[label]
 
 
-def is_discarded(label: Label, gmail_label: str) -> bool:
-    """Tell a Gmail label whose mail to pass over in an export: Spam and Trash, among ham."""
-    return label == HAM and names_discarded_mail(gmail_label)
-
-
 def reader_options(label: Label) -> dict[str, Any]:
     """Return what makes a `Reader` pass over mail that contradicts a label."""
     is_spam = None if label == UNLABELLED else label == SPAM
-    return {"avoid": partial(holds_other_mail, label), "avoid_label": partial(is_discarded, label), "is_spam": is_spam}
+    options = {"avoid": partial(holds_other_mail, label), "is_spam": is_spam}
+    return options | {"avoid_label": names_discarded_mail} if label == HAM else options
 
 
 def _chosen(folder: Folder, choices: Choices) -> Role | None:

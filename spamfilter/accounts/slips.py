@@ -29,16 +29,16 @@ class Drag(NamedTuple):
 
 def slip(new: Mapping[str, Drag], known: Mapping[str, Drag], arrived: int, empties: bool) -> set[str]:
     """Name the moves to hold, new and earlier. The new ones all go one way; `arrived` is when their oldest came."""
-    if not any(move.against for move in new.values()):
+    if not any(drag.against for drag in new.values()):
         return set()
-    ways = {(move.label, move.folder) for move in new.values()}
-    since = max(arrived, max(move.time for move in new.values()) - LATELY)
-    moves = {name: move for name, move in known.items() if (move.label, move.folder) in ways and move.time >= since}
-    moves.update(new)
-    return set(moves) if _are_many(moves.values(), WHOLE_FOLDER if empties and len(ways) == 1 else MANY) else set()
+    ways = {(drag.label, drag.folder) for drag in new.values()}
+    since = max(arrived, max(drag.time for drag in new.values()) - LATELY)
+    drags = {name: drag for name, drag in known.items() if (drag.label, drag.folder) in ways and drag.time >= since}
+    drags.update(new)
+    return set(drags) if _are_many(drags.values(), WHOLE_FOLDER if empties and len(ways) == 1 else MANY) else set()
 
 
-def _are_many(moves: Collection[Drag], many: int) -> bool:
+def _are_many(drags: Collection[Drag], many: int) -> bool:
     """Say whether enough contradict what is known. A verdict counts only if most do, since a little spam looks real."""
-    contrary = [move.against for move in moves if move.against]
-    return contrary.count("label") >= many or (len(contrary) >= MANY and 2 * len(contrary) > len(moves))
+    contrary = [drag.against for drag in drags if drag.against]
+    return contrary.count("label") >= many or (len(contrary) >= MANY and 2 * len(contrary) > len(drags))

@@ -1,7 +1,6 @@
 """Figures from labels and log-odds. Each needs at least one ham and one spam. docs/eval.md defines them."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +12,10 @@ CONFIDENCE = 0.95
 _RESAMPLES = 1000
 
 
-class Errors(NamedTuple):
-    """The mistakes made by calling spam whatever scores above each threshold."""
-
-    ham_lost: NDArray[np.intp]
-    spam_missed: NDArray[np.intp]
-
-
-def errors_at(is_spam: Labels, scores: Floats, thresholds: Floats) -> Errors:
+def errors_at(is_spam: Labels, scores: Floats, thresholds: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Count the ham lost and the spam missed if whatever scores above each threshold is called spam."""
     ham, spam = np.sort(scores[~is_spam]), np.sort(scores[is_spam])
-    return Errors(len(ham) - np.searchsorted(ham, thresholds, "right"), np.searchsorted(spam, thresholds, "right"))
+    return len(ham) - np.searchsorted(ham, thresholds, "right"), np.searchsorted(spam, thresholds, "right")
 
 
 def roc_error(is_spam: Labels, scores: Floats) -> float:

@@ -35,9 +35,8 @@ class Mistakes:
         if not totals.ready or engine.verdict(assessment) == label or (len(heap) == KEPT and wrongness <= heap[0][0]):
             return
         assert example.reread
-        heapq.heappush(
-            heap, Mistake(wrongness, place, totals.ham, totals.spam, engine.explain(example.reread(), _CLUES))
-        )
+        explanation = engine.explain(example.reread(), _CLUES)
+        heapq.heappush(heap, Mistake(wrongness, place, totals.ham, totals.spam, explanation))
         if len(heap) > KEPT:
             heapq.heappop(heap)
 

@@ -5,20 +5,18 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from spamfilter._primitives.ints import zeros
+from spamfilter._primitives.ints import Ints, zeros
 from spamfilter._primitives.table import Table
 from spamfilter.features.vector import Vector
 
 
 def to_matrix(vectors: Sequence[Vector], columns: Iterable[int] | None = None) -> tuple[csr_array, list[int]]:
     """Return the counts and each column's id. The columns are those given, else every id, ascending."""
-    ids, column_ids = zeros(0), zeros(0)
+    ids, from_one = zeros(0), Table()
     for vector in vectors:
         ids += vector.ids
-    column_ids.extend(np.unique(np.frombuffer(ids, np.uint64)).tolist() if columns is None else columns)
-    numbers, from_one = zeros(0), Table()
-    numbers.extend(range(1, len(column_ids) + 1))
-    from_one.put(column_ids, numbers)
+    column_ids = Ints("Q", np.unique(np.frombuffer(ids, np.uint64)).tolist() if columns is None else columns)
+    from_one.put(column_ids, Ints("Q", range(1, len(column_ids) + 1)))
     column = np.frombuffer(from_one.get(ids), np.int64) - 1
     row = np.repeat(np.arange(len(vectors)), [len(vector.ids) for vector in vectors])
     counts = np.frombuffer(b"".join(vector.repeats for vector in vectors), np.uint8).astype(np.int32)

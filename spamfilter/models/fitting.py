@@ -75,8 +75,8 @@ def fit_for_user(site: CountSource, user: CountSource) -> Fit:
     if len(state.fit.languages) < 2 or not state.totals.ready:
         return own
     scorer, scores = Scorer(state), defaultdict[int, list[float]](list)
-    for namespace, times in ((site, 1), (user, weight)):
-        vectors = [message.vector for message in namespace.sample(SPAM, TUNING.sample)]
+    for source, times in ((site, 1), (user, weight)):
+        vectors = [message.vector for message in source.sample(SPAM, TUNING.sample)]
         held_out = HeldOutCounts(Layered(site, user), vectors)
         for ids, _ in vectors:
             assessment = scorer.assess(ids, *held_out.counts(ids), (0, times))

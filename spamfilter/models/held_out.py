@@ -35,8 +35,8 @@ class HeldOutCounts:
         sort(ids)
         kinds = (HOLDERS, GUESSED) if source.state().totals.unlabelled else (HOLDERS,)
         self.state, counts = source.counts(ids, kinds)
-        for table, kind in zip((self._holders, self._guesses), counts, strict=False):
-            table.put(ids, kind)
+        for table, values in zip((self._holders, self._guesses), counts, strict=False):
+            table.put(ids, values)
 
     def counts(self, ids: Ints) -> tuple[Ints, Ints]:
         return self._holders.get(ids), self._guesses.get(ids) if self._guesses.size else NO_GUESSES

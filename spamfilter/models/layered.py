@@ -21,10 +21,8 @@ class Layered:
         return self._merged(self._site.state(), self._user.state())[0]
 
     def counts(self, ids: Ints, kinds: Sequence[int] = (HOLDERS,)) -> tuple[State, list[Ints]]:
-        (site_state, site_counts), (user_state, user_counts) = (
-            self._site.counts(ids, kinds),
-            self._user.counts(ids, kinds),
-        )
+        site_state, site_counts = self._site.counts(ids, kinds)
+        user_state, user_counts = self._user.counts(ids, kinds)
         state, weight = self._merged(site_state, user_state)
         return state, [weighted_sum(site, user, weight) for site, user in zip(site_counts, user_counts, strict=True)]
 

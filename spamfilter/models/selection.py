@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter._primitives.ints import zeros
+from spamfilter._primitives.ints import Ints
 from spamfilter._primitives.table import Table
 from spamfilter.features.vector import Vector
 
@@ -36,11 +36,8 @@ class Columns:
     """Turns a vector into a row of 0 and 1 over chosen tokens."""
 
     def __init__(self, ids: Sequence[int]) -> None:
-        keys, numbers = zeros(0), zeros(0)
-        keys.extend(ids)
-        numbers.extend(range(1, len(ids) + 1))
         self._from_one = Table()
-        self._from_one.put(keys, numbers)
+        self._from_one.put(Ints("Q", ids), Ints("Q", range(1, len(ids) + 1)))
 
     def row(self, vector: Vector) -> NDArray[np.uint8]:
         row = np.zeros(self._from_one.size + 1, np.uint8)

@@ -91,15 +91,15 @@ def _standing(question: _Question, found: _Found, authserv_ids: Sequence[str]) -
 
 def _relationship(question: _Question, found: _Found) -> str:
     """The user's last word about a sender stands: writing to them, rescuing their mail, or calling it spam."""
-    words, is_own = [(0, "")], False
+    events, is_own = [(0, "")], False
     for namespace, held in found:
         with records.decoding(namespace.store.location):
             contacts = [records.load_contact(held[key]) for key in question.contact_keys if key in held]
-            words += [(int(held[key]), REPLY) for key in question.sent_keys if key in held]
+            events += [(int(held[key]), REPLY) for key in question.sent_keys if key in held]
         for contact in contacts:
             is_own |= contact.own
-            words.append((contact.written, CORRESPONDENT if contact.written else ""))
+            events.append((contact.written, CORRESPONDENT if contact.written else ""))
             for entry in namespace.labels(contact.lessons).values() if contact.lessons else ():
                 if entry.label == SPAM or (entry.label, entry.basis) == (HAM, DELIBERATE):
-                    words.append((entry.time, RESCUED if entry.label == HAM else ""))
-    return "" if is_own else max(words)[1]
+                    events.append((entry.time, RESCUED if entry.label == HAM else ""))
+    return "" if is_own else max(events)[1]

@@ -105,10 +105,8 @@ class SqliteCounts:
 
     def _turn_to(self, namespace: Namespace) -> None:
         if namespace != self.cached:
-            self.cache, self.cached = (
-                BlockCache(namespace.depth, spread=max(min(namespace.room, _WIDEST_SPREAD), 1.0)),
-                namespace,
-            )
+            self.cache = BlockCache(namespace.depth, spread=max(min(namespace.room, _WIDEST_SPREAD), 1.0))
+            self.cached = namespace
 
     def _load(self, db: sqlite3.Connection, namespace: Namespace, numbers: list[int]) -> None:
         for first in range(0, len(numbers), BATCH):
@@ -143,9 +141,9 @@ class SqliteCounts:
                 yield block_id - base, block
 
 
-def _all_numbers(namespace: Namespace, batch: int = 512) -> Iterator[range]:
+def _all_numbers(namespace: Namespace, size: int = 512) -> Iterator[range]:
     numbers = range(1 << namespace.depth)
-    return (numbers[first : first + batch] for first in numbers[::batch])
+    return (numbers[first : first + size] for first in numbers[::size])
 
 
 def _put_blocks(db: sqlite3.Connection, namespace: Namespace, blocks: dict[int, bytes]) -> None:
