@@ -8,7 +8,7 @@ from spamfilter.models.tuning import TUNING
 
 
 def listed(state: State) -> list[Language]:
-    """Return the languages worth showing, the one with most ham first. Nameless spam may be no language at all."""
+    """Return the languages worth showing, most ham first. An unnamed one seen only in spam may be noise."""
     shown = [
         each
         for each in reversed(languages_now(state))
@@ -43,5 +43,5 @@ def _real_mails(language: Language) -> str:
 
 
 def _about(number: int) -> str:
-    """Larger numbers may be estimates."""
+    """Return "about " for a number large enough to be an estimate."""
     return "about " * (number >= TUNING.enough_counted)

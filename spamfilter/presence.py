@@ -1,4 +1,4 @@
-"""Small files by which a daemon or a sync on this machine shows that it is at work on a store."""
+"""Lock files that show whether a daemon or a sync on this machine is using a store."""
 
 import json
 import os
@@ -11,7 +11,7 @@ import platformdirs
 
 
 class Daemon(NamedTuple):
-    """The last one to start on a store."""
+    """The daemon that last started on a store."""
 
     is_running: bool
     addresses: list[str]  # each as `PROTOCOL ADDRESS`
@@ -27,7 +27,7 @@ def beside(store: str, name: str) -> str:
 
 @contextmanager
 def serving(store: str, addresses: list[str]) -> Iterator[None]:
-    """Hold a lock that ends with the daemon, however it ends. One that cannot write the file serves all the same."""
+    """Mark the store as served, by a lock that ends with the process. Failure to write the file is ignored."""
     import fcntl
 
     path = beside(store, "daemon")
@@ -42,7 +42,7 @@ def serving(store: str, addresses: list[str]) -> Iterator[None]:
 
 
 def daemon_of(store: str) -> Daemon | None:
-    """Return None if no daemon has served the store."""
+    """Return the daemon that last served the store, if any."""
     import fcntl
 
     try:

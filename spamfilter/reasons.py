@@ -1,4 +1,4 @@
-"""A verdict's reasons in plain words."""
+"""Explain a verdict in plain words."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spamfilter.results import Clue, Explanation, Score
 
-# What each share of the log-odds weighs.
+# What each share of the log-odds measures.
 MEANINGS = {
     "subject": "words in the subject",
     "body": "words in the text",
@@ -51,7 +51,7 @@ class Reasons(NamedTuple):
 
 
 def explanation(score: Score, reasons: Reasons, note: str = "") -> Explanation:
-    """`note` is a further sentence for the summary."""
+    """Build the explanation of a score. `note` is appended to its summary."""
     clues = [Clue(field=at, token=token, ham=ham, spam=spam, log_ratio=r) for at, token, ham, spam, r in reasons.clues]
     sentence = f"{_summary(score, reasons.shares, reasons.sender)} {note}".rstrip()
     return Explanation(score=score, shares=dict(reasons.shares), clues=clues, summary=sentence)

@@ -1,4 +1,4 @@
-"""Listen exactly where told."""
+"""Parse addresses, and open TCP and Unix sockets on them."""
 
 import errno
 import os
@@ -14,7 +14,7 @@ Address = str | tuple[str, int]  # a socket's path, or a host and a port
 
 
 def parse_address(text: str) -> Address:
-    """Take Postfix's `inet:` and `unix:` prefixes too."""
+    """Parse HOST:PORT or a socket's path, with or without Postfix's `inet:` or `unix:`."""
     bare = re.sub(r"^(?:unix|inet):(?!\d+$)", "", text.strip())
     if "/" in bare or bare.endswith((".sock", ".socket")):
         return bare
@@ -43,7 +43,7 @@ def connect(address: Address, seconds: float) -> socket.socket:
 
 @contextmanager
 def listening(address: Address) -> Iterator[list[socket.socket]]:
-    """Yield a socket for each address that the name stands for."""
+    """Yield a listening socket for each address that the name resolves to."""
     with ExitStack() as stack:
         try:
             sockets = [_on_path(address, stack)] if isinstance(address, str) else _on_port(*address, stack)
@@ -79,7 +79,7 @@ def _on_path(path: str, stack: ExitStack) -> socket.socket:
 
 
 def _is_abandoned(path: str) -> bool:
-    """Tell a socket that a killed daemon left from one in use, and from any other file."""
+    """Say whether the path is a stale socket, as a killed daemon leaves."""
     if not os.path.lexists(path) or not stat.S_ISSOCK(os.lstat(path).st_mode):
         return False
     with socket.socket(socket.AF_UNIX) as probe:

@@ -1,4 +1,4 @@
-"""What sync needs of a place where mail is kept."""
+"""The interface that sync uses for IMAP, Maildir and notmuch accounts."""
 
 import base64
 import re
@@ -17,20 +17,20 @@ class Unreachable(SourceError):
 
 
 class Throttled(Unreachable):
-    """The server has asked for more of a pause than there was time for."""
+    """The server asked for a longer pause than we can wait."""
 
     def __init__(self, text: str, seconds: int) -> None:
         super().__init__(text)
-        self.seconds = seconds  # to leave it alone for
+        self.seconds = seconds  # to wait before trying again
 
 
 class Refused(SourceError):
-    """The server will not send a folder's mail, and gives no reason to wait for."""
+    """The server refuses to send a folder's mail, and is not throttling."""
 
 
 class Folder(NamedTuple):
     name: str  # as the account knows it
-    path: tuple[str, ...]  # as its owner reads it
+    path: tuple[str, ...]  # as the user sees it
     uses: frozenset[str] = frozenset()  # special-use flags in lower case
 
     @property
@@ -39,7 +39,7 @@ class Folder(NamedTuple):
 
 
 def split_name(name: str) -> tuple[str, ...]:
-    """Read a folder's name on disk, where a slash or a dot parts the levels and text may be in modified UTF-7."""
+    """Split a folder's name on disk at slashes and dots, and decode any modified UTF-7."""
     return tuple(_SHIFTED.sub(_unshift, part) for part in re.split(r"[/.]", name) if part) or ("INBOX",)
 
 
@@ -57,7 +57,7 @@ class Fetched(NamedTuple):
 
 
 class Account(ABC):
-    """A key names one copy of a message within its folder, and stays the same when the copy's flags change."""
+    """A set of mail folders. A key names one copy of a message in its folder, and survives changes of flags."""
 
     location: str  # it holds no password
     programs_set_tags = True  # so a junk or not-junk tag may not be the user's
@@ -70,11 +70,11 @@ class Account(ABC):
         return self.folders()
 
     def inherit(self, uses: Mapping[str, Use]) -> None:  # noqa: B027
-        """Take note of what renamed directories are for, if the folders are made from them."""
+        """Record the uses of renamed directories, for accounts that derive their folders from them."""
 
     @abstractmethod
     def identity(self, directory: Folder) -> str:
-        """Return something that changes when another folder takes this one's name; empty if there is no telling."""
+        """Return an id that changes when another folder takes this one's name, or "" if there is none."""
 
     @abstractmethod
     def listing(self, folder: Folder) -> dict[str, bool] | None:
@@ -92,7 +92,7 @@ class Account(ABC):
         """Yield those of the listed copies that are still there, without marking them read."""
 
     def heads(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
-        """Do the same where only the headers are wanted."""
+        """Fetch like `fetch`, when only the headers are needed."""
         return self.fetch(folder, keys)
 
     @abstractmethod
@@ -104,11 +104,11 @@ class Account(ABC):
 
     @abstractmethod
     def make_junk(self) -> None:
-        """Make a folder named Junk."""
+        """Create a folder named Junk."""
 
     @abstractmethod
     def wait(self, inbox: Folder, seconds: float) -> None:
-        """Let time pass, but no more of it once mail is known to have come."""
+        """Sleep for `seconds`, or until new mail is noticed."""
 
     def close(self) -> None:  # noqa: B027
-        """Let go of the connection. The next use opens it again."""
+        """Close the connection. The next use reopens it."""

@@ -28,17 +28,17 @@ _LONGEST_IDLE = 9 * 60  # servers and routers drop a silent connection
 SEARCH_BATCH = 50_000  # imaplib refuses a line of over a megabyte
 FETCH_BATCH = 200
 FETCH_BYTES = 8 << 20
-_MOST_REFUSED = 5  # messages in a row; more are not damaged, but withheld
+_MOST_REFUSED = 5  # messages in a row; more means that the server is withholding mail
 _BARE_WORD = re.compile(r"[\w@.+-]+", re.ASCII)
 _STAMP = (b"UIDVALIDITY", b"UIDNEXT", b"EXISTS", b"HIGHESTMODSEQ")
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_Fetch = tuple[dict[str, dict[bytes, Any]], str]  # what came, by key, and why the rest did not
+_Fetch = tuple[dict[str, dict[bytes, Any]], str]  # the data by key, and why any is missing
 
 
 def _patient(method: Callable[Concatenate["Imap", P], T]) -> Callable[Concatenate["Imap", P], T]:
-    """Make a method wait for a throttled server, and then start again on a new connection."""
+    """Make a method retry on a new connection while the server is throttling."""
 
     @wraps(method)
     def repeated(self: "Imap", /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -171,7 +171,7 @@ class Imap(Account):
 
     @contextmanager
     def _session(self) -> Iterator[Any]:
-        """Connect if need be, and put every failure in the user's terms."""
+        """Yield the client, connecting if needed, and turn failures into errors fit for the user."""
         try:
             if not self._client:
                 self._connect()
@@ -193,7 +193,7 @@ class Imap(Account):
             raise
 
     def _drop(self) -> None:
-        """Hang up without a word, since a command may be half done."""
+        """Disconnect without LOGOUT, since a command may be half done."""
         client, self._client = self._client, None
         if client:
             with suppress(OSError):
@@ -231,13 +231,13 @@ class Imap(Account):
         return status
 
     def _uids(self, folder: Folder, keys: Sequence[str], writable: bool = False) -> dict[int, str]:
-        """Open a folder, and map UIDs to those keys that still mean what they did."""
+        """Select a folder, and map UIDs to the keys whose UIDVALIDITY still matches."""
         status = self._select(folder, writable)
         parts = {key: key.split(":") for key in keys}
         return {int(uid): key for key, (validity, uid) in parts.items() if status and validity == _validity(status)}
 
     def _fetch(self, folder: Folder, keys: Sequence[str], items: list[str]) -> _Fetch:
-        """Fetch what can be had of some messages, and give a reason if the server refused one after another.
+        """Fetch as many of the messages as possible, with the server's reason if it refused several in a row.
 
         One damaged message fails a whole fetch. They are then tried singly, the newest first.
         """
@@ -254,7 +254,7 @@ class Imap(Account):
         return {key: fetched[key] for key in keys if key in fetched}, given_up
 
     def _fetch_or_reconnect(self, folder: Folder, keys: Sequence[str], items: list[str]) -> _Fetch:
-        """Servers hang up on long downloads, so connect again once."""
+        """Fetch, reconnecting once on failure, since servers hang up on long downloads."""
         try:
             return self._fetch_once(folder, keys, items)
         except Throttled:
@@ -280,7 +280,7 @@ class Imap(Account):
 
 
 def _raise_unless_refusal(error: IMAPClientError) -> None:
-    """Raise an error again unless it is about one folder or message, which can be skipped."""
+    """Re-raise an error unless it concerns just one folder or message, which can be skipped."""
     if isinstance(error, IMAPClientAbortError) or is_throttling(str(error)):
         raise error
 
@@ -294,7 +294,7 @@ def _validity(status: dict[bytes, Any]) -> str:
 
 
 def _tags(client: Any, status: dict[bytes, Any]) -> dict[str, str]:
-    """Search only for the keywords that the folder says it has."""
+    """Return the junk and not-junk tags by key, searching only for keywords that the folder lists."""
     found: dict[int, list[str]] = {}
     for keyword in (flag.decode("latin-1") for flag in status.get(b"FLAGS", ())):
         for uid in _search(client, status[b"EXISTS"], "KEYWORD", keyword) if keyword.lower() in KEYWORDS else ():

@@ -1,4 +1,4 @@
-"""Dovecot's keywords in a Maildir: a small letter in a file's name, whose meaning each folder lists for itself."""
+"""Dovecot's keywords in a Maildir: lower-case letters in file names, which each folder maps to names."""
 
 import os
 import re
@@ -22,7 +22,7 @@ def read_keywords(folder: str) -> dict[str, str]:
 
 
 def flags_in(target: str, flags: str, source: str) -> str:
-    """Return the flags that mean in one folder what these do in another. Keywords that it lacks are added."""
+    """Translate flags from the source folder's letters to the target's, adding keywords that it lacks."""
     known = read_keywords(source)
     names = [known[letter] for letter in flags if letter in known]
     if not names:

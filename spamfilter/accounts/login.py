@@ -1,4 +1,4 @@
-"""Where an IMAP account is, and how to prove that it is ours."""
+"""An IMAP account's URL and credentials."""
 
 import os
 import ssl
@@ -40,7 +40,7 @@ class Login(NamedTuple):
             raise SettingsError(f"{self.ca_file} is not a file of PEM certificates: {error.strerror}") from error
 
     def secret(self) -> str:
-        """Ask afresh for each connection, since a token expires."""
+        """Return the password or token. It is fetched for each connection, since tokens expire."""
         if self.password:
             return self.password
         if self.keyring and not self.password_command:
@@ -94,7 +94,7 @@ def split_folder(url: str) -> tuple[str, str]:
 
 
 def parse_url(url: str) -> Login:
-    """No error repeats the URL, which might hold a password."""
+    """Parse an account's URL. Errors never quote it, since it might hold a password."""
     try:
         parts = urlsplit(url.strip())
         port, user = parts.port, unquote(parts.username or "")

@@ -70,7 +70,7 @@ class Maildir(Account):
                     self._warn(f"skipped {error}")
 
     def move(self, folder: Folder, key: str, target: Folder, even_if_read: bool = False) -> bool:
-        """The name is new, since the old one may hold mbsync's UID, which means another message in another folder."""
+        """Move the file under a new name. The old one may hold mbsync's UID, which is valid only in its folder."""
         file = self._files[folder.name][key]
         box, name = os.path.split(file)
         unique = f"{int(time.time())}.R{os.urandom(8).hex()}.spamfilter{''.join(_SIZES.findall(key))}"
@@ -90,7 +90,7 @@ class Maildir(Account):
             os.mkdir(os.path.join(folder, box), 0o700)
 
     def wait(self, inbox: Folder, seconds: float) -> None:
-        """Delivery changes the time of `new`, which is cheap to look at."""
+        """Poll the modification time of `new`, which each delivery changes."""
         end, before = time.monotonic() + seconds, self._delivered(inbox)
         while (left := end - time.monotonic()) > 0 and self._delivered(inbox) == before:
             time.sleep(min(left, 1))
@@ -111,7 +111,7 @@ def maildirs_in(root: str) -> list[str]:
         children[:] = sorted(set(children) - {*_BOXES, "tmp"})
         paths += [os.path.join(parent, child) for child in children]
     names: dict[str, str] = {}
-    for path in sorted(filter(_is_maildir, paths), key=os.path.islink):  # a link may be a mere second name
+    for path in sorted(filter(_is_maildir, paths), key=os.path.islink):  # prefer a folder to a symlink to it
         names.setdefault(os.path.realpath(path), os.path.relpath(path, root))
     return list(names.values())
 
@@ -127,7 +127,7 @@ def _is_maildir(path: str) -> bool:
 
 
 def _parse(name: str) -> tuple[str, str, str]:
-    """Split a file's name into its key, the rest, and the flags in that."""
+    """Split a file's name into its key, its info suffix, and the flags in that."""
     match = _FILE_NAME.fullmatch(name)
     assert match
     return match["key"], match["info"] or "", match["flags"] or ""

@@ -224,13 +224,13 @@ def names_in(table: str) -> list[str]:
 
 
 def folded(name: str) -> str:
-    """Return a name without regard to case, to Unicode's forms, or to Turkish dotted and dotless i."""
+    """Normalise a name's case, its Unicode form, and Turkish dotted and dotless i."""
     lower = unicodedata.normalize("NFKC", name).strip().casefold()
     return unicodedata.normalize("NFC", lower.replace("i\u0307", "i").replace("\u0131", "i"))
 
 
 def _key(name: str) -> str:
-    """Fold a name, and drop what parts its words, and the accents of a long one."""
+    """Return a name's lookup key: folded, without separators and, if it is long, without accents."""
     key = re.sub(r"[\s_\u200c-\u200f-]", "", folded(name))
     if len(key) < _SHORTEST_WITHOUT_ACCENTS:
         return key

@@ -85,7 +85,7 @@ class Notmuch(Account):
         return is_there
 
     def make_junk(self) -> None:
-        """There always is one."""
+        """Do nothing: the virtual Junk folder always exists."""
 
     def wait(self, inbox: Folder, seconds: float) -> None:
         time.sleep(seconds)
@@ -104,7 +104,7 @@ class Notmuch(Account):
         self._tags |= dict.fromkeys(self._search("messages", "tag:spam or tag:junk"), JUNK)
 
     def _folder_of(self, directory: str) -> str:
-        """Tell a directory of junk, or of sent or discarded mail, by a name at any depth or else by a former name."""
+        """Return Junk, Sent, Trash or "" for a directory, by a name at any depth or else by a former name."""
         uses = [*map(use_of_name, split_name(directory)), self._inherited.get(f"/{os.path.dirname(directory)}")]
         return next((_FOLDERS[use] for use in uses if use in _FOLDERS), "")
 

@@ -1,14 +1,14 @@
-"""What it means that a message is where it is. No I/O, and no clock but the one passed in.
+"""Decide what to learn from the folders that a message is in. No I/O, and no clock but the one passed in.
 
 - A message is on one side: in Junk, or kept (in the inbox, an archive or a folder of the user's). Trash is neither.
-- A change of side is the user's word, and sets the label at once. The one exception is our own filing.
-- A copy in a folder that may be a Trash of unknown name makes no rescue.
+- A change of side is the user's correction, and sets the label at once. The one exception is our own filing.
+- A copy in a folder that may be an unrecognised Trash is not a rescue.
 - Otherwise the folder implies a label: Junk at once, the inbox and archives once the message has been read and has
   stayed for the grace period. What the filter put in Junk must likewise be opened there and stay.
 - A side teaches once, so what the user then undoes, forgets or prunes does not come back.
 - Only mail that has been nowhere but unread in the inbox may be filed, and it is judged once.
 
-A decision depends on the placement and the present alone, so after an interruption it comes out the same.
+A decision depends only on the stored placement and the current copies, so after an interruption it comes out the same.
 """
 
 from collections.abc import Sequence
@@ -57,12 +57,12 @@ class Decision(NamedTuple):
 
 
 def first_placement(flagged: bool, arrived: int, now: int, is_forged: bool = False) -> Placement:
-    """Mail that we flagged is not fresh: in the inbox, it may have been rescued before we first saw it."""
+    """Return a new message's placement. Mail that we flagged is not fresh: it may have been rescued already."""
     return Placement(filed=flagged, fresh=(is_forged or not flagged) and now - arrived < NEW_FOR)
 
 
 def decide(placement: Placement, sightings: Sequence[Sighting], now: int, grace: float) -> Decision:
-    """Weigh all the copies of one message."""
+    """Return a message's next placement and any lesson, given all its copies."""
     others = [
         sighting for sighting in sightings if not placement.filing or not _is_same(sighting.place, placement.filing)
     ]
@@ -85,14 +85,14 @@ def decide(placement: Placement, sightings: Sequence[Sighting], now: int, grace:
 
 
 def settled(placement: Placement, sightings: Sequence[Sighting]) -> Placement:
-    """Return the placement of a message that is taken to belong where it now lies, with nothing to teach."""
+    """Return a placement that accepts the message where it is, with nothing to teach."""
     if _in_junk(sightings):
         return Placement("junk", taught=True, filed=placement.filed, leftovers=_kept(sightings))
     return Placement("kept", taught=True) if _kept(sightings) else placement
 
 
 def left_where_it_is(placement: Placement, sightings: Sequence[Sighting]) -> Placement:
-    """Return a placement under which copies that are already out of Junk make no rescue, once the Trash is known."""
+    """Return a placement in which copies already out of Junk are not rescues, once the Trash is known."""
     is_out = placement.side == "junk" and not _in_junk(sightings)
     return placement._replace(leftovers=max(placement.leftovers, _kept(sightings))) if is_out else placement
 
@@ -140,7 +140,7 @@ def _after_grace(placement: Placement, label: Label, read: bool, now: int, grace
 
 
 def _is_same(place: Place, other: Place) -> bool:
-    """mbsync and OfflineIMAP add a UID to the name of a file that they have uploaded."""
+    """Compare places, ignoring the UID that mbsync and OfflineIMAP add to an uploaded file's name."""
     return place[0] == other[0] and place[1].partition(",U=")[0] == other[1].partition(",U=")[0]
 
 

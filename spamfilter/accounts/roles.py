@@ -1,4 +1,4 @@
-"""Tell what each folder is for: by the user's word, else by its special-use flag, else by its name."""
+"""Give each folder a role: by the user's choice, else by its special-use flag, else by its name."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ from spamfilter.counts import HAM, SPAM, UNLABELLED, Label
 
 
 class Role(StrEnum):
-    """In the order that folders are read: first those that can keep a message from being ham."""
+    """How sync treats a folder. In reading order: first those that can keep a message from being ham."""
 
     JUNK = "junk"
     ASIDE = "aside"  # Sent, Drafts and Trash
@@ -82,14 +82,14 @@ def assign(folders: Sequence[Folder], choices: Choices, inherited: Inherited = N
 
 
 def use_of(folder: Folder, choices: Choices, inherited: Inherited = NO_RENAMES) -> Use | None:
-    """Return what a folder is for, if the user, its flag, its own name or a former name tells."""
+    """Return what a folder is for, by the user's choice, its flag, its name or a former name."""
     if chosen := _chosen(folder, choices):
         return _CHOSEN[chosen]
     return _flagged(folder) or _named(folder.path) or inherited.get(folder.name)
 
 
 def holds_sent_mail(folder: Folder, choices: Choices, inherited: Inherited = NO_RENAMES) -> bool:
-    """Tell Sent and its subfolders."""
+    """Say whether a folder is Sent or one of its subfolders."""
     if use := use_of(folder, choices, inherited):
         return use == Use.SENT
     return use_of_name(_bare(folder.path)[0]) == Use.SENT and usual_role(folder.path) == Role.ASIDE
@@ -106,19 +106,19 @@ def usual_role(path: tuple[str, ...]) -> Role | None:
         return _ROLES[use]
     top, last = (_ROLES[use_of_name(_bare(path)[at]) or Use.OWN] for at in (0, -1))
     if last in (Role.JUNK, Role.ASIDE):
-        return Role.IGNORED  # Archive/Spam is no home of ham, and a move there is no rescue
+        return Role.IGNORED  # Archive/Spam does not hold ham, and a drag there is not a rescue
     return _OF_SUBFOLDERS.get(top)
 
 
 def holds_other_mail(label: Label, name: str) -> bool:
-    """Tell by its name a file or folder to pass over in a tree of mail with this label, as Junk is among ham."""
+    """Say whether a file's or folder's name contradicts the label, as Junk does among ham."""
     path = _bare(split_name(re.sub(_MAILBOX_ENDING, "", name)))
     # Any other dot may be part of a message's file name, as in draft.eml.
     return len(path) == 1 and usual_role(path) in _NOT_HOME_OF[label]
 
 
 def reader_options(label: Label) -> dict[str, Any]:
-    """Return what makes a `Reader` pass over mail that contradicts a label."""
+    """Return the options that make a `Reader` skip mail that contradicts a label."""
     is_spam = None if label == UNLABELLED else label == SPAM
     options = {"avoid": partial(holds_other_mail, label), "is_spam": is_spam}
     return options | {"avoid_label": names_discarded_mail} if label == HAM else options

@@ -1,7 +1,7 @@
-"""Tell a slip in a mail program from ordinary moves into Junk and out of it. No I/O.
+"""Detect slips: accidental bulk drags into Junk or out of it. No I/O.
 
-A slip is many moves the same way that go against what is known. A watcher may see it in parts, so the moves of the last
-hour count with those of this pass, if they were to the same folder and the mail now moved was already there then.
+A slip is many drags the same way that go against what is known. A watcher may see it in parts, so the drags of the last
+hour count with those of this pass, if they were to the same folder and the mail now dragged was already there then.
 """
 
 from collections.abc import Collection, Mapping
@@ -16,19 +16,19 @@ WHOLE_FOLDER = 5  # enough, if Junk or the inbox held nothing else
 
 
 class Drag(NamedTuple):
-    """The lesson of a move that is recent or held. It is stored by position."""
+    """A recent or held move by the user, with its lesson. It is stored by position."""
 
     label: Label
     time: int
-    folder: str  # the title of the one that it went to
+    folder: str  # the title of its destination
     against: Literal["label", "verdict", ""]  # what it contradicts; lying in Junk counts as a label
     held: bool
     learned: tuple[Label, Basis] | None  # how it was labelled before
-    placement: Placement  # and what was remembered of it
+    placement: Placement  # its placement before
 
 
 def slip(new: Mapping[str, Drag], known: Mapping[str, Drag], arrived: int, empties: bool) -> set[str]:
-    """Name the moves to hold, new and earlier. The new ones all go one way; `arrived` is when their oldest came."""
+    """Return the drags to hold, new and earlier. The new ones all go one way; `arrived` is their oldest mail's time."""
     if not any(drag.against for drag in new.values()):
         return set()
     ways = {(drag.label, drag.folder) for drag in new.values()}
@@ -39,6 +39,6 @@ def slip(new: Mapping[str, Drag], known: Mapping[str, Drag], arrived: int, empti
 
 
 def _are_many(drags: Collection[Drag], many: int) -> bool:
-    """Say whether enough contradict what is known. A verdict counts only if most do, since a little spam looks real."""
+    """Say whether enough drags contradict what is known. Verdicts count only in a majority: some spam looks real."""
     contrary = [drag.against for drag in drags if drag.against]
     return contrary.count("label") >= many or (len(contrary) >= MANY and 2 * len(contrary) > len(drags))

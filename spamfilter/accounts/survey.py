@@ -39,7 +39,7 @@ def survey(account: Account, choices: Choices, inherited: Inherited = NO_RENAMES
 
 
 def check_folders(found: Survey, location: str, choices: Choices, remembered: list[str]) -> None:
-    """Refuse a name that fits no folder, present, renamed or lately missing, and an account that shows no inbox."""
+    """Raise if a chosen name matches no present or remembered folder, or if there is no inbox."""
     titles = ", ".join(sorted(folder.title for folder in found.roles)) or "none"
     known = [*found.roles, *(Folder(name, split_name(name)) for name in remembered)]
     for name in (name for names in choices.values() for name in names):

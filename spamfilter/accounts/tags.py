@@ -1,4 +1,4 @@
-"""Junk and not-junk tags count as moves do. No I/O.
+"""Treat junk and not-junk tags like drags into Junk and out of it. No I/O.
 
 A program may move a message and leave its old tag on, or tag it and leave it where it is. So where tag and folder
 disagree, the one that changed last is believed.
@@ -20,7 +20,7 @@ _HOMES = Role.INBOX, Role.ARCHIVE, Role.ALL
 
 
 class Tagging(NamedTuple):
-    """How a message stood when it was last seen. It is stored by position."""
+    """A message's tag and side when it was last seen. It is stored by position."""
 
     tag: str = ""
     in_junk: bool | None = None  # None while it has never had a tag
@@ -36,7 +36,7 @@ def tag_of(tags: Iterable[str]) -> str:
 def could_be_automatic(
     placement: Placement, tag: str, sightings: Sequence[Sighting], has_moved: bool, has_filter: bool
 ) -> bool:
-    """Say whether to put down to a filter this first keyword, which has come since the last look."""
+    """Say whether a mail program's filter may have set this first keyword, which is new since the last pass."""
     is_read = any(sighting.read for sighting in sightings)
     if placement.side == "junk":  # filters leave Junk alone, but may have tagged the message on its way there
         return has_moved and not is_read
@@ -48,7 +48,7 @@ def could_be_automatic(
 
 
 def follow(before: Tagging, tag: str, sightings: Sequence[Sighting], side: str, is_automatic: bool) -> Tagging:
-    """Return how a message stands now. `side` is that of its placement, which tells where it lay before any tag."""
+    """Return a message's updated tagging. `side` is its placement's, which tells where it was before any tag."""
     if not sightings or (not tag and before.in_junk is None):
         return before
     in_junk = any(sighting.role == Role.JUNK for sighting in sightings)
@@ -65,7 +65,7 @@ def as_tagged(sightings: Sequence[Sighting], tagging: Tagging) -> list[Sighting]
         return [each if each.role == Role.ASIDE else each._replace(role=Role.JUNK) for each in sightings]
     if tagging.tag_leads:
         return [each._replace(role=Role.OTHER) if each.role == Role.JUNK else each for each in sightings]
-    if tagging.tag == JUNK:  # whoever set it, lying read in the inbox does not make it ham
+    if tagging.tag == JUNK:  # whoever set it, being read in the inbox does not make it ham
         return [each._replace(role=Role.OTHER) if each.read and each.role in _HOMES else each for each in sightings]
     return list(sightings)
 

@@ -1,4 +1,4 @@
-"""Tell when a server asks to be left alone for a while, and wait for it."""
+"""Recognise an IMAP server's throttling, and retry with backoff."""
 
 import math
 import re
@@ -23,7 +23,7 @@ _BACKOFF = re.compile(r"backoff time: *(\d{1,12}) *milliseconds", re.IGNORECASE)
 
 
 class Busy(Exception):
-    """The server has just refused a request for now. Its text is the server's."""
+    """The server has refused a request for now. The text is its reply."""
 
 
 def is_throttling(reply: str) -> bool:
@@ -31,7 +31,7 @@ def is_throttling(reply: str) -> bool:
 
 
 def patiently(request: Callable[[], T], location: str, warn: Callable[[str], object], longest: int) -> T:
-    """Repeat a request while the server is busy, pausing as long as it asks, and each time longer."""
+    """Retry a request while the server is busy, with exponential backoff or any longer pause that it asks for."""
     waited, least = 0, _FIRST_PAUSE
     while True:
         try:

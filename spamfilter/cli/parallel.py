@@ -1,4 +1,4 @@
-"""Spread batches over processes, keeping their order and holding none back."""
+"""Map batches over worker processes, yielding results in order as they are ready."""
 
 import multiprocessing
 import os
@@ -20,7 +20,7 @@ _work: Callable[[Any], Any]
 
 
 def ordered_map(work: Callable[[T], R], items: Iterator[T], jobs: int) -> Iterator[R]:
-    """Like `map`. A thread waits for the input, so that a slow pipe does not delay results that are ready."""
+    """Map over `jobs` processes. A thread reads the input, so that a slow pipe does not delay results."""
     # Forked workers inherit `work` with its warm cache, and start at once.
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (work,))
     pool.submit(int).result()  # fork now, while there is only one thread

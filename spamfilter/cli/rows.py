@@ -38,18 +38,18 @@ def row(mail: Mail, score: Score, output_format: str, width: int) -> str:
 
 
 def title(content: bytes | str, subject: str) -> str:
-    """A plain text has no subject, and goes by its first words."""
+    """Return the subject, or the first words of a plain text."""
     return " ".join(content[:400].split()) if isinstance(content, str) else subject
 
 
 def json_line(value: object) -> str:
-    """Keep Chinese readable, unless something in the line must be escaped to be safe."""
+    """Encode a line of JSON, leaving non-ASCII text readable unless something must be escaped to be safe."""
     line = _READABLE.encode(value)
     return (line if printable(line) == line and _UTF8 else json.dumps(value, default=vars)) + "\n"
 
 
 def _cell(text: str) -> str:
-    """Keep a spreadsheet from taking the text as a formula, or its first quote as the start of a longer cell."""
+    """Escape text that a spreadsheet would take for a formula or a quoted cell."""
     text = printable(text).lstrip()
     return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text
 

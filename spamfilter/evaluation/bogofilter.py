@@ -25,7 +25,7 @@ _SEPARATOR = b"From bogofilter Thu Jan  1 00:00:00 1970\n"
 
 @cache
 def program() -> str:
-    """Pass over our own stand-in, which may be linked under that name."""
+    """Find the real bogofilter on the PATH, skipping our stand-in if it is linked under that name."""
     for path in filter(None, (shutil.which(NAME, path=folder) for folder in os.get_exec_path())):
         if subprocess.run([path, "-V"], capture_output=True, stdin=subprocess.DEVNULL).stdout.startswith(b"bogofilter"):
             return path

@@ -20,7 +20,7 @@ class Recommendation(NamedTuple):
 
 
 def ham_needed(budget_percent: float) -> int:
-    """Return the least ham that can show a budget to be kept: none of it lost would then be unlikely otherwise."""
+    """Return the least ham for which losing none shows, with CONFIDENCE, that the budget is kept."""
     return math.ceil(math.log(1 - CONFIDENCE) / math.log1p(-budget_percent / 100))
 
 
@@ -43,6 +43,6 @@ def recommend(is_spam: Labels, log_odds: Floats, budget_percent: float) -> Recom
 
 
 def _round_up(number: float) -> float:
-    """To two significant digits."""
+    """Round up to two significant digits."""
     exponent = math.floor(math.log10(number)) - 1
     return float(f"{math.ceil(number / 10.0**exponent)}e{exponent}")

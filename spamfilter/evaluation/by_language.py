@@ -34,7 +34,7 @@ def languages_of(examples: Sequence[Example]) -> list[str]:
 
 
 def by_language(trial: Trial, languages: Sequence[str]) -> list[Figures]:
-    """Return the figures of each language that has enough mail, the commonest first, if several have."""
+    """Return figures for each language with enough mail, commonest first; none unless there are several."""
     shown = [name for name, messages in Counter(languages).most_common() if messages >= _FEWEST]
     if len(shown) < 2:
         return []

@@ -19,7 +19,7 @@ Unread = tuple[bool, bytes | str, Reread | None]  # whether it is spam, and the 
 
 
 class Labelled(NamedTuple):
-    """A mail of a corpus."""
+    """A message of a corpus, with its label."""
 
     is_spam: bool
     raw: bytes
@@ -39,7 +39,7 @@ class Example(NamedTuple):
 
     @property
     def entry(self) -> Entry:
-        """Its true label, as given in bulk."""
+        """The ledger entry that teaches its true label, as bulk."""
         return Entry(self.digest, self.label, vector=self.vector)
 
 
@@ -62,12 +62,12 @@ def by_digest(examples: Iterable[Example]) -> list[Example]:
 
 
 def by_arrival(examples: Iterable[Example]) -> list[Example]:
-    """Messages without a date go last."""
+    """Sort by arrival, with undated messages last."""
     return sorted(examples, key=lambda example: (example.arrival is None, example.arrival, example.digest))
 
 
 def arrival(headers: list[Header]) -> int | None:
-    """Trust the last server's stamp before the Date header, which the sender chose."""
+    """Return the time in the newest Received header, or else in Date, which the sender chose."""
     stamps = [value.rpartition(";")[2] for wanted in ("received", "date") for name, value in headers if name == wanted]
     for stamp in stamps:
         try:

@@ -1,4 +1,4 @@
-"""What users of several habits teach the filter, once they have seen its verdict on a message."""
+"""Simulate the feedback that users of several habits give after each verdict."""
 
 from typing import Literal, NamedTuple
 

@@ -1,4 +1,4 @@
-"""Figures from labels and log-odds. Each needs at least one ham and one spam. docs/eval.md defines them."""
+"""Metrics from labels and log-odds. Each needs at least one ham and one spam. docs/eval.md defines them."""
 
 import math
 
@@ -24,7 +24,7 @@ def roc_error(is_spam: Labels, scores: Floats) -> float:
 
 
 def roc_error_interval(is_spam: Labels, scores: Floats) -> tuple[float, float]:
-    """Return the percentile bootstrap interval, drawing ham and spam apart so that each keeps its number."""
+    """Return the percentile bootstrap interval, resampling ham and spam separately."""
     ham, spam, size = _ranks(is_spam, scores)
     draw = np.random.default_rng(0).choice
     errors = [_misranked(draw(ham, len(ham)), draw(spam, len(spam)), size) for _ in range(_RESAMPLES)]

@@ -22,7 +22,7 @@ class Mistake(NamedTuple):
 
 
 class Mistakes:
-    """`watch` is a replay's watcher. The examples must be such that they can be read again."""
+    """Collects mistakes when `watch` is passed to a replay. The examples need `reread`."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
         self._examples = examples

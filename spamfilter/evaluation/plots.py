@@ -29,7 +29,7 @@ def roc(trials: Sequence[Trial]) -> Figure:
         style["label"] += f" ({roc_error(trial.is_spam, trial.log_odds):.3f})"
         axes.plot(_logit_share(lost, ham), _logit_share(missed, spam), **style)
     _percent_ticks(axes)
-    # None at all is drawn as half a message, just inside the edge. Spam missed falls upward, as on any ROC.
+    # A count of zero is drawn as half a message, just inside the edge. Spam missed falls upward, as on any ROC.
     axes.set_xlim(logit(0.4 / (ham + 1)), 0.3)
     axes.set_ylim(logit(0.9), logit(0.4 / (spam + 1)))
     _legend(axes, "lower right", "(1-ROCA)%")

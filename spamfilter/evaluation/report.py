@@ -27,7 +27,7 @@ def page(
     tables: Sequence[Table],
     mistakes: Mistakes,
 ) -> str:
-    """The first trial is the one whose mistakes are explained."""
+    """Render the report. Only the first trial's mistakes are explained."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,

@@ -46,7 +46,7 @@ def _row(line: str, where: str) -> tuple[bool, float]:
 
 
 def _logit(chances: Floats) -> Floats:
-    """Put 0 and 1, which are rounded, just beyond the other scores: the ranking holds and log loss stays finite."""
+    """Convert to log-odds. 0 and 1 go just beyond the other scores, so ranks hold and log loss stays finite."""
     with np.errstate(divide="ignore"):
         log_odds = np.log(chances) - np.log1p(-chances)
     edge = np.abs(log_odds[np.isfinite(log_odds)]).max(initial=math.log(1e6)) + 1

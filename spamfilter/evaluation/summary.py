@@ -20,7 +20,7 @@ VERDICTS: tuple[Verdict, ...] = ("ham", "unsure", "spam")
 
 
 class Summary(NamedTuple):
-    """The names are those of `eval --format json`."""
+    """A trial's metrics, named as in `eval --format json`."""
 
     name: str  # of the model, or of the other filter
     title: str
@@ -57,7 +57,7 @@ class Table(NamedTuple):
 
 
 def summarise(trial: Trial, budget_percent: float, languages: Sequence[str]) -> Summary:
-    """`languages` names that of each message, or is empty."""
+    """Compute a trial's metrics. `languages` has each message's language, or is empty."""
     scored = trial.is_spam, trial.log_odds
     seen = Counter(zip(trial.is_spam.tolist(), trial.verdicts, strict=True))
     savings = {str(ratio): metrics.total_cost_ratio(*scored, ratio) for ratio in COST_RATIOS}
@@ -82,7 +82,7 @@ def summarise(trial: Trial, budget_percent: float, languages: Sequence[str]) -> 
 
 
 def conclusion(summaries: Sequence[Summary], cost_ratio: float) -> list[str]:
-    """Say who did better, and then what each did."""
+    """Return sentences on which filter did better, then on what each caught and lost."""
     first, counts = summaries[0], []
     for each in summaries:
         counts.append(

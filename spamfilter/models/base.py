@@ -32,4 +32,4 @@ class Model(ABC):
         return [self.assess(vector) for vector in vectors]
 
     def observe(self, vector: Vector, is_spam: bool) -> None:  # noqa: B027
-        """Hear of a message that a replay has just put into the counts. Only a model that is not counts needs to."""
+        """Note a message that a replay has just learned. Only models with state beyond the counts need this."""

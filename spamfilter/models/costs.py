@@ -12,7 +12,7 @@ def probability(log_odds: float) -> float:
 
 
 def decide(log_odds: float, cost_ratio: float, unsure_above: float) -> Verdict:
-    """Filing as spam risks `cost_ratio` times P(ham) and delivering risks P(spam); they meet at ln(cost_ratio)."""
+    """Return the verdict. Filing risks `cost_ratio` * P(ham) and delivering P(spam), equal at ln(cost_ratio)."""
     if log_odds > math.log(cost_ratio):
         return "spam"
     return "unsure" if probability(log_odds) > unsure_above else "ham"

@@ -47,7 +47,7 @@ def _expected_slope(scores: Sequence[float], is_spam: Sequence[bool]) -> float:
 
 
 def _chances_wrong(log_odds: Sequence[float], labels: Labels, rates: tuple[float, float]) -> list[float]:
-    """`rates` are of ham that is labelled spam, and of spam that is labelled ham."""
+    """Return each label's chance of being wrong. `rates` are of ham labelled spam, and of spam labelled ham."""
     chances = []
     for odds, is_spam, sure in zip(log_odds, labels.is_spam, labels.sure, strict=True):
         right = probability(odds if is_spam else -odds)

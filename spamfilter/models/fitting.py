@@ -24,7 +24,7 @@ from spamfilter.models.tuning import TUNING
 
 
 def fit(source: CountSource, known_languages: Sequence[Language] = ()) -> Fit:
-    """Derive the weights, the doubts and the languages from one namespace."""
+    """Fit the weights, the doubted labels and the languages to one namespace's mail."""
     if not source.state().totals.ready and not known_languages:
         return Fit()
     ham, spam = first_messages(source)
@@ -69,7 +69,7 @@ def fit(source: CountSource, known_languages: Sequence[Language] = ()) -> Fit:
 
 
 def fit_for_user(site: CountSource, user: CountSource) -> Fit:
-    """Fit a user's namespace. The clear spam of its languages counts the site's too, as scoring for this user does."""
+    """Fit the model to a user's mail. Each language's clear spam includes the site's, as in scoring."""
     own = fit(user, site.state().fit.languages)
     state, weight = merge(site.state(), user.state()._replace(fit=own))
     if len(state.fit.languages) < 2 or not state.totals.ready:

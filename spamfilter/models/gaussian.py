@@ -34,7 +34,7 @@ def held_out_sample(source: CountSource, alpha: float = TUNING.alpha) -> Sample:
 
 
 def blurred(sample: Sample) -> Sample:
-    """Put a floor under every variance. A field that hardly varies within a class would otherwise decide alone."""
+    """Add noise, to put a floor under every variance. A nearly constant field would otherwise decide alone."""
     return sample._replace(evidence=np.random.default_rng(0).normal(sample.evidence, NOISE))
 
 
@@ -77,5 +77,5 @@ class Centroid(Gaussian):
         return bayes.NearestCentroid()
 
     def _shares(self, vector: Vector, totals: Totals) -> dict[str, float]:
-        """The nearer centroid wins, whatever the sizes of the classes."""
+        """Drop the prior: the nearer centroid wins, whatever the sizes of the classes."""
         return super()._shares(vector, totals) | {"prior": 0.0}

@@ -33,7 +33,7 @@ def guess_spam_shares(source: CountSource, pool: Sequence[Vector]) -> list[int]:
         return np.asarray(levels[np.argsort(np.argsort(log_odds, kind="stable"))])
 
     def expect(guesses: NDArray[np.int64]) -> tuple[NDArray[np.int64], float]:
-        """The objective is how closely the model that the guesses make agrees with them."""
+        """Guess again, and return minus the mean change as the objective."""
         again = in_order_of(np.array(_log_odds(state, pool, holders, guesses.tolist())))
         return again, -float(np.abs(again - guesses).mean())
 
@@ -70,7 +70,7 @@ def _log_odds(state: State, pool: Sequence[Vector], holders: Sequence[Ints], gue
 
 
 class _LabelledOnly:
-    """CountSource that reports no unlabelled mail, so that nobody asks for its counts."""
+    """A `CountSource` that hides unlabelled mail, so that its counts are never asked for."""
 
     def __init__(self, source: CountSource) -> None:
         self._source = source

@@ -52,7 +52,7 @@ def merge(site: State, user: State) -> tuple[State, int]:
 
 
 def _added(site: Sequence[Language], user: Sequence[Language], weight: int) -> tuple[Language, ...]:
-    """Add up two namespaces' languages, the one with most ham last."""
+    """Merge the site's languages with the user's, the one with most ham last."""
     languages = list(site)
     for own in (each for each in user if each.ham or each.spam):
         shared = next((each for each in languages if are_one(each, own)), Language(own.name, own.words, spam_only=True))

@@ -18,7 +18,7 @@ SAMPLE = 5000  # messages of each class
 
 
 class Logistic(Refitted):
-    """`alpha` is the precision of each weight's prior."""
+    """Online logistic regression. `alpha` is the precision of each weight's prior."""
 
     default_alpha = 1e-4
 

@@ -27,7 +27,7 @@ class Refitted(Model):
 
     @abstractmethod
     def _fit(self, totals: Totals) -> None:
-        """Forget the last fit, and fit to the counts."""
+        """Fit from scratch to the learned mail."""
 
     @abstractmethod
     def _shares(self, vector: Vector, totals: Totals) -> dict[str, float]: ...

@@ -21,7 +21,7 @@ Own = tuple[float, float]  # what a learned message added to the ham and to the 
 
 
 class Scorer:
-    """The default model as one state of a store has it."""
+    """The default model, fixed at one state of a store."""
 
     def __init__(self, state: State, alpha: float = TUNING.alpha) -> None:
         self.totals, self.fit, self._alpha = state.totals, state.fit, alpha

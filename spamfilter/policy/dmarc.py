@@ -1,4 +1,4 @@
-"""Read what servers report of DMARC in Authentication-Results (RFC 8601), to decide on favour.
+"""Read what servers report of DMARC in Authentication-Results (RFC 8601), to decide whether to trust a From.
 
 A sender can write these headers too. So what counts against a message is taken from any of them, however it is
 written, and what counts for it only from the receiving server's. The model's features are another matter: they may not
@@ -27,7 +27,7 @@ class Check(NamedTuple):
     """A DMARC result that names the domain that was checked."""
 
     domain: str
-    vouches: bool  # it is a pass, in a header that is trusted
+    vouches: bool  # a pass in a trusted header
 
 
 def all_results(headers: list[Header]) -> set[str]:
@@ -53,7 +53,7 @@ def checks(headers: list[Header], authserv_ids: Sequence[str]) -> list[Check]:
 
 
 def _own_reports(headers: list[Header], authserv_ids: Sequence[str]) -> list[str]:
-    """List the named servers' headers, or anyone's, from the first down to the next hop that came from outside."""
+    """List the named servers' (or anyone's) Authentication-Results, down to the next hop from outside."""
     reports: list[str] = []
     hops: list[str] = []  # those met since the last report
     for name, value in headers:
@@ -70,7 +70,7 @@ def _own_reports(headers: list[Header], authserv_ids: Sequence[str]) -> list[str
 
 
 def _server(value: str) -> str:
-    """Return the authserv-id just as it is written: a server removes only the forgeries that spell its name so."""
+    """Return the authserv-id exactly as written, since a server strips only forgeries with that exact name."""
     written = re.match(_SERVER, value)
     return written[2].lower() if written else ""
 

@@ -20,7 +20,7 @@ _DIRECTIVE = (
 class RuleList:
     rules: dict[str, str | None] = field(default_factory=dict)  # the action for each pattern; None removes its rule
     problems: list[str] = field(default_factory=list)
-    other_lines: int = 0  # settings that are no rules
+    other_lines: int = 0  # settings other than rules
     loosened: int = 0  # lines that also ask for proof of the sender, which a rule here does not
 
 

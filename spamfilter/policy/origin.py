@@ -1,4 +1,4 @@
-"""Who a message is from and to, and what it answers. A store knows addresses and Message-IDs only by their digests."""
+"""Read a message's sender, recipients and thread. A store keeps addresses and Message-IDs only as digests."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -28,7 +28,7 @@ def senders(headers: list[Header]) -> list[str]:
 
 
 def credible_sender(headers: list[Header], head: bytes, authserv_ids: Sequence[str]) -> str:
-    """Return the sender's address, or "" if it may be forged and so earns no favour.
+    """Return the sender's address, or "" if it may be forged.
 
     `head` is the header block as written. If it is past the limit, a failure may be in the part that was not read.
     """
@@ -46,22 +46,22 @@ def credible_sender(headers: list[Header], head: bytes, authserv_ids: Sequence[s
 
 
 def contact_of(message: Features, authserv_ids: Sequence[str]) -> str:
-    """Return the digest of the sender, or "" if a label on this message says nothing about them."""
+    """Return the digest of the sender's address, or "" if it may be forged."""
     address = message.attempt(lambda: credible_sender(message.headers, message.head, authserv_ids), "")
     return short_digest(address) if address else ""
 
 
 def answered(headers: list[Header]) -> list[str]:
-    """Return the digests of the last messages in its thread."""
+    """Return the digests of the last Message-IDs in its thread."""
     named = message_ids(headers, ("references",)) + message_ids(headers, ("in-reply-to",))
     return _digests(named[-_MOST_ANSWERED:])
 
 
 def read_sent(raw: bytes, time: int, sender: str = "", recipients: Iterable[str] = ()) -> Sent:
-    """Take the envelope's addresses too, if they are known. An automatic reply makes no one a correspondent."""
+    """Read a sent message's addresses, with the envelope's if given. An automatic reply yields no recipients."""
     head = canonical(raw[:MAX_HEADER_BYTES])
     headers = read_head(head, 0, len(head), MAX_HEADER_BYTES)[0]
-    prefix = "resent-" if any(name == "resent-from" for name, _ in headers) else ""  # another's mail, sent on
+    prefix = "resent-" if any(name == "resent-from" for name, _ in headers) else ""  # redirected mail
     own = _digests([*mailboxes(headers, (f"{prefix}from",), _MOST_SENDERS), *filter(None, [sender])])
     if any(name == "auto-submitted" and not value.lower().startswith("no") for name, value in headers):
         return Sent(time, own, [], [])

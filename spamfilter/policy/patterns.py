@@ -1,4 +1,4 @@
-"""A pattern is an address, or `@DOMAIN` for a domain with its subdomains."""
+"""Parse and match rule patterns: an address, or `@DOMAIN` for a domain with its subdomains."""
 
 import re
 

@@ -43,7 +43,7 @@ def overrule(verdict: Verdict, standing: Standing) -> tuple[Verdict, str]:
     return verdict, ""
 
 
-_Found = list[tuple[Ledger, dict[str, bytes]]]  # each namespace, with those of the wanted records that it has
+_Found = list[tuple[Ledger, dict[str, bytes]]]  # each namespace, with the records found in it
 
 
 class _Question(NamedTuple):
@@ -90,7 +90,7 @@ def _standing(question: _Question, found: _Found, authserv_ids: Sequence[str]) -
 
 
 def _relationship(question: _Question, found: _Found) -> str:
-    """The user's last word about a sender stands: writing to them, rescuing their mail, or calling it spam."""
+    """Return the relationship from the user's latest action: writing to the sender, a rescue, or a spam label."""
     events, is_own = [(0, "")], False
     for namespace, held in found:
         with records.decoding(namespace.store.location):

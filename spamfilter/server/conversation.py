@@ -1,4 +1,4 @@
-"""Move bytes between a client and its session, within the limits on time."""
+"""Move bytes between a client and its session, enforcing the timeouts."""
 
 import socket
 import time
@@ -9,7 +9,7 @@ from spamfilter.server.service import log
 from spamfilter.server.session import CHUNK_BYTES, Session
 
 MESSAGE_PERIODS = 10  # a message must arrive within this many idle timeouts, however steadily it trickles
-TICK_SECONDS = 1.0  # how often a waiting thread looks up from its client
+TICK_SECONDS = 1.0  # how often a waiting thread checks for shutdown
 
 
 class Conversation:
@@ -61,7 +61,7 @@ class Conversation:
         return ""
 
     def _hang_up(self) -> None:
-        """Read what the client is still sending: to close on unread bytes would reset it before it sees the reply."""
+        """Stop sending and drain the input. Closing on unread bytes would reset the client before it sees the reply."""
         deadline = time.monotonic() + 5 * TICK_SECONDS
         with suppress(OSError):
             self._peer.shutdown(socket.SHUT_WR)
@@ -70,13 +70,13 @@ class Conversation:
 
 
 def _acknowledge(peer: socket.socket) -> None:
-    """Postfix holds its next packet until the last is acknowledged, which takes 40 ms if no reply carries the ACK."""
+    """Send the TCP ACK at once. Postfix holds its next packet for it, and a delayed ACK takes 40 ms."""
     if hasattr(socket, "TCP_QUICKACK") and peer.family != socket.AF_UNIX:
         peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
 
 def dismiss(peer: socket.socket, session: Session, reason: str) -> None:
-    """It never waits for the client."""
+    """Log the refusal and tell the client to try later, without blocking."""
     log.warning("%s refused: %s", session.name, reason)
     with suppress(OSError):
         peer.setblocking(False)

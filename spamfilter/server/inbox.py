@@ -1,7 +1,7 @@
-"""How a worker hands a job to another of the daemon's processes.
+"""Pass a job from a worker to another of the daemon's processes.
 
-It sends one end of a fresh pipe through that process's inbox, a socket. So if either side dies, the other sees that
-pipe close, and the inbox stays in step for whoever takes its place.
+The worker sends one end of a fresh pipe through that process's inbox, a socket. So if either side dies, the other
+sees that pipe close, and the inbox stays usable for the dead one's replacement.
 """
 
 import os
@@ -16,7 +16,7 @@ from spamfilter.errors import SpamfilterError, StoreError, describe
 
 
 def ask(inbox: socket.socket, job: object) -> Any:
-    """Wait for the job to be done, and return its result."""
+    """Send a job, wait for it, and return its result."""
     ours, theirs = Pipe()
     with ours:
         with theirs:
@@ -32,7 +32,7 @@ def ask(inbox: socket.socket, job: object) -> Any:
 
 
 def notify(inbox: socket.socket, job: object) -> None:
-    """Hand a small job over without waiting. It raises if the other process is far behind."""
+    """Send a small job without waiting. Raise if the other process is far behind."""
     ours, theirs = Pipe()
     with ours, theirs:
         os.set_blocking(ours.fileno(), False)

@@ -14,7 +14,7 @@ _MOST_CLIENTS = 20
 
 
 class Metrics:
-    """It counts nothing, for a daemon that was not asked to."""
+    """Counters that do nothing, for a daemon with metrics off."""
 
     def verdict(self, verdict: str, seconds: float) -> None:
         pass
@@ -76,7 +76,7 @@ class Prometheus(Metrics):
 
 @contextmanager
 def counting() -> Iterator[Prometheus]:
-    """The library must learn of the folder before it is imported."""
+    """Yield counters backed by a temporary folder, which must be set before the library is imported."""
     with tempfile.TemporaryDirectory(prefix="spamfilter-metrics-") as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         yield Prometheus()

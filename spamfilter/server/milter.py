@@ -30,7 +30,7 @@ CONTINUE, TEMPFAIL, ADD_HEADER, CHANGE_HEADER = b"c", b"t", b"h", b"m"
 _VERSION = 6
 _ACTIONS = 0x01 | 0x10  # add headers; change and delete them
 _LEAVE_OUT = 0x40 | 0x100 | 0x200  # END_OF_HEADERS, UNKNOWN and DATA
-# The steps that expect CONTINUE, each with the option that does without it and saves a round trip.
+# The steps that expect CONTINUE, each with the option that waives the reply, saving a round trip.
 _NO_REPLY = {
     HEADER: 0x80,
     CONNECT: 0x1000,
@@ -173,7 +173,7 @@ class MilterSession(Session):
             self._begin(first)
 
     def _begin(self, sender: bytes) -> None:
-        """The server adds these two headers out of a milter's sight, but the mail that was learned had them."""
+        """Start a message with Return-Path and Received. Learned mail has them, but a milter is not shown them."""
         queue_id = self._mail.queue_id
         self._reset()
         self.busy, self._mail.queue_id = True, queue_id

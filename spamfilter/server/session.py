@@ -1,4 +1,4 @@
-"""What the two protocols have in common."""
+"""The base class and message buffer that spamd and milter share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -13,11 +13,11 @@ _IN_MEMORY_BYTES = 1 << 20
 
 
 class ProtocolError(SpamfilterError):
-    """The client said something that cannot be answered."""
+    """The client's request is invalid."""
 
 
 class Session(ABC):
-    """One connection's conversation."""
+    """One connection's protocol state: bytes in, replies out."""
 
     name: ClassVar[str]
     idle_seconds: ClassVar[float]
@@ -30,16 +30,16 @@ class Session(ABC):
 
     @abstractmethod
     def close(self) -> None:
-        """Drop what is held."""
+        """Release the buffers."""
 
     @staticmethod
     def farewell(reason: str) -> bytes:
-        """Return what tells a client to try again later, before the daemon hangs up."""
+        """Return the reply that tells a client to try again later."""
         return b""
 
 
 class Spool:
-    """A message as it arrives. A large one goes to a nameless temporary file, so memory is bounded per connection."""
+    """A buffer for an incoming message. A large one spills to a temporary file, to bound memory."""
 
     def __init__(self) -> None:
         self._file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
@@ -49,7 +49,7 @@ class Spool:
         self.size += self._file.write(data)
 
     def scanned_part(self, most: int = MAX_MESSAGE_BYTES) -> bytes:
-        """Return as much as is ever read of a message, and one byte more if there is more."""
+        """Return the first `most` bytes, and one more to show whether the message is longer."""
         self._file.seek(0)
         return self._file.read(min(self.size, most + 1))
 

@@ -18,7 +18,7 @@ from spamfilter.mail.stamp import REQUIRED, Stamp, head_for_spamc, stamped
 from spamfilter.server.service import Forbidden, Service, TryLater, log
 from spamfilter.server.session import CHUNK_BYTES, ProtocolError, Session, Spool
 
-MAX_REQUEST_BYTES = 256 << 20  # the most that spamc sends; it holds before and after decompression
+MAX_REQUEST_BYTES = 256 << 20  # the most that spamc sends; it applies before and after decompression
 MAX_HEAD_BYTES = 64 << 10
 
 _VERBS = frozenset("CHECK SYMBOLS REPORT REPORT_IFSPAM PROCESS HEADERS TELL PING SKIP".split())
@@ -47,7 +47,7 @@ class Request(NamedTuple):
 
 
 class _Body:
-    """Gathers a request's message, within the limit."""
+    """Collects a request's message, within the size limit."""
 
     def __init__(self, headers: dict[str, str], spool: Spool) -> None:
         length, compression = headers.get("content-length"), headers.get("compress", "").lower()
@@ -62,7 +62,7 @@ class _Body:
         self._spool, self._received = spool, 0
 
     def add(self, data: bytes, last: bool) -> bool:
-        """Say whether the message is now whole."""
+        """Append data, and say whether the message is complete."""
         if self._length is not None:
             data = data[: self._length - self._received]
         self._received += len(data)
@@ -201,7 +201,7 @@ def _parse_head(head: bytes, fresh: int) -> tuple[Request, bytes] | None:
 
 
 def _report(stamp: Stamp) -> bytes:
-    """It holds no text from the message, because Exim copies it into headers and replies."""
+    """Return the body of a REPORT. It quotes no mail text, since Exim copies it into headers and replies."""
     if stamp.probability is None:
         return b"unscanned\n"
     return f"{stamp.verdict}, probability {stamp.probability:.6f}{', truncated' if stamp.truncated else ''}\n".encode()

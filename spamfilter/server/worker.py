@@ -25,7 +25,7 @@ from spamfilter.server.spamd import SpamdSession
 Protocol = type[SpamdSession] | type[MilterSession]
 
 # Threads of a worker that wait at each listener. With two, a lone client never waits for a thread to be found. With
-# many, a worker that once had a crowd would take every connection, and leave the other cores idle.
+# many, a worker that once had a burst would take every connection, and leave the other cores idle.
 _WAITING = 2
 _CLOSING = errno.EAGAIN, errno.EINVAL, errno.EBADF  # what `accept` says once any worker has begun to stop
 
@@ -36,7 +36,7 @@ class Limits(NamedTuple):
 
 
 class Connections:
-    """How many connections each worker holds, in memory that they share. A worker writes only its own place."""
+    """Each worker's count of open connections, in shared memory. A worker writes only its own slot."""
 
     def __init__(self, workers: int) -> None:
         self._open = memoryview(mmap.mmap(-1, 4 * workers)).cast("i")
@@ -47,7 +47,7 @@ class Connections:
         self._place, self._open[place] = place, 0
 
     def admit(self, most: int) -> bool:
-        """Count one more connection, unless there are so many already."""
+        """Count one more connection, unless there are already `most`."""
         with self._lock:
             admitted = sum(self._open) < most
             self._open[self._place] += admitted
@@ -86,7 +86,7 @@ class Worker:
         self._waiting[listener] += self._start(partial(self._attend, listener))
 
     def _start(self, task: Callable[[], None]) -> bool:
-        """A thread ends with its task, so a crowd leaves no memory behind."""
+        """Run a task in a new thread, and say whether it started. With no pool, a burst holds no memory later."""
         thread = threading.Thread(target=task)
         try:
             thread.start()
@@ -97,7 +97,7 @@ class Worker:
         return True
 
     def _attend(self, listener: socket.socket) -> None:
-        """Serve one client after another, for as long as the listener has need of this thread."""
+        """Accept and serve clients until the listener has enough other threads waiting."""
         protocol = self._listeners[listener]
         while True:
             session = protocol(self._service)

@@ -1,4 +1,4 @@
-"""The user's own service, which runs `spamfilter sync --watch` on every saved account."""
+"""Install the systemd or launchd user service that runs `spamfilter sync --watch` on every saved account."""
 
 import os
 import plistlib
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from spamfilter.errors import describe
 
-# What says where the settings, the store, and programs such as a password command are.
+# The variables that locate the settings, the store, and programs such as a password command.
 _PASSED_ON = "PATH SPAMFILTER_CONFIG XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME NOTMUCH_CONFIG SSL_CERT_FILE".split()
 _SECONDS = 30
 _UNIT = """[Unit]
@@ -44,7 +44,7 @@ class Autostart(ABC):
 
     @abstractmethod
     def install(self) -> str:
-        """Write its file, and start it or start it again. Return why it did not start, if it did not."""
+        """Write the service file, and start or restart it. Return any error, or ""."""
 
     @abstractmethod
     def remove(self) -> None: ...
@@ -54,7 +54,7 @@ class Autostart(ABC):
 
     @abstractmethod
     def program(self) -> str:
-        """Return the program that its file names."""
+        """Return the program that the service file runs."""
 
     def _write(self, content: bytes) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)

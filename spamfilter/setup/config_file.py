@@ -13,7 +13,7 @@ from spamfilter.settings import ACCOUNTS, config_path
 
 
 def save_account(name: str, account: AccountSettings, db: str | None) -> None:
-    """Given a store, make it the one that every command uses."""
+    """Save an account in the config file, and `db`, if given, as the default store."""
     with _editing() as document:
         if db:
             document[_spelling(document, "db")] = db
@@ -34,7 +34,7 @@ def _spelling(document: Any, name: str) -> str:
 
 @contextmanager
 def _editing() -> Iterator[Any]:
-    """The new file is private, since a store's URL may hold a password. It replaces the old one only when whole."""
+    """Yield the parsed config, then save it atomically. The file is private, as a store's URL may hold a password."""
     path, text = os.path.realpath(config_path()), ""
     if os.path.exists(path):
         with open(path, encoding="utf-8-sig") as file:

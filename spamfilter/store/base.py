@@ -19,7 +19,7 @@ REPAIR = "Run `spamfilter check --repair`"
 
 
 class DamageError(StoreError):
-    """Its text says what to do next."""
+    """The store is corrupt. The text says how to recover."""
 
     def __init__(self, location: str, why: str, remedy: str = "Run `spamfilter restore --force BACKUP`") -> None:
         super().__init__(location, why, remedy)
@@ -61,19 +61,19 @@ class Store(ABC):
 
     @abstractmethod
     def for_user(self, user: str) -> "Store":
-        """Return another namespace of the same store. Any text is a name."""
+        """Return a user's namespace in the same store. Any text is a valid name."""
 
     @abstractmethod
     def users(self) -> list[str]:
-        """List the namespaces that have been written to, SITE among them, in order."""
+        """List, in order, the users whose namespaces have been written to, including SITE."""
 
     @abstractmethod
     def snapshot(self) -> AbstractContextManager["Store"]:
-        """Hold every namespace as it is at one moment, for reading at leisure while others go on writing."""
+        """Freeze a view of every namespace, for long reads while others go on writing."""
 
     @abstractmethod
     def replace(self, changes: Iterable[tuple[str, Change]], force: bool) -> None:
-        """Make the changes, by user, the whole content. If they raise, nothing has changed.
+        """Replace all content with these (user, change) pairs. If they raise, nothing changes.
 
         Without `force`, a store that holds anything is refused.
         """
@@ -97,7 +97,7 @@ class Store(ABC):
         return None
 
     def close(self) -> None:  # noqa: B027
-        """Let go of connections. The next use opens them again."""
+        """Close connections. The next use reopens them."""
 
     def get(self, keys: Sequence[str]) -> list[bytes | None]:
         return self.fetch(NO_IDS, keys)[1]

@@ -55,7 +55,7 @@ class Tally:
             self._totals.update(ham_shares=sign * ham, spam_shares=sign * spam)
 
     def _count(self, ids: Ints, repeats: bytes, kind: int, one: int) -> int:
-        """Count each feature's holder, and its occurrences after the first. Return the number of all occurrences."""
+        """Add a message to one kind of count, and its repeats to REPEATS. Return the number of occurrences."""
         if len(self._keys) < 2 * len(ids):
             self._keys, self._amounts = zeros(2 * len(ids)), zeros(2 * len(ids))
         uses = length = 0

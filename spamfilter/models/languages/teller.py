@@ -38,7 +38,7 @@ def words_of(ids: Ints) -> Ints:
 
 
 class Teller:
-    """It belongs to one thread."""
+    """Identifies the language of a message. It is not thread-safe."""
 
     def __init__(self, languages: Sequence[Language], least: float = 0) -> None:
         """Give the rarer languages first. One has its share of a text only with more than `least` listed words."""

@@ -1,4 +1,4 @@
-"""A namespace's counts in SQLite. They are packed into blocks by id prefix, since a row per feature is far too slow."""
+"""A namespace's counts in SQLite, packed into blocks by id prefix: a row per feature is far too slow."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ _BULK = 20_000  # a fetch of more ids than this is a scan, and is not cached
 
 
 class Namespace(NamedTuple):
-    """A row of the table `shelves`."""
+    """A row of `shelves`, the table of namespaces."""
 
     id: int
     depth: int
@@ -92,7 +92,7 @@ class SqliteCounts:
             return self.cache.get(ids)
         size, kept = self.cache.size(), False
         if keep and namespace.room > _WIDEST_SPREAD and 4 * len(numbers) < len(ids):
-            # Most of the counts are here, and all fit. The last blocks would trickle in for hundreds of messages.
+            # Most blocks are cached and all fit, so load more now: they would trickle in over hundreds of messages.
             numbers += self.cache.claim_others(BATCH - len(numbers))
         try:
             self._load(db, namespace, numbers)

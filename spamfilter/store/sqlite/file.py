@@ -22,7 +22,7 @@ _SCHEMA = (
     "CREATE TABLE shelves (id INTEGER PRIMARY KEY, user BLOB UNIQUE NOT NULL, depth INTEGER NOT NULL,"
     " entries INTEGER NOT NULL, stamp INTEGER NOT NULL)",
     "CREATE TABLE records (shelf INTEGER NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, UNIQUE (shelf, key))",
-    # A block's id is namespace << 37 | depth << 32 | the first `depth` bits of its feature ids.
+    # A block's id is its namespace's id << 37 | depth << 32 | the first `depth` bits of its feature ids.
     "CREATE TABLE blocks (id INTEGER PRIMARY KEY, pairs BLOB NOT NULL)",
 )
 _EXPLANATIONS = {
@@ -110,7 +110,7 @@ class SqliteFile:
         return StoreError(f"{self._name} {_EXPLANATIONS.get(kind, f'could not be used: {error}')}")
 
     def damaged(self, why: str) -> DamageError:
-        """Such a file may still be worth recovering, so not even a forced restore writes to it."""
+        """Return the error for a corrupt file. It may be recoverable, so even a forced restore leaves it alone."""
         return DamageError(self._name, why, "Move it aside and run `spamfilter restore BACKUP`")
 
     def verify(self, db: sqlite3.Connection) -> None:
