@@ -11,8 +11,6 @@ import platformdirs
 
 
 class Daemon(NamedTuple):
-    """The daemon that last started on a store."""
-
     is_running: bool
     addresses: list[str]  # each as `PROTOCOL ADDRESS`
     file: str

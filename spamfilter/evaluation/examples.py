@@ -19,8 +19,6 @@ Unread = tuple[bool, bytes | str, Reread | None]  # whether it is spam, and the 
 
 
 class Labelled(NamedTuple):
-    """A message of a corpus, with its label."""
-
     is_spam: bool
     raw: bytes
     reread: Reread | None = None
