@@ -2,29 +2,61 @@
 
 from collections.abc import Mapping, Sequence
 
-from spamfilter.history.backend import MOST_DROPPED, HistoryBackend, Item
+from spamfilter.history.backend import MOST_BYTES_DROPPED, MOST_DROPPED, HistoryBackend, Item, most_bytes
 from spamfilter.store.redis.link import RedisLink
+from spamfilter.store.redis.scripts import HISTORY
+from spamfilter.store.redis.scripts import HISTORY_KEYS as _KEYS
 from spamfilter.store.redis.url import parse_url
 
-# A sorted set by time, whose members are `TIME ALIAS ROW`; the details by time; the links by alias.
-_KEYS = [f"spamfilter:{{user=}}:history:{part}" for part in ("rows", "details", "links")]
+# The oldest time to keep, the most rows and bytes to keep, and then the items.
+_ADD = f"""
+local refusal = redis.pcall('ZADD', KEYS[1], 'XX', 0, 'nothing') -- a full server refuses only a first write
+{HISTORY}
+local free = math.huge
+if type(refusal) == 'table' then
+  if n_rows == 0 then return refusal end
+  call('HDEL', details, 'nothing')
+  free = 0
+else
+  local info = tostring(redis.pcall('INFO', 'memory')) -- which may be denied
+  local limit = tonumber(string.match(info, '%smaxmemory:(%d+)')) or 0
+  if limit > 0 then free = limit - string.match(info, 'used_memory:(%d+)') end
+end
+-- Take at most half of the memory that other data leaves.
+local room = math.max(math.min(tonumber(ARGV[3]), (bytes() + free) / 2), bytes() - {MOST_BYTES_DROPPED})
 
-# The oldest time to keep, the most rows to keep, the most to drop, and then the items.
-_ADD = """
-local rows, details, links = unpack(KEYS)
 for at = 4, #ARGV, 4 do
   local time, alias = ARGV[at], ARGV[at + 1]
-  while redis.call('HSETNX', details, time, ARGV[at + 3]) == 0 do time = string.format('%.0f', time + 1) end
-  redis.call('ZADD', rows, time, time .. ' ' .. alias .. ' ' .. ARGV[at + 2])
-  if alias ~= '' then redis.call('HSETNX', links, alias, '') end
+  while call('HSETNX', details, time, ARGV[at + 3]) == 0 do time = string.format('%.0f', time + 1) end
+  local member = time .. ' ' .. alias .. ' ' .. ARGV[at + 2]
+  call('ZADD', rows, time, member)
+  index(time, alias, member)
+  if alias ~= '' then call('HSETNX', links, alias, '') end -- older releases know a row's alias by this
 end
-local surplus = math.max(redis.call('ZCOUNT', rows, 0, '(' .. ARGV[1]), redis.call('ZCARD', rows) - ARGV[2])
-local dropped = surplus > 0 and redis.call('ZPOPMIN', rows, math.min(surplus, tonumber(ARGV[3]))) or {}
-for at = 1, #dropped, 2 do
-  local time, alias = string.match(dropped[at], '^(%d+) (%S*) ')
-  redis.call('HDEL', details, time)
-  redis.call('HDEL', links, alias)
+local surplus = math.max(call('ZCOUNT', rows, 0, '(' .. ARGV[1]), call('ZCARD', rows) - ARGV[2])
+for _ = 1, math.min(surplus, (#ARGV - 3) / 4 + {MOST_DROPPED}) do drop_oldest() end
+while bytes() > room and time_at(1) do drop_oldest() end
+"""
+_REPLACE = f"""{HISTORY}
+local time, alias, row, detail = unpack(ARGV)
+local old, start = call('ZRANGEBYSCORE', rows, time, time)[1] or '', time .. ' ' .. alias .. ' '
+if string.sub(old, 1, #start) ~= start then return end
+unindex(time, time)
+call('ZREM', rows, old)
+call('ZADD', rows, time, start .. row)
+call('HSET', details, time, detail)
+index(time, alias, start .. row)
+"""
+# Aliases, with spaces between -> their members of `rows`.
+_FIND = f"""{HISTORY}
+local found = {{}}
+for alias in string.gmatch(ARGV[1], '%S+') do
+  for _, entry in ipairs(entries(alias, -1)) do
+    local time = string.match(entry, ' (%d+) ')
+    found[#found + 1] = call('ZRANGEBYSCORE', rows, time, time)[1]
+  end
 end
+return found
 """
 _LINK = """
 for at = 1, #ARGV, 2 do
@@ -40,15 +72,26 @@ class RedisHistory(HistoryBackend):
 
     def add(self, items: Sequence[Item], oldest: int, most: int) -> None:
         values = [value for time, alias, row, detail in items for value in (b"%d" % time, alias.encode(), row, detail)]
-        self._link.run(_ADD, _KEYS, oldest, most, len(items) + MOST_DROPPED, *values)
+        self._link.run(_ADD, _KEYS, oldest, most, most_bytes(most), *values)
+
+    def replace(self, item: Item) -> None:
+        self._link.run(_REPLACE, _KEYS, *item)
 
     def page(self, before: int, size: int) -> list[tuple[int, bytes]]:
-        members = self._link.call("ZREVRANGEBYSCORE", _KEYS[0], f"({before}", "0", "LIMIT", "0", str(size))
-        return [(int(time), row) for time, _, row in (member.split(b" ", 2) for member in members)]
+        return _rows(self._link.call("ZREVRANGEBYSCORE", _KEYS[0], f"({before}", "0", "LIMIT", "0", str(size)))
+
+    def find(self, aliases: Sequence[str]) -> list[tuple[int, bytes]]:
+        return sorted(_rows(self._link.run(_FIND, _KEYS, " ".join(set(aliases)))), reverse=True)
 
     def detail(self, time: int) -> bytes | None:
         detail: bytes | None = self._link.call("HGET", _KEYS[1], str(time))
         return detail
+
+    def old_links(self, aliases: Sequence[str]) -> dict[str, list[str]]:
+        texts = self._link.call("HMGET", _KEYS[2], *aliases) if aliases else []
+        return {
+            alias: text.decode().split() for alias, text in zip(aliases, texts, strict=True) if text and text.strip()
+        }
 
     def links(self, aliases: Sequence[str]) -> dict[str, str]:
         texts = self._link.call("HMGET", _KEYS[2], *aliases) if aliases else []
@@ -62,3 +105,7 @@ class RedisHistory(HistoryBackend):
 
     def close(self) -> None:
         self._link.close()
+
+
+def _rows(members: list[bytes]) -> list[tuple[int, bytes]]:
+    return [(int(time), row) for time, _, row in (member.split(b" ", 2) for member in members)]

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
@@ -20,6 +20,7 @@ from spamfilter.store.redis.url import RedisUrl
 _DEFAULTS = {"socket_connect_timeout": 3, "socket_timeout": 10, "protocol": 2}
 _FAILURES = exceptions.RedisError, exceptions.RedisClusterException, OSError, UnicodeError
 _MOST_NODES = 4  # that are tried in turn
+_FIRST_DROP = 1 << 16  # bytes of history that a full server gives up; it doubles until the write fits
 
 
 class RedisLink:
@@ -29,17 +30,11 @@ class RedisLink:
         self._process = 0
         self._known_urls = [url.text]
 
-    def call(self, *command: str | bytes) -> Any:
-        with self._explained():
-            return self._connect().execute_command(*command)
+    def call(self, command: str, key: str, *args: str | bytes) -> Any:
+        return self._send(key, lambda client: client.execute_command(command, key, *args))
 
     def run(self, script: str, keys: Sequence[str], *args: str | bytes | int) -> Any:
-        with self._explained():
-            client = self._connect()
-            try:
-                return client.evalsha(_sha(script), len(keys), *keys, *args)
-            except exceptions.NoScriptError:
-                return client.eval(script, len(keys), *keys, *args)
+        return self._send(keys[0], lambda client: _evaluate(client, script, keys, *args))
 
     def is_cluster(self) -> bool:
         with self._explained():
@@ -49,6 +44,18 @@ class RedisLink:
         client, self._client = self._client, None
         if client is not None and self._process == os.getpid():
             client.close()
+
+    def _send(self, key: str, request: Callable[[Any], Any]) -> Any:
+        """Make a request. While the key's server is too full for it, drop the oldest history there and try again."""
+        with self._explained():
+            client, size = self._connect(), _FIRST_DROP
+            while True:
+                try:
+                    return request(client)
+                except exceptions.ResponseError as error:
+                    if "maxmemory" not in str(error) or not _drop_history(client, key, size):
+                        raise
+                size *= 2
 
     def _connect(self) -> Any:
         """Of a cluster, any node that was once seen will do, since the one that was named may be the one that died."""
@@ -100,6 +107,22 @@ class RedisLink:
         else:
             problem = f"cannot be reached: {self._url.censor(text)}"
         return StoreError(f"{self.location} {problem}")
+
+
+def _drop_history(client: Any, key: str, size: int) -> bool:
+    """Free `size` bytes of history on the server that has the key. Return whether it had any."""
+    keys = scripts.HISTORY_KEYS
+    node_of = getattr(client, "get_node_from_key", None)  # only a cluster has it
+    if node_of and node_of(key) != node_of(keys[0]):
+        return False
+    return bool(_evaluate(client, scripts.DROP_HISTORY, keys, size))
+
+
+def _evaluate(client: Any, script: str, keys: Sequence[str], *args: str | bytes | int) -> Any:
+    try:
+        return client.evalsha(_sha(script), len(keys), *keys, *args)
+    except exceptions.NoScriptError:
+        return client.eval(script, len(keys), *keys, *args)
 
 
 @cache

@@ -135,3 +135,65 @@ redis.call('DEL', KEYS[1]) -- first, so that a full server grants it too
 if ARGV[2] ~= '0' then redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) end
 return 1
 """
+
+# The history's keys, and the start of every script on them. They are here because the store drops history when full.
+HISTORY_KEYS = [f"spamfilter:{{user=}}:history:{part}" for part in ("rows", "details", "links", "aliases", "times")]
+HISTORY = """
+local rows, details, links, aliases, times = unpack(KEYS)
+local call = redis.call
+local function bytes() return tonumber(call('HGET', details, 'bytes')) or 0 end
+local function time_at(rank) return string.match(call('ZRANGE', rows, rank, rank)[1] or '', '^(%d+) (%S*) ') end
+local function entries(alias, most)
+  return call('ZRANGEBYLEX', aliases, '[' .. alias .. ' ', '(' .. alias .. '!', 'LIMIT', 0, most)
+end
+
+local function index(time, alias, member)
+  local size = #member + call('HSTRLEN', details, time) + 500 -- with the server's overhead
+  local entry = alias .. ' ' .. time .. ' ' .. size
+  call('ZADD', aliases, 0, entry)
+  call('ZADD', times, time, entry)
+  call('HINCRBY', details, 'bytes', size)
+end
+
+local function unindex(first, last)
+  for _, entry in ipairs(call('ZRANGEBYSCORE', times, first, last)) do
+    call('ZREM', aliases, entry)
+    call('ZREM', times, entry)
+    call('HINCRBY', details, 'bytes', '-' .. string.match(entry, '%d+$'))
+  end
+end
+
+local function drop_oldest()
+  local time, alias = time_at(0)
+  call('ZREMRANGEBYRANK', rows, 0, 0)
+  call('HDEL', details, time)
+  unindex(time, time)
+  if #entries(alias, 1) == 0 then call('HDEL', links, alias) end
+end
+
+-- Older releases add, drop and clear rows without the index, so bring it up to date.
+local n_rows, n_indexed = call('ZCARD', rows), call('ZCARD', times)
+if (bytes() == 0) ~= (n_indexed == 0) or call('ZCARD', aliases) ~= n_indexed then
+  call('UNLINK', aliases, times)
+  call('HDEL', details, 'bytes')
+end
+unindex('-inf', n_rows > 0 and '(' .. time_at(0) or '+inf')
+local missing = n_rows - call('ZCARD', times)
+if missing > 0 then call('HDEL', details, 'nothing') end -- so that a full server accepts the rest
+for rank = n_rows - 1, 0, -1 do
+  if missing <= 0 then break end
+  local member = call('ZRANGE', rows, rank, rank)[1]
+  local time, alias = string.match(member, '^(%d+) (%S*) ')
+  if call('ZCOUNT', times, time, time) == 0 then
+    index(time, alias, member)
+    missing = missing - 1
+  end
+end
+"""
+
+# Bytes to free -> how many rows there were.
+DROP_HISTORY = f"""{HISTORY}
+local room = math.max(bytes() - ARGV[1], 0)
+while bytes() > room and time_at(0) do drop_oldest() end
+return n_rows
+"""
