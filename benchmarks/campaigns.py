@@ -13,7 +13,7 @@ import click
 
 from benchmarks.common import Benchmark, heading, table
 from benchmarks.corpora import ARRIVAL, Corpora, Corpus, corpora_argument
-from spamfilter.triage.campaigns import content, group
+from spamfilter.campaigns import content, group
 
 FOLDERS = ((2000, 20), (300, 5))  # the most spam, and the ham
 

@@ -25,6 +25,7 @@ from benchmarks.common import Benchmark, table
 from benchmarks.load import message, request
 from benchmarks.programs import daemon, installed, run, use_default_settings
 from spamfilter import Filter
+from spamfilter.actions.maintain import check
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.engine import Engine, digest
 from spamfilter.settings import Settings
@@ -132,8 +133,8 @@ def _figures(checks: list[Answer], lessons: dict[str, Answer], engine: Engine) -
         f"{max(deferred, default=0) - min(deferred, default=0):.0f} s" if has_recovered else "until the end",
         sum(not answer.is_right for answer in checks) - len(deferred),
         len(acknowledged),
-        len(acknowledged) - len(engine.labels(acknowledged)),
-        "damaged" if engine.upkeep.check().problems else "whole",
+        len(acknowledged) - len(engine.ledger.labels(acknowledged)),
+        "damaged" if check(engine).problems else "whole",
     ]
 
 

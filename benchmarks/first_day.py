@@ -14,11 +14,12 @@ import click
 
 from benchmarks.common import Benchmark, grid, heading, table
 from benchmarks.corpora import Corpora, Corpus, corpora_argument
+from spamfilter.actions.review import Review
 from spamfilter.counts import HAM, INFERRED, SPAM
 from spamfilter.engine import Engine
+from spamfilter.learning.run import Learning
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
-from spamfilter.triage.review import Review
 
 HAM_IN_INBOX, HAM_PER_SPAM, KEYS = 950, 19, 20
 
@@ -30,10 +31,10 @@ def trial(corpus: Corpus, seed: int) -> tuple[int, int, float, float]:
     ham = chance.sample(ham, min(HAM_IN_INBOX, len(ham)))
     spam = chance.sample(spam, len(ham) // HAM_PER_SPAM)
     engine, inbox = Engine(Settings(db=IN_MEMORY)), ham + spam
-    with engine.learning("sync") as learning:
+    with Learning(engine, "sync") as learning:
         for raw in inbox:
             learning.teach(engine.entry(raw, HAM, INFERRED))
-    with engine.learning("review") as learning:
+    with Learning(engine, "review") as learning:
         review = Review(engine, learning, inbox)
         while len(review.labels) < KEYS or SPAM not in review.labels:
             review.answer(SPAM if review.message in spam else HAM)

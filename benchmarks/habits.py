@@ -13,10 +13,12 @@ import click
 from benchmarks.bogofilter import Bogofilter
 from benchmarks.common import Benchmark, grid, heading, table
 from benchmarks.corpora import ARRIVAL, Corpora, Corpus, corpora_argument, write_classes, write_mbox
+from spamfilter import scoring
 from spamfilter.counts import BULK, SPAM, Basis, Label
 from spamfilter.engine import Engine
 from spamfilter.evaluation.examples import Labelled
 from spamfilter.evaluation.habits import LEFT_IN_INBOX, Habit
+from spamfilter.learning.run import Learning
 from spamfilter.models.costs import Verdict
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
@@ -55,12 +57,12 @@ class Ours:
         self._engine = Engine(Settings(db=IN_MEMORY))
 
     def learn(self, lessons: Sequence[Taught]) -> None:
-        with self._engine.learning("a day") as learning:
+        with Learning(self._engine, "a day") as learning:
             for lesson in lessons:
                 learning.teach(self._engine.entry(*lesson))
 
     def judge(self, messages: Sequence[Labelled]) -> list[Verdict]:
-        return [score.verdict for score in self._engine.score_batch(message.raw for message in messages)]
+        return [score.verdict for score in scoring.score_batch(self._engine, [message.raw for message in messages])]
 
 
 class Theirs:

@@ -16,13 +16,14 @@ import numpy as np
 
 from benchmarks.common import Benchmark, heading, on_every_core, table
 from benchmarks.corpora import SHUFFLED, Corpora, corpora_argument
+from spamfilter.actions.review import Review
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.engine import Engine, digest
 from spamfilter.evaluation.metrics import roc_error
 from spamfilter.learning.refit import refit
+from spamfilter.learning.run import Learning
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
-from spamfilter.triage.review import Review
 
 Labelled = dict[bytes | str, Label]
 STEPS = (10, 15, 20, 30, 50, 75, 100, 150, 200, 300, 400, 600, 800, 1200, 1600, 2400, 3200, 4800, 6400)
@@ -30,7 +31,7 @@ STEPS = (10, 15, 20, 30, 50, 75, 100, 150, 200, 300, 400, 600, 800, 1200, 1600, 
 
 def by_review(engine: Engine, pool: Labelled, steps: Sequence[int]) -> Iterator[None]:
     """Label, and pause after each number of labels."""
-    with engine.learning("review") as learning:
+    with Learning(engine, "review") as learning:
         review = Review(engine, learning, pool)
         for step in steps:
             while len(review.labels) < step:
@@ -41,7 +42,7 @@ def by_review(engine: Engine, pool: Labelled, steps: Sequence[int]) -> Iterator[
 
 def at_random(engine: Engine, pool: Labelled, steps: Sequence[int]) -> Iterator[None]:
     for start, stop in zip([0, *steps], steps, strict=False):
-        with engine.learning("learn") as learning:
+        with Learning(engine, "learn") as learning:
             for raw in list(pool)[start:stop]:
                 learning.teach(engine.entry(raw, pool[raw]))
         yield
@@ -55,7 +56,7 @@ def trial(corpus: Labelled, seed: int, steps: Sequence[int], most: int) -> list[
     curves = []
     for label, its_steps in ((by_review, [step for step in steps if step <= most]), (at_random, steps)):
         engine = Engine(Settings(db=IN_MEMORY))
-        vectors = [engine.features(raw).vector for raw in held_out]
+        vectors = [engine.read(raw).features.vector for raw in held_out]
         scores = ([engine.model.assess(vector).log_odds for vector in vectors] for _ in label(engine, pool, its_steps))
         curves.append([roc_error(is_spam, np.array(at_step)) for at_step in scores])
     return curves

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchmarks.corpora import split
+from spamfilter import scoring
 from spamfilter.counts import HAM, SPAM, UNLABELLED
 from spamfilter.engine import Engine
 from spamfilter.evaluation.examples import Example
@@ -14,6 +15,7 @@ from spamfilter.evaluation.metrics import log_loss, roc_error
 from spamfilter.evaluation.replay import ReplayFilter, Trial
 from spamfilter.learning.lessons import apply_lessons
 from spamfilter.learning.refit import refit
+from spamfilter.learning.run import Learning
 from spamfilter.models.base import Assessment
 from spamfilter.models.costs import Verdict
 from spamfilter.settings import Settings
@@ -27,7 +29,7 @@ Sizes = tuple[int | None, int | None]  # of ham and of spam; None for all
 def held_out(training: Sequence[Example], test: Sequence[Example], unlabelled: Sequence[Example] = ()) -> Trial:
     """Learn in one run, as `spamfilter learn` does, then score."""
     engine = Engine(Settings(db=IN_MEMORY))
-    with engine.learning("benchmark") as learning:
+    with Learning(engine, "benchmark") as learning:
         for example in training:
             learning.teach(example.entry)
         for example in unlabelled:
@@ -73,7 +75,7 @@ def _retire(replayed: ReplayFilter, digest: str) -> None:
 def _trial(engine: Engine, examples: Sequence[Example], assessments: Sequence[Assessment]) -> Trial:
     is_spam = np.array([example.is_spam for example in examples])
     log_odds = np.array([assessment.log_odds for assessment in assessments])
-    return Trial("spamfilter", is_spam, log_odds, list(map(engine.verdict, assessments)))
+    return Trial("spamfilter", is_spam, log_odds, [scoring.verdict(engine, each) for each in assessments])
 
 
 def error(trial: Trial) -> float:

@@ -27,6 +27,7 @@ with nullcontext() if IS_TIMED else atheris.instrument_imports(include=["spamfil
     for module in [*LIBRARIES, "striprtf.striprtf", "tinycss2.color4", "asn1crypto.cms", "spamfilter.mail.html.page"]:
         import_module(module)
     from benchmarks.costly import PATTERNS, encoded, grown
+    from spamfilter import scoring
     from spamfilter.counts import Totals
     from spamfilter.engine import Engine
     from spamfilter.features import bag
@@ -63,7 +64,7 @@ def mail(data: bytes) -> None:
         spelled, plain = extract(content, spelled=True), extract(content)
         assert spelled.vector == plain.vector or spelled.truncated or plain.truncated
         assert sum(map(len, spelled.tokens().values())) == sum(spelled.vector.repeats)
-    ENGINE.judge(data, "filter")
+    scoring.score_delivery(ENGINE, data, "filter")
     assert len(identity(data)) == len(text_identity(text)) == 32
 
 
@@ -72,7 +73,7 @@ def slow(data: bytes) -> None:
     seconds = []
     for size in (SMALL, LARGE):
         raw, began = grown(data, size), time.process_time()
-        is_truncated = ENGINE.judge(raw, "filter")[0].truncated
+        is_truncated = scoring.score_delivery(ENGINE, raw, "filter")[0].truncated
         seconds.append(time.process_time() - began)
         assert seconds[-1] < MAX_SECONDS + 1, f"{seconds[-1]:.1f} s at {size:,} bytes"
     assert is_truncated or seconds[1] < max(40 * seconds[0], LEAST_TIMED), f"the time is not linear: {seconds}"
@@ -119,7 +120,7 @@ def names(data: bytes) -> None:
     reports = [(b"Received: " if line.startswith(b"from") else b"Authentication-Results: ") + line for line in lines]
     head = [*reports, *(name + lines[-1] for name in (b"From: ", b"Subject: ", b"References: "))]
     link = b'<a href="%b">%b</a>' % (lines[0], lines[-1])
-    ENGINE.judge(b"\n".join([*head, b"Content-Type: text/html", b"", link, data]), "filter")
+    scoring.score_delivery(ENGINE, b"\n".join([*head, b"Content-Type: text/html", b"", link, data]), "filter")
 
 
 def blocks(data: bytes) -> None:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spamfilter.actions.correct import teach
 from spamfilter.bayes._arrays import Floats, Labels, as_labels, class_indices
 from spamfilter.bayes._base import Classifier
 from spamfilter.bayes._estimator import not_fitted
@@ -40,20 +41,19 @@ class SpamClassifier(Classifier):
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: Iterable[bytes | str], y: ArrayLike, classes: ArrayLike | None = None) -> Self:
-        """The first call must hold both classes, or name them in `classes`."""
+        """Learn more messages. The first call must hold both classes, or name them in `classes`."""
         messages = _messages(X)
         labels = as_labels(y, len(messages))
         if not hasattr(self, "classes_"):
             self._begin(np.unique(labels if classes is None else np.asarray(classes)))
-        with self._engine.learning("fit") as learning:
-            for message, target in zip(messages, class_indices(labels, self.classes_), strict=True):
-                learning.teach(self._engine.entry(message, SPAM if target == self._spam else HAM))
+        targets = zip(messages, class_indices(labels, self.classes_), strict=True)
+        teach(self._engine, (self._engine.entry(raw, SPAM if at == self._spam else HAM) for raw, at in targets), "fit")
         return self
 
     def decision_function(self, X: Iterable[bytes | str]) -> Floats:
         """The log-odds of `classes_[1]`."""
         self._check_fitted()
-        vectors = [self._engine.features(message).vector for message in _messages(X)]
+        vectors = [self._engine.read(message).features.vector for message in _messages(X)]
         log_odds = np.array([each.log_odds for each in self._engine.model.assess_all(vectors)], dtype=np.float64)
         return log_odds if self._spam else -log_odds
 
@@ -97,7 +97,7 @@ class SpamClassifier(Classifier):
 
 
 def _messages(X: Any) -> list[bytes | str]:
-    """Take a table of one column too."""
+    """Return X as a list of messages. A table of one column will do."""
     if isinstance(X, bytes | str):
         raise ValueError("X must be a list of messages, not one message")
     is_column = getattr(X, "ndim", 1) == 2 and X.shape[1] == 1

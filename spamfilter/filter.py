@@ -2,10 +2,13 @@
 
 import os
 import threading
+import warnings
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
+from spamfilter import scoring
+from spamfilter.actions.status import status
 from spamfilter.counts import LABELS, Label
 from spamfilter.engine import Engine
 from spamfilter.features.extract import extract
@@ -64,72 +67,82 @@ class Filter:
 
     def score(self, message: bytes | str) -> Score:
         with self._lock:
-            return self._engine.score(_checked(message))
+            return scoring.score(self._engine, _checked(message))
 
     def score_many(self, messages: Messages) -> list[Score]:
         """Score any number of messages, in order. It is quicker than a call for each."""
         each, scores = _each(messages), []
         while batch := list(islice(each, _BATCH)):
             with self._lock:
-                scores += self._engine.score_batch(batch)
+                scores += scoring.score_batch(self._engine, batch)
         return scores
 
     def explain(self, message: bytes | str) -> Explanation:
         with self._lock:
-            return self._engine.explain(_checked(message))
+            return scoring.explain(self._engine, _checked(message))
 
     def learn(self, messages: Messages, label: Label) -> Outcome:
         """Set the label of one message or many. Each call ends in a refit, so pass many at once where you can."""
+        from spamfilter.actions.correct import teach
+
         if label not in LABELS:
             raise ValueError(f"the label must be one of {', '.join(LABELS)}, not {label!r}")
         label = LABELS[LABELS.index(label)]  # a member of a string Enum is equal to it, but is spelled otherwise
-        each = _each(messages)
-        with self._lock, self._engine.learning(f"learn --{label}, by a program") as learning:
-            while (message := self._next_unlocked(each)) is not None:
-                learning.teach(self._engine.entry(message, label))
-        return learning.outcome
+        lessons = (self._engine.entry(message, label) for message in self._unlocked(_each(messages)))
+        with self._lock:
+            return teach(self._engine, lessons, f"learn --{label}, by a program").outcome
 
     def forget(self, messages: Messages) -> Outcome:
         """Remove messages, as if they had never been learned."""
-        each = _each(messages)
-        with self._lock, self._engine.learning("forget, by a program") as learning:
-            while (message := self._next_unlocked(each)) is not None:
-                learning.forget(self._engine.digest(message))
-        return learning.outcome
+        from spamfilter.actions.correct import teach
+
+        named = map(self._engine.identify, self._unlocked(_each(messages)))
+        with self._lock:
+            return teach(self._engine, named, "forget, by a program").outcome
 
     def undo(self) -> None:
-        """Take back the last run of learning or forgetting, whoever made it."""
-        with self._lock:
-            self._engine.upkeep.undo()
+        """Take back the last run, whoever made it, and move back any mail that it moved."""
+        self._reverse(is_undo=True)
 
     def redo(self) -> None:
         """Bring back the run that was undone last."""
-        with self._lock:
-            self._engine.upkeep.redo()
+        self._reverse(is_undo=False)
 
     def status(self) -> Status:
         with self._lock:
-            return self._engine.status()
+            return status(self._engine)
 
     def check(self) -> list[str]:
         """List the ways in which the counts differ from the ledger's sum; none in a sound store."""
+        from spamfilter.actions.maintain import check
+
         with self._lock:
-            problems = self._engine.upkeep.check(every_user=False).problems
+            problems = check(self._engine, every_user=False).problems
         return [problem for found in problems.values() for problem in found]
 
-    def _next_unlocked(self, messages: Iterator[bytes | str]) -> bytes | str | None:
-        """The caller's iterator may be slow, or wait for another thread that uses this filter."""
-        self._lock.release()
-        try:
-            return next(messages, None)
-        finally:
-            self._lock.acquire()
+    def _reverse(self, is_undo: bool) -> None:
+        from spamfilter.actions import undo
+
+        with self._lock:
+            moved = undo.reverse(self._engine, undo.plan(self._engine, is_undo)).moved
+        if moved.failures:
+            warnings.warn(str(moved), stacklevel=3)
+
+    def _unlocked(self, messages: Iterator[bytes | str]) -> Iterator[bytes | str]:
+        """Yield the caller's messages, and give up the lock while each comes: it may wait for another thread."""
+        while True:
+            self._lock.release()
+            try:
+                message = next(messages, None)
+            finally:
+                self._lock.acquire()
+            if message is None:
+                return
+            yield message
 
 
 def read_mail(*sources: str | os.PathLike[str]) -> Iterator[Any]:
     """Yield the `bytes` of each mail in files and folders, or the `str` in the `text` column of each row of a table."""
-    import warnings
-
     return (mail.raw for mail in Reader(warn=warnings.warn).messages([os.fspath(path) for path in sources]))
 
 

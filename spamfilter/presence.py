@@ -1,7 +1,9 @@
 """Lock files that show whether a daemon or a sync on this machine is using a store."""
 
+import errno
 import json
 import os
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -21,6 +23,19 @@ def beside(store: str, name: str) -> str:
     if os.path.isabs(store):
         return f"{os.path.realpath(store)}.{name}"
     return os.path.join(platformdirs.user_cache_dir("spamfilter"), f"{name}-{zlib.crc32(os.fsencode(store)):08x}")
+
+
+def lock_within(descriptor: int, seconds: float, failure: str) -> None:
+    """Lock a file for this process alone, or after so long raise TimeoutError with that text."""
+    import fcntl
+
+    deadline = time.monotonic() + seconds
+    while True:
+        with suppress(BlockingIOError):
+            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if time.monotonic() > deadline:
+            raise TimeoutError(errno.ETIMEDOUT, failure)
+        time.sleep(0.002)
 
 
 @contextmanager

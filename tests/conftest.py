@@ -2,11 +2,13 @@ import os
 import shutil
 import signal
 import tarfile
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from spamfilter import Filter
+from spamfilter.store import open_store
 from tests.helpers.redis import RedisServer, redis_cluster
 from tests.helpers.support import ROOT, mails
 
@@ -15,7 +17,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.helpers.accounts"]
+pytest_plugins = ["tests.helpers.accounts", "tests.helpers.web"]
 
 CORPORA = ROOT.parent / "shared" / "corpora"
 
@@ -91,6 +93,22 @@ def on_each_backend(request, db, monkeypatch):
         for label in ("ham", "spam"):
             spamfilter.learn(mails(label, 200), label)
         yield spamfilter
+
+
+@pytest.fixture(params=["memory", "sqlite", "redis", "cluster"])
+def location(request, db):
+    match request.param:
+        case "redis":
+            return request.getfixturevalue("server").url
+        case "cluster":
+            return request.getfixturevalue("cluster")[0].url
+    return ":memory:" if request.param == "memory" else str(db)
+
+
+@pytest.fixture
+def store(location):
+    with closing(open_store(location)) as store:
+        yield store
 
 
 @pytest.fixture(scope="session")

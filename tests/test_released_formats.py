@@ -132,6 +132,6 @@ def test_a_fit_with_languages_opens_and_scores_as_it_did():
 def test_the_notes_of_a_renamed_folder_and_of_held_lessons_open(db):
     engine, notes = Engine(load_settings()), json.loads((TESTS / "fixtures/sync-notes-1.json").read_text())
     put_notes(engine.ledger, {name: note.encode() for name, note in notes.items()})
-    state = SyncState(engine.ledger, "/home/ann/Mail")
+    state = SyncState(engine, "/home/ann/Mail")
     assert (len(state.messages), state.identities.former_names) == (7, [".Junk"])
     assert [(held.account, held.ham, held.spam) for held in held_lessons(engine)] == [("/home/ann/Mail", 5, 0)]

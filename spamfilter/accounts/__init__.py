@@ -1,1 +1,11 @@
-"""Learn from the folders that mail is in. `rules` says what a sighting means; `sync` applies that to an `account`."""
+"""Learn from the folders that mail is in, and move mail between them.
+
+account     what a place that holds mail provides; `imap`, `maildir` and `notmuch` are the three
+saved       an account's settings, from flags or the config file
+roles       what each folder is for, by `names` and flags; `renames` follows a folder to a new name
+placement   what it means that a message is where it is, as a state machine; `tags` does the same for junk tags
+state       what is remembered of an account between passes
+sync        one pass; `filing` moves its spam, `sent` notes correspondents, and `holding` keeps back a slip's lessons
+watch       pass after pass
+mover       moves a message that the user has corrected
+"""

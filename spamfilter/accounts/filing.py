@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator
 
+from spamfilter import scoring
 from spamfilter.accounts import tags
 from spamfilter.accounts.account import Folder
 from spamfilter.accounts.copies import Copies
@@ -47,18 +48,14 @@ class Filing:
         """Score fresh mail, and note the filing of what is spam."""
         messages, copies = self._state.messages, self._copies
         fresh = [name for name, tracked in messages.items() if tracked.placement.fresh and name not in held]
-        ham = {name for name, entry in self._engine.labels(fresh).items() if entry.label == HAM}
-        ham |= {
-            name for name in fresh if messages[name].tagging.tag_leads and messages[name].tagging.tag == tags.NOT_JUNK
-        }
+        ham = {name for name, entry in self._state.learned(fresh).items() if entry.label == HAM}
+        ham |= {name for name in fresh if (its := messages[name].tagging).tag_leads and its.tag == tags.NOT_JUNK}
         spared = {name for name in fresh if name in ham or self._now - messages[name].arrived >= NEW_FOR}
         for name in spared:
             self._state.update(name, placement=messages[name].placement._replace(fresh=False))
         for name, source, raw in copies.read(name for name in fresh if name not in spared):
-            (score, verdicts), placement = (
-                self._engine.judge(raw, "sync"),
-                messages[name].placement._replace(fresh=False),
-            )
+            score, verdicts = scoring.score_delivery(self._engine, raw, "sync")
+            placement = messages[name].placement._replace(fresh=False)
             self._verdicts += verdicts
             if len(self._verdicts) >= _MOST_UNRECORDED:
                 self._record()
@@ -69,7 +66,7 @@ class Filing:
 
     def _record(self) -> None:
         if self._verdicts and not self._job.dry_run:
-            self._engine.record(self._verdicts, self._job.warn)
+            scoring.record(self._engine, self._verdicts, self._job.warn, again=True)
         self._verdicts.clear()
 
     def _save(self) -> None:

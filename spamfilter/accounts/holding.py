@@ -1,6 +1,6 @@
 """Hold back the lessons of a slip until the user answers, and say that they are held.
 
-A held message keeps the placement that it had before the move. So its lesson comes up in every pass, no other rule
+A held message keeps the placement that it had before the drag. So its lesson comes up in every pass, no other rule
 applies to it, and once it is put back there is nothing left to hold.
 """
 
@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from spamfilter import scoring
 from spamfilter._primitives.loops import weighted_sum
 from spamfilter._primitives.table import Table
 from spamfilter.accounts.copies import Copies
@@ -25,6 +26,7 @@ from spamfilter.models.held_out import HeldOutCounts
 from spamfilter.models.scorer import Scorer
 from spamfilter.models.tuning import TUNING
 from spamfilter.store.ledger import Ledger
+from spamfilter.store.records import Identity
 
 _ONE_HAM_LESS = (1 << 64) - 1  # counts wrap
 
@@ -49,82 +51,83 @@ class HeldLessons(NamedTuple):
         return f"put the mail back, or if you meant it run `{self.command} accept` (`--held drop` learns nothing)"
 
 
-def held_in(moves: Drags) -> HeldLessons | None:
-    labels = [move.label for move in moves.by_digest.values() if move.held]
-    return (
-        HeldLessons(moves.account, labels.count(HAM), labels.count(SPAM), f"{moves.command} --held") if labels else None
-    )
+def held_in(drags: Drags) -> HeldLessons | None:
+    labels = [drag.label for drag in drags.by_digest.values() if drag.held]
+    held = HeldLessons(drags.account, labels.count(HAM), labels.count(SPAM), f"{drags.command} --held")
+    return held if labels else None
 
 
 def held_lessons(engine: Engine) -> list[HeldLessons]:
     """List the accounts with held lessons: this user's, and those of the users that saved accounts name."""
-    users = {engine.ledger.store.user}
+    users = {engine.user}
     with suppress(SettingsError):
         users |= {account.user for account in saved_accounts().values()}
-    ledgers = (engine.for_user(user).ledger for user in sorted(users))
-    return [held for ledger in ledgers for moves in every_accounts_drags(ledger) if (held := held_in(moves))]
+    ledgers = (engine.ledger_of(user) for user in sorted(users))
+    return [held for ledger in ledgers for drags in every_accounts_drags(ledger) if (held := held_in(drags))]
 
 
 class Holding:
-    """Keeps an account's recent and held moves through one pass."""
+    """Keeps an account's recent and held drags through one pass."""
 
     def __init__(self, engine: Engine, state: SyncState, copies: Copies, now: int) -> None:
         self._engine, self._state, self._copies, self._now = engine, state, copies, now
-        self._moves = state.drags.by_digest
+        self._drags = state.drags.by_digest
 
     def __contains__(self, name: object) -> bool:
-        return name in self._moves and self._moves[str(name)].held
+        return name in self._drags and self._drags[str(name)].held
 
     def keep_only(self, lessons: Mapping[str, Teaching]) -> None:
-        """Forget old moves, and held ones whose lesson no longer comes up. One in a missing folder may yet do so."""
-        for name, move in list(self._moves.items()):
+        """Forget old drags, and held ones whose lesson no longer comes up. One in a missing folder may yet do so."""
+        for name, drag in list(self._drags.items()):
             tracked = self._state.messages.get(name)
-            if not tracked or not move.held:
-                is_kept = bool(tracked) and self._now - move.time <= LATELY
+            if not tracked or not drag.held:
+                is_kept = bool(tracked) and self._now - drag.time <= LATELY
             elif name in lessons:
-                is_kept = lessons[name].label == move.label
+                is_kept = lessons[name].label == drag.label
             else:
                 is_kept = bool(tracked.places) and not self._copies.source(name)
             if not is_kept:
-                del self._moves[name]
+                del self._drags[name]
 
     def release(self, names: Iterable[str]) -> None:
         for name in names:
-            del self._moves[name]
+            del self._drags[name]
 
     def hold_slips(self, lessons: Mapping[str, Teaching]) -> dict[str, Drag]:
-        """Note these new moves, and hold any slip. Return those of its moves that earlier passes have taught."""
+        """Note these new drags, and hold any slip. Return those of its drags that earlier passes have taught."""
         noted, messages, taught = self._describe(lessons), self._state.messages, dict[str, Drag]()
         for name in noted:
-            self._moves.pop(name, None)
+            self._drags.pop(name, None)
         for label in (HAM, SPAM):
-            new = {name: move for name, move in noted.items() if move.label == label}
-            arrived = min((messages[name].arrived for name, move in new.items() if move.against), default=0)
-            names = slip(new, self._moves, arrived, bool(new) and self._empties(label, new))
-            taught |= {name: self._moves[name] for name in names if name not in new and name not in self}
-            self._moves.update(new)
-            self._moves.update({name: self._moves[name]._replace(held=True) for name in names})
-        for name, move in taught.items():
-            self._state.update(name, placement=move.placement)
+            new = {name: drag for name, drag in noted.items() if drag.label == label}
+            arrived = min((messages[name].arrived for name, drag in new.items() if drag.against), default=0)
+            names = slip(new, self._drags, arrived, bool(new) and self._empties(label, new))
+            taught |= {name: self._drags[name] for name in names if name not in new and name not in self}
+            self._drags.update(new)
+            self._drags.update({name: self._drags[name]._replace(held=True) for name in names})
+        for name, drag in taught.items():
+            self._state.update(name, placement=drag.placement)
         return taught
 
     def take_back(self, taught: Mapping[str, Drag], learning: Learning) -> None:
         """Give messages the labels that they had before they were moved, unless they have been relabelled since."""
-        for name, entry in self._engine.ledger.entries(list(taught)).items():
-            if entry.label == taught[name].label:
-                learning.forget(name)
-                if learned := taught[name].learned:
+        drags = {entry.digest: taught[name] for name, entry in self._state.learned(taught).items()}
+        for digest, entry in self._engine.ledger.entries(list(drags)).items():
+            if entry.label == drags[digest].label:
+                learning.forget(Identity(digest))
+                if learned := drags[digest].learned:
                     learning.teach(entry._replace(label=learned[0], basis=learned[1]))
 
     def _describe(self, lessons: Mapping[str, Teaching]) -> dict[str, Drag]:
-        entries, moves = self._engine.labels(list(lessons)), {}
+        """Make a drag of each lesson, with what it contradicts."""
+        entries, drags = self._state.learned(lessons), {}
         junked = (entry for name, entry in entries.items() if lessons[name].label == SPAM and entry.label == HAM)
         mistaken = _spam_among(self._engine.ledger, [entry.digest for entry in junked if entry.basis != DELIBERATE])
         for name, lesson in lessons.items():
             entry, source = entries.get(name), self._copies.source(name)
-            is_ham = bool(entry and entry.label == HAM)
-            is_contrary = is_ham and name not in mistaken if lesson.label == SPAM else not is_ham
-            moves[name] = Drag(
+            ham = entry.digest if entry and entry.label == HAM else ""
+            is_contrary = ham and ham not in mistaken if lesson.label == SPAM else not ham
+            drags[name] = Drag(
                 lesson.label,
                 self._now,
                 self._copies.folder(source).title if source else "",
@@ -133,14 +136,14 @@ class Holding:
                 learned=entry and (entry.label, entry.basis),
                 placement=self._state.messages[name].placement._replace(filing=None),
             )
-        unlearned = [name for name, move in moves.items() if move.label == SPAM and not move.learned]
+        unlearned = [name for name, drag in drags.items() if drag.label == SPAM and not drag.learned]
         for name, _, raw in self._copies.read(unlearned) if self._engine.known().ready else ():
-            if self._engine.score(raw).verdict == HAM:
-                moves[name] = moves[name]._replace(against="verdict")
-        return moves
+            if scoring.score(self._engine, raw).verdict == HAM:
+                drags[name] = drags[name]._replace(against="verdict")
+        return drags
 
     def _empties(self, label: Label, moved: Iterable[str]) -> bool:
-        """Say whether these moves leave the inbox empty, or take all of Junk elsewhere with none deleted."""
+        """Say whether these drags leave the inbox empty, or take all of Junk elsewhere with none deleted."""
         if label == SPAM:
             return not any(Role.INBOX in self._copies.roles(name) for name in self._state.messages)
         if any(Role.INBOX in self._copies.roles(name) for name in moved):
@@ -155,9 +158,10 @@ class Holding:
 
 
 def _spam_among(ledger: Ledger, ham: Sequence[str]) -> set[str]:
-    """Name those of these learned ham that would lean to spam had none of them been learned, if most would.
+    """Find the spam among mail that was learned as ham only because it lay read in the inbox.
 
-    They are left out together, since like spam would vouch for one another. The other ham must outnumber them.
+    That is the mail that would lean to spam had none of it been learned, provided that most of it would.
+    It is left out together, since like spam would vouch for one another. The other ham must outnumber it.
     """
     state = ledger.state()
     if not state.totals.spam or not 0 < 2 * len(ham) < state.totals.ham:

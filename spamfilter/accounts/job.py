@@ -14,6 +14,8 @@ from spamfilter.engine import Engine
 
 
 class Event(NamedTuple):
+    """A message that a pass learned or filed."""
+
     action: str  # ham, spam or file
     inferred: bool  # from where the message lies, as against a move
     folder: str
@@ -22,6 +24,8 @@ class Event(NamedTuple):
 
 
 class Job(NamedTuple):
+    """An open account, the engine that learns from it, and the options of `sync`."""
+
     engine: Engine
     account: Account
     choices: Choices
@@ -37,6 +41,8 @@ class Job(NamedTuple):
 
 @dataclass
 class Report:
+    """What one pass did."""
+
     found: Survey
     first: bool = False  # some folder was taken in as it stood
     fetched: int = 0  # copies that were not known

@@ -15,7 +15,10 @@ _BOGOFILTER_ITSELF = tuple(f"version=1.2.{patch}" for patch in range(6))  # ours
 
 
 def is_flagged(raw: bytes, has_judged: bool) -> bool:
-    """Behind Exim a bare flag is all that shows. It counts as ours if it can be, unless another has signed it."""
+    """Say whether this filter flagged a message as spam at delivery.
+
+    Behind Exim a bare flag is all that shows. Treat that as ours, unless SpamAssassin or bogofilter wrote it.
+    """
     headers = [(name, value.lower()) for name, value in _headers(raw)]
     if ("x-spam-verdict", "spam") in headers:
         return True
@@ -31,10 +34,10 @@ def is_stamped(raw: bytes) -> bool:
 
 
 def is_in_history(raw: bytes, engine: Engine) -> bool | None:
-    """Return None if there is no telling."""
-    alias = engine.alias(raw)
+    """Say whether the history has a row of a message, or return None if there is no telling."""
+    alias = engine.identify(raw).alias
     with suppress(StoreError):
-        return engine.history.has_judged(alias) if alias and engine.history.is_on else None
+        return bool(engine.history.find([alias])) if alias and engine.history.is_on else None
     return None
 
 
@@ -47,7 +50,7 @@ def is_forged(raw: bytes, engine: Engine) -> bool:
 
 
 def arrival(raw: bytes, stored: int) -> int:
-    """A fresh mirror gives every file today's time, so believe the last server's stamp if that is earlier."""
+    """Return when a message came: the last server's stamp if earlier, since a fresh mirror dates every file today."""
     stamp = next((value for name, value in _headers(raw) if name == "received"), "").rpartition(";")[2]
     with suppress(ValueError, OverflowError):
         if parts := parsedate_tz(stamp):

@@ -194,7 +194,7 @@ class Renames:
         }
         with suppress(Refused):  # the pass meets that again, and tells
             for copy in self._account.fetch(self._folders[name], [key for key in digests if not digests[key]]):
-                digests[copy.key] = self._engine.digest(copy.raw)
+                digests[copy.key] = self._engine.identify(copy.raw).digest
         return [self._state.messages.get(digest) for digest in digests.values() if digest]
 
     def _keys(self, name: str) -> list[str]:

@@ -57,7 +57,7 @@ class AccountSettings(NamedTuple):
         return self._replace(**{name: value for name, value in given.items() if value})
 
     def open(self, warn: Callable[[str], object], password: str = "", waits: bool = True) -> Account:
-        """Open it. Unless it `waits`, a throttled server is a failure at once."""
+        """Open the account. With `waits` off, a throttled server is a failure at once."""
         if self.is_imap:
             return self._open_imap(warn, password, waits)
         if self.password_command or self.oauth2 or self.ca_file:
@@ -91,7 +91,10 @@ def saved_accounts() -> dict[str, AccountSettings]:
 
 
 def settings_for(location: str) -> AccountSettings:
-    """Take the name of a saved account, or a location. A location that is saved has its choices, but does not file."""
+    """Return the settings of a saved account by its name, or those for a location.
+
+    A saved location reuses its folder settings, with moving off.
+    """
     saved = saved_accounts()
     if location in saved and not os.path.exists(location):
         return saved[location]

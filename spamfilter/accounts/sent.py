@@ -6,6 +6,7 @@ import os
 from spamfilter.accounts.account import Account
 from spamfilter.accounts.survey import Listing
 from spamfilter.engine import Engine
+from spamfilter.learning.contacts import note_sent
 from spamfilter.policy.origin import read_sent
 from spamfilter.store.transaction import put_notes
 
@@ -26,7 +27,7 @@ def read_sent_mail(engine: Engine, account: Account, listing: Listing, now: int)
             messages.append(read_sent(copy.raw, min(copy.arrived or now, now) * 1_000_000 + 1))
             done.add(marks[copy.key])
         if messages:
-            engine.upkeep.note_sent(messages)
+            note_sent(engine.ledger, messages)
             put_notes(engine.ledger, {note: b"".join(sorted(done))})
         count += len(messages)
     return count

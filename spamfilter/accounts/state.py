@@ -1,12 +1,13 @@
 """What sync remembers of an account, as notes in the store: one for its folders, and one for each message.
 
-Its folders' identities and its recent moves have notes under other prefixes, which older releases leave alone.
+Its folders' identities, its recent drags and its messages' aliases are under other prefixes, which older releases leave
+alone.
 """
 
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
@@ -17,14 +18,17 @@ from spamfilter.accounts.placement import Place, Placement
 from spamfilter.accounts.roles import Inherited, Role
 from spamfilter.accounts.slips import Drag
 from spamfilter.accounts.tags import Tagging
+from spamfilter.engine import Engine, Identified
 from spamfilter.errors import StoreError
+from spamfilter.presence import lock_within
 from spamfilter.store.ledger import Ledger
-from spamfilter.store.records import decoding
+from spamfilter.store.records import Entry, Identity, decoding
 from spamfilter.store.transaction import put_notes
 
 FORMAT = 1
+LONGEST_WAIT = 60  # seconds
 _FOLDERS = "folders"  # every other note is named by a digest
-_IDENTITIES, _MOVES = "sync-folders/", "sync-moves/"
+_IDENTITIES, _DRAGS, _ALIASES = "sync-folders/", "sync-moves/", "sync-aliases/"
 
 
 class KnownFolder(NamedTuple):
@@ -34,13 +38,14 @@ class KnownFolder(NamedTuple):
 
 
 class TrackedMessage(NamedTuple):
-    """One message."""
+    """What is remembered of the copies that have one digest."""
 
     placement: Placement
     places: tuple[Place, ...] = ()
     arrived: int = 0
     gone_since: int = 0
     tagging: Tagging = Tagging()
+    alias: str = ""  # older releases kept none
 
 
 class FolderIdentity(NamedTuple):
@@ -56,7 +61,7 @@ class FolderIdentity(NamedTuple):
     settling: bool = False  # a rename has changed its role, and no pass has yet ended
 
 
-class Identities(NamedTuple):
+class FolderIdentities(NamedTuple):
     """An account's folders, by name."""
 
     present: dict[str, FolderIdentity]
@@ -72,7 +77,7 @@ class Identities(NamedTuple):
 
 
 class Drags(NamedTuple):
-    """An account's moves into Junk and out of it that are recent or held."""
+    """The user's drags into Junk and out of it that are recent or held."""
 
     account: str
     command: str  # that syncs it
@@ -80,21 +85,26 @@ class Drags(NamedTuple):
 
 
 class SyncState:
-    def __init__(self, ledger: Ledger, location: str) -> None:
-        self._ledger, self._prefix = ledger, f"sync/{_short(location)}/"
-        self._changed: set[str] = set()
-        notes = {name.removeprefix(self._prefix): note for name, note in ledger.notes(self._prefix).items()}
-        with decoding(ledger.store.location):
-            self.folders = _load_folders(notes.pop(_FOLDERS, None), ledger.store.location)
-            self.messages = {digest: _load_tracked(note) for digest, note in notes.items()}
-        self._saved_folders = dict(self.folders)
-        self._short, self.identities = _short(location), load_identities(ledger, location)
-        self.drags = next(iter(every_accounts_drags(ledger, self._short)), Drags(location, "", {}))
-        self._saved_others = self._other_notes()
+    """All that is remembered of one account. Changes are kept in memory until `save`."""
 
-    @staticmethod
-    def knows(ledger: Ledger, location: str, digest: str) -> bool:
-        return bool(ledger.notes(f"sync/{_short(location)}/{digest}"))
+    def __init__(self, engine: Engine, location: str) -> None:
+        self._engine, self._short, ledger = engine, _short(location), engine.ledger
+        self._prefix, self._changed = f"sync/{self._short}/", set[str]()
+        notes = {name.removeprefix(self._prefix): note for name, note in ledger.notes(self._prefix).items()}
+        with decoding(engine.location):
+            pairs = (name.split("/")[2:] for name in ledger.notes(f"{_ALIASES}{self._short}/"))
+            self._saved_aliases = aliases = {digest: alias for alias, digest in pairs}
+            self.folders = _load_folders(notes.pop(_FOLDERS, None), engine.location)
+            self.messages = {digest: _load_tracked(note, aliases.get(digest, "")) for digest, note in notes.items()}
+        self.identities = load_identities(engine, location)
+        self.drags = next(iter(every_accounts_drags(ledger, self._short)), Drags(location, "", {}))
+        self._saved_folders, self._saved_others = dict(self.folders), self._other_notes()
+
+    def learned(self, digests: Iterable[str]) -> dict[str, Entry]:
+        """Return the ledger's entries for those of these messages that have been learned, from any copy."""
+        messages = [Identity(digest, self.messages[digest].alias) for digest in digests]
+        found = zip(messages, self._engine.learned(messages) if messages else (), strict=True)
+        return {message.digest: entry for message, entry in found if entry}
 
     def put(self, digest: str, tracked: TrackedMessage) -> None:
         if tracked != self.messages.get(digest):
@@ -110,51 +120,65 @@ class SyncState:
 
     def save(self) -> None:
         """Write what has changed, all or nothing."""
-        notes = {
-            digest: _dump_tracked(self.messages[digest]) if digest in self.messages else None
-            for digest in self._changed
-        }
+        notes = {name: note for digest in self._changed for name, note in self._notes_of(digest)}
         if self.folders != self._saved_folders:
-            notes[_FOLDERS] = _dump({"format": FORMAT, "folders": self.folders})
+            notes[self._prefix + _FOLDERS] = _dump({"format": FORMAT, "folders": self.folders})
         others = self._other_notes()
-        changed = {self._prefix + name: note for name, note in notes.items()}
-        changed |= {name: note for name, note in others.items() if note != self._saved_others[name]}
-        if changed:
-            put_notes(self._ledger, changed)
+        notes |= {name: note for name, note in others.items() if note != self._saved_others[name]}
+        if notes:
+            put_notes(self._engine.ledger, notes)
         self._changed, self._saved_folders, self._saved_others = set(), dict(self.folders), others
 
+    def _notes_of(self, digest: str) -> Iterator[tuple[str, bytes | None]]:
+        tracked = self.messages.get(digest)
+        yield self._prefix + digest, tracked and _dump_tracked(tracked)
+        if alias := tracked.alias if tracked else self._saved_aliases.get(digest):
+            yield f"{_ALIASES}{self._short}/{alias}/{digest}", tracked and b"1"
+
     def _other_notes(self) -> dict[str, bytes | None]:
-        moves = {name: [*move[:-1], _placement_fields(move.placement)] for name, move in self.drags.by_digest.items()}
+        drags = {name: [*drag[:-1], _placement_fields(drag.placement)] for name, drag in self.drags.by_digest.items()}
         return {
             _IDENTITIES + self._short: _dump(self.identities),
-            _MOVES + self._short: _dump([*self.drags[:-1], moves]) if moves else None,
+            _DRAGS + self._short: _dump([*self.drags[:-1], drags]) if drags else None,
         }
 
 
-def load_identities(ledger: Ledger, location: str) -> Identities:
+def has_seen(engine: Engine, location: str, message: Identified) -> bool:
+    """Say whether sync has seen a copy of a message in an account, without loading the account's state."""
+    names = f"sync/{_short(location)}/{message.digest}", f"{_ALIASES}{_short(location)}/{message.alias}/"
+    return any(map(engine.ledger.notes, names))
+
+
+def load_identities(engine: Engine, location: str) -> FolderIdentities:
     name = _IDENTITIES + _short(location)
-    with decoding(ledger.store.location):
-        tables = json.loads(ledger.notes(name).get(name, b"[{},{}]"))
-        return Identities(*({name: _load_identity(*fields) for name, fields in table.items()} for table in tables))
+    with decoding(engine.location):
+        tables = json.loads(engine.ledger.notes(name).get(name, b"[{},{}]"))
+        return FolderIdentities(*({name: _load_identity(*each) for name, each in table.items()} for table in tables))
 
 
 def every_accounts_drags(ledger: Ledger, prefix: str = "") -> list[Drags]:
     with decoding(ledger.store.location):
         return [
-            Drags(account, command, {name: _load_drag(*fields) for name, fields in moves.items()})
-            for account, command, moves in map(json.loads, ledger.notes(_MOVES + prefix).values())
+            Drags(account, command, {name: _load_drag(*fields) for name, fields in drags.items()})
+            for account, command, drags in map(json.loads, ledger.notes(_DRAGS + prefix).values())
         ]
 
 
 @contextmanager
-def sole_sync(ledger: Ledger, location: str, is_a_pass: bool = True) -> Iterator[None]:
-    """Wait for any other pass over this account on this machine: each would take the other's filing for the user's."""
+def sole_sync(store: str, location: str, is_a_pass: bool = True) -> Iterator[None]:
+    """Lock an account on this machine, since two passes would each take the other's filing for the user's.
+
+    A pass waits for its turn however long that takes. Anything else gives up after a minute.
+    """
     import fcntl
 
-    path = _lock_path(ledger.store.location, location)
+    path = _lock_path(store, location)
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     with open(path, "ab") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        if is_a_pass:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        else:
+            lock_within(lock.fileno(), LONGEST_WAIT, "`sync` is busy with it")
         yield
         with suppress(PermissionError):
             if is_a_pass:
@@ -206,15 +230,13 @@ def _placement_fields(placement: Placement) -> dict[str, object]:
 
 
 def _dump_tracked(tracked: TrackedMessage) -> bytes:
-    return _dump(
-        [_placement_fields(tracked.placement), *(tracked[1:-1] if tracked.tagging == Tagging() else tracked[1:])]
-    )
+    placement, places, arrived, gone_since, tagging, _ = tracked
+    return _dump([_placement_fields(placement), places, arrived, gone_since, *[tagging] * (tagging != Tagging())])
 
 
-def _load_tracked(note: bytes) -> TrackedMessage:
-    placement, places, arrived, gone_since, *tagging = json.loads(note)
+def _load_tracked(note: bytes, alias: str) -> TrackedMessage:
+    placement, places, arrived, gone_since, *tags = json.loads(note)
     if "filing" in placement:
         placement["filing"] = tuple(placement["filing"])
-    return TrackedMessage(
-        Placement(**placement), tuple(map(tuple, places)), arrived, gone_since, *map(Tagging._make, tagging)
-    )
+    tagging = Tagging._make(tags[0]) if tags else Tagging()
+    return TrackedMessage(Placement(**placement), tuple(map(tuple, places)), arrived, gone_since, tagging, alias)

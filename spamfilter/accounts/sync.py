@@ -1,6 +1,6 @@
 """One pass over an account: read what is new, apply the rules, learn, and file.
 
-The order of writes makes a pass safe to kill. Labels are committed before the records that say they were taught, and
+The order of writes makes a pass safe to kill. Labels are committed before the notes that say they were taught, and
 teaching twice counts once.
 """
 
@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import islice
 
+from spamfilter import scoring
 from spamfilter.accounts import marks, tags
-from spamfilter.accounts.account import Fetched, Refused
+from spamfilter.accounts.account import Account, Fetched, Refused
 from spamfilter.accounts.copies import Copies
 from spamfilter.accounts.filing import Filing
 from spamfilter.accounts.holding import Holding, held_in
@@ -28,13 +29,14 @@ from spamfilter.accounts.placement import (
     settled,
 )
 from spamfilter.accounts.renames import Renames
-from spamfilter.accounts.roles import Role
+from spamfilter.accounts.roles import Choices, Role
 from spamfilter.accounts.sent import read_sent_mail
 from spamfilter.accounts.state import KnownFolder, SyncState, TrackedMessage, load_identities, sole_sync
 from spamfilter.accounts.survey import Survey, check_folders, survey
 from spamfilter.counts import DELIBERATE, HAM, INFERRED, SPAM, UNLABELLED
-from spamfilter.engine import Reading
+from spamfilter.engine import Engine, Reading
 from spamfilter.learning.lessons import effect
+from spamfilter.learning.run import Learning
 
 MISSING_FOR = DAY  # until then, a folder that has vanished is taken to hold what it did
 GONE_FOR = 90 * DAY  # until then, a message that has vanished may come back from Trash
@@ -47,22 +49,30 @@ Lessons = dict[str, tuple[Placement, Teaching]]  # by digest, each with the plac
 
 def sync(job: Job, clock: Callable[[], float], last: Report | None = None) -> Report:
     """Make one pass. Given the report of the last, return that if nothing has changed or fallen due since."""
-    with nullcontext() if job.dry_run else sole_sync(job.engine.ledger, job.account.location):
-        inherited = load_identities(job.engine.ledger, job.account.location).inherited
+    with nullcontext() if job.dry_run else sole_sync(job.engine.location, job.account.location):
+        inherited = load_identities(job.engine, job.account.location).inherited
         found, now = survey(job.account, job.choices, inherited), int(clock())
         if last and last.found == found and now < last.due:
             return last
         return _Pass(job, found, now).run()
 
 
+def look_at(engine: Engine, account: Account, choices: Choices) -> Survey:
+    """List an account's folders with the roles that a pass would give them, and refuse choices that fit none."""
+    identities = load_identities(engine, account.location)
+    found = survey(account, choices, identities.inherited)
+    check_folders(found, account.location, choices, identities.former_names)
+    return found
+
+
 class _Pass:
     def __init__(self, job: Job, found: Survey, now: int) -> None:
         self._job, self._now, self._engine, self._account = job, now, job.engine, job.account
         self._grace = job.engine.settings.grace_days * DAY
-        self._state = state = SyncState(job.engine.ledger, job.account.location)
+        self._state = state = SyncState(job.engine, job.account.location)
         command = shlex.join(["spamfilter", "sync", *(job.arguments or [job.account.location])])
         state.drags = state.drags._replace(command=command)
-        self._learning = job.engine.learning(f"sync {job.account.location}")
+        self._learning = Learning(job.engine, f"sync {job.account.location}")
         self._renames = Renames(job, found, state, now)
         self._had_trash, renamed = self._renames.has_trash(), self._renames.follow()
         self._found = self._renames.found
@@ -81,9 +91,9 @@ class _Pass:
         with nullcontext() if self._job.dry_run else self._learning:
             self._read_unknown()
             self._teach(self._without_slips(self._decide(self._state.messages)))
-            self._close_books()
+            self._finish()
             self._save()
-            if not self._job.dry_run and self._engine.status().stale:
+            if not self._job.dry_run and self._engine.stale():
                 self._reread_some()
         self._report.run = run.id if (run := self._learning.run) else ""
         for listing in () if self._job.dry_run else self._found.sent:
@@ -158,9 +168,9 @@ class _Pass:
             self._report.refused = str(error)
 
     def _take_in(self, folder: str, copy: Fetched, has_judged: bool) -> None:
-        name = self._engine.digest(copy.raw)
+        name, alias = self._engine.identify(copy.raw)
         tracked = self._state.messages.get(name) or self._first_tracked(folder, copy, has_judged)
-        self._state.put(name, tracked._replace(places=(*tracked.places, (folder, copy.key)), gone_since=0))
+        self._state.put(name, tracked._replace(places=(*tracked.places, (folder, copy.key)), gone_since=0, alias=alias))
         self._copies.at_hand[name] = copy.raw
         self._moved.add(name)
         self._report.fetched += 1
@@ -193,7 +203,7 @@ class _Pass:
                 lessons[name] = placement, lesson
             elif placement != self._state.messages[name].placement:
                 self._state.update(name, placement=placement)
-        learned = self._engine.labels(list(lessons))
+        learned = self._state.learned(lessons)
         for name, (_, lesson) in list(lessons.items()):
             if effect(learned.get(name), *self._as_trusted(name, lesson)) == "known":
                 self._state.update(name, placement=lessons.pop(name)[0])
@@ -227,10 +237,10 @@ class _Pass:
 
     def _without_slips(self, lessons: Lessons) -> Lessons:
         """Return the lessons to teach now: not those that are held, unless the user has accepted them."""
-        moves = {name: lesson for name, (_, lesson) in lessons.items() if lesson.basis == DELIBERATE}
-        self._held.keep_only(moves)
-        answered = [name for name in moves if name in self._held and self._job.answer]
-        new = {name: lesson for name, lesson in moves.items() if name not in self._held}
+        drags = {name: lesson for name, (_, lesson) in lessons.items() if lesson.basis == DELIBERATE}
+        self._held.keep_only(drags)
+        answered = [name for name in drags if name in self._held and self._job.answer]
+        new = {name: lesson for name, lesson in drags.items() if name not in self._held}
         self._held.release(answered)
         self._report.answered = len(answered)
         for name in answered if self._job.answer == "drop" else ():
@@ -250,17 +260,18 @@ class _Pass:
                 inferred = lesson.basis == INFERRED
                 self._tell(Event(lesson.label, inferred, self._copies.folder(place).title, entry.sender, entry.subject))
                 if not self._job.dry_run:
-                    self._learning.teach(entry, was_held=lesson == (HAM, DELIBERATE))
+                    self._learning.teach(entry._replace(was_held=lesson == (HAM, DELIBERATE)))
             self._state.update(name, placement=placement)
 
     def _may_be_discarded(self, name: str, reading: Reading) -> bool:
-        """Tell suspect mail that is in All Mail alone: on Gmail, deleting from the inbox often only archives."""
+        """Say whether mail is in All Mail alone and leans to spam. On Gmail, deleting often only archives."""
         sightings = self._copies.sightings(name)
         if any(sighting.role != Role.ALL or sighting.backlog for sighting in sightings):
             return False
-        return self._engine.known().ready and self._engine.score(reading).log_odds > 0
+        return self._engine.known().ready and scoring.score(self._engine, reading).log_odds > 0
 
-    def _close_books(self) -> None:
+    def _finish(self) -> None:
+        """Forget mail that has long been gone, count what waits out the grace period, and mark the folders as seen."""
         state = self._state
         for name, tracked in list(state.messages.items()):
             if not tracked.places and not tracked.gone_since:
@@ -270,7 +281,7 @@ class _Pass:
         waiting = {name: tracked.placement for name, tracked in state.messages.items() if tracked.placement.read_since}
         waiting = {name: placement for name, placement in waiting.items() if name not in self._held}
         # What the user labels meanwhile needs no lesson, and must not get one after a later `forget`.
-        for name, entry in self._engine.labels(list(waiting)).items():
+        for name, entry in state.learned(waiting).items():
             if entry.label != UNLABELLED and entry.basis != INFERRED:
                 state.update(name, placement=waiting.pop(name)._replace(taught=True, read_since=0))
         self._report.waiting = len(waiting)
@@ -283,7 +294,8 @@ class _Pass:
         """Fetch a few of the messages that an older reader read, and replace their vectors."""
         present = [name for name in self._state.messages if self._copies.source(name)]
         entries = (
-            self._engine.labels(present[at : at + BATCH_MESSAGES]) for at in range(0, len(present), BATCH_MESSAGES)
+            self._engine.ledger.labels(present[at : at + BATCH_MESSAGES])
+            for at in range(0, len(present), BATCH_MESSAGES)
         )
         stale = (name for batch in entries for name, entry in batch.items() if self._engine.is_stale(entry))
         messages = self._copies.read(list(islice(stale, MOST_REREAD)))

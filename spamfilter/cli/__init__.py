@@ -1,1 +1,1 @@
-"""The `spamfilter` command: a module for each subcommand, imported only when it is run."""
+"""The `spamfilter` command. Each subcommand parses its options, calls one action, and shows the result."""

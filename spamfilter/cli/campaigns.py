@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 import click
 
 from spamfilter.cli import common
+from spamfilter.cli.inputs import Inputs, sources_argument
 from spamfilter.cli.rows import json_line, title
 from spamfilter.display import fit, plural
 from spamfilter.errors import SourceError
@@ -22,11 +23,11 @@ class Junk(NamedTuple):
 
 
 @click.command()
-@common.sources_argument
+@sources_argument
 @common.format_option("text", "json")
 @common.charset_option
 @common.ignored_db_option
-def command(sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
+def command(inputs: Inputs, sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
     """Group a junk folder into campaigns. Real mail is most likely among the messages that fit none.
 
     A campaign is near copies of one message, not messages on one topic. The command needs no store and changes nothing.
@@ -35,12 +36,12 @@ def command(sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
       spamfilter campaigns ~/Maildir/.Junk
       spamfilter campaigns junk.mbox --format json
     """
+    from spamfilter.campaigns import content, group
     from spamfilter.mail.stash import Stash
-    from spamfilter.triage.campaigns import content, group
 
     charset = load_settings(**flags).default_charset
     stash, junk, contents = Stash(), [], []
-    with common.reading(sources, "reading") as reader:
+    with inputs.reading(sources, "reading") as reader:
         for mail in reader.messages(sources):
             features = extract(mail.raw, charset)
             texts = {"from": features.sender[:_SHOWN], "subject": title(mail.raw, features.subject)[:_SHOWN]}
@@ -66,7 +67,7 @@ def command(sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
 
 
 def _spell(ids: list[int], raw: bytes | str, charset: str) -> list[str]:
-    """Give a word of both subject and body once, and pass over little ones, which tell a reader nothing."""
+    """Spell a campaign's first few telling words, each once, leaving out short ones."""
     spellings = extract(raw, charset, spelled=True).spellings
     words = dict.fromkeys(spellings[key] for key in ids)
     return [word for word in words if len(word) > 3 or not word.isascii()][:_TOKENS]

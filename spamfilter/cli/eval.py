@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from spamfilter.cli import common
+from spamfilter.cli.inputs import Inputs, source_options
 from spamfilter.cli.rows import json_line
 from spamfilter.display import plural
 from spamfilter.errors import SourceError, SpamfilterError
@@ -104,9 +105,10 @@ def _percent(text: str) -> float:
 @common.alpha_option
 @common.cost_options
 @common.charset_option
-@common.source_options
+@source_options
 @common.ignored_db_option
 def command(
+    inputs: Inputs,
     index: str | None,
     ham: tuple[str, ...],
     spam: tuple[str, ...],
@@ -150,7 +152,7 @@ def command(
         raise click.UsageError("--scores takes one --model at a time")
     if plot and not plot.lower().endswith(_PICTURES):
         raise click.UsageError("--plot needs a name that ends in .png or .svg")
-    _check_outputs([scores, report, plot], inputs=[index, *ham, *spam, *against, settings.db])
+    _check_outputs([scores, report, plot], in_use=[index, *ham, *spam, *against, settings.db])
     if report or plot:
         _check_extra("report" if report else "plots")
     files = [path for path in against if path.lower() != bogofilter.NAME or os.path.isfile(path)]
@@ -160,7 +162,7 @@ def command(
 
     from spamfilter.cli.eval_input import load_examples
 
-    examples = load_examples(index, ham, spam, order, settings, rereadable=bool(report) or runs_bogofilter)
+    examples = load_examples(inputs, index, ham, spam, order, settings, rereadable=bool(report) or runs_bogofilter)
     _check_classes(examples, others)
     mistakes = Mistakes(examples)
     trials = [
@@ -236,9 +238,9 @@ def _check_sources(index: str | None, ham: Sequence[str], spam: Sequence[str]) -
         check_source(source)
 
 
-def _check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
-    """Fail now rather than after the replay, and write over nothing but an earlier output."""
-    taken = {os.path.realpath(path) for path in inputs if path}
+def _check_outputs(outputs: Sequence[str | None], in_use: Sequence[str | None]) -> None:
+    """Refuse, before the replay, a path that cannot be written or holds anything but an earlier output."""
+    taken = {os.path.realpath(path) for path in in_use if path}
     for path in filter(None, outputs):
         if (real := os.path.realpath(path)) in taken:
             raise click.UsageError(f"{path} is already in use here, and would be overwritten")

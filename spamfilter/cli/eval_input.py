@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from spamfilter.accounts.roles import reader_options
 from spamfilter.cli import common
+from spamfilter.cli.inputs import Inputs
 from spamfilter.cli.parallel import ordered_map
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.display import plural
@@ -22,15 +23,25 @@ Prepare = Callable[[Iterable[Unread]], list[Example]]
 
 
 def load_examples(
-    index: str | None, ham: Sequence[str], spam: Sequence[str], order: str | None, settings: Settings, rereadable: bool
+    inputs: Inputs,
+    index: str | None,
+    ham: Sequence[str],
+    spam: Sequence[str],
+    order: str | None,
+    settings: Settings,
+    rereadable: bool,
 ) -> list[Example]:
     work = partial(prepare, default_charset=settings.default_charset, dated=order == "date")
-    is_table = bool(index and common.texts().table_kind(index))
+    is_table = bool(index and inputs.texts.table_kind(index))
     stash = Stash() if rereadable else None
     if index and not is_table:
-        examples = list(_listed(index, work))
+        examples = list(_listed(inputs, index, work))
     else:
-        batches = _table(index, stash) if index else chain(_batches(HAM, ham, stash), _batches(SPAM, spam, stash))
+        batches = (
+            _table(inputs, index, stash)
+            if index
+            else chain(_batches(inputs, HAM, ham, stash), _batches(inputs, SPAM, spam, stash))
+        )
         # A stash cannot be sent to another process.
         examples = list(chain.from_iterable(map(work, batches) if stash else _on_every_core(work, batches)))
     if is_table and not order and _is_sorted(examples):
@@ -43,8 +54,8 @@ def load_examples(
     return by_arrival(examples)
 
 
-def _listed(index: str, prepare: Prepare) -> Iterator[Example]:
-    listed, read = common.read_corpus(index)
+def _listed(inputs: Inputs, index: str, prepare: Prepare) -> Iterator[Example]:
+    listed, read = inputs.corpus(index)
     batches = (listed[first : first + _BATCH] for first in range(0, len(listed), _BATCH))
     with common.progress("reading", len(listed)) as advance:
         for examples in _on_every_core(
@@ -54,8 +65,8 @@ def _listed(index: str, prepare: Prepare) -> Iterator[Example]:
             advance(len(examples))
 
 
-def _table(path: str, stash: Stash | None) -> Iterator[list[Unread]]:
-    rows = common.texts().rows(path, needs_labels=True)
+def _table(inputs: Inputs, path: str, stash: Stash | None) -> Iterator[list[Unread]]:
+    rows = inputs.texts.rows(path, needs_labels=True)
     with common.progress("reading") as advance:
         while batch := list(islice(rows, _BATCH)):
             yield [(bool(row.is_spam), row.text, stash.keep(row.text) if stash else None) for row in batch]
@@ -66,8 +77,8 @@ def _is_sorted(examples: Sequence[Example]) -> bool:
     return 1 < len(list(groupby(example.is_spam for example in examples))) <= len(examples) // _BATCH + 2
 
 
-def _batches(label: Label, sources: Sequence[str], stash: Stash | None) -> Iterator[list[Unread]]:
-    with common.reading(sources, f"reading {label}", **reader_options(label)) as reader:
+def _batches(inputs: Inputs, label: Label, sources: Sequence[str], stash: Stash | None) -> Iterator[list[Unread]]:
+    with inputs.reading(sources, f"reading {label}", **reader_options(label)) as reader:
         for batch in reader.batches(sources):
             yield [(label == SPAM, mail.raw, stash.keep(mail.raw) if stash else None) for mail in batch]
 

@@ -1,27 +1,34 @@
+"""`explain` and `tokens`: what the filter makes of a message."""
+
+import sys
 import textwrap
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
+from spamfilter import scoring
 from spamfilter.cli import common
+from spamfilter.cli.inputs import Inputs, source_options, sources_argument
 from spamfilter.cli.rows import json_line
 from spamfilter.display import fit, printable
+from spamfilter.features.extract import extract
 from spamfilter.reasons import MEANINGS
 from spamfilter.results import Explanation
+from spamfilter.settings import load_settings
 
 _WIDTH = 79
 
 
 @click.command()
 @click.argument("source", required=False, type=click.Path(allow_dash=True))
-@common.source_options
+@source_options
 @click.option("--id", "name", help="A message in `history`, by its id or its Message-ID.")
 @click.option("--top", type=click.IntRange(0), default=15, show_default=True, help="How many tokens to show.")
 @common.format_option("text", "json")
 @common.scoring_options
 @common.store_options
-def command(source: str | None, name: str | None, top: int, output_format: str, **flags: Any) -> None:
+def explain(inputs: Inputs, source: str | None, name: str | None, top: int, output_format: str, **flags: Any) -> None:
     """Show why a message gets its verdict, or with --id why it got it when it was delivered.
 
     \b
@@ -30,21 +37,49 @@ def command(source: str | None, name: str | None, top: int, output_format: str, 
     """
     engine, notes = common.open_engine(**flags), []
     if name is None:
-        explanation = engine.explain(common.one_message(source), top)
+        explanation = scoring.explain(engine, inputs.one_message(source), top)
         common.hint(engine)
     elif source:
         raise click.UsageError("give a SOURCE or --id, not both")
     else:
+        from spamfilter.actions.identify import with_lessons
         from spamfilter.cli.history import find
 
-        row = find(engine, name)
-        explanation, (lesson,) = engine.explain_row(row, top), engine.history.lessons([row])
+        ((row, lesson),) = with_lessons(engine, [find(engine, name)])
+        explanation = scoring.explain_row(engine, row, top)
         notes = [f"Judged:   {common.local_time(row.time):%Y-%m-%d %H:%M}" + f", for {row.user}" * bool(row.user)]
         notes += [f"Taught:   as {lesson.label}, {common.local_time(lesson.time):%Y-%m-%d %H:%M}"] if lesson else []
     if output_format == "json":
         click.echo(json_line(explanation), nl=False)
     else:
         click.echo("\n".join(printable(line).rstrip() for line in _lines(explanation, notes)))
+
+
+@click.command()
+@sources_argument
+@common.format_option("text", "jsonl")
+@common.charset_option
+@common.ignored_db_option
+def tokens(inputs: Inputs, sources: tuple[str, ...], output_format: str, **flags: Any) -> None:
+    """Print each message's tokens by field, each as often as it is counted. Needs no store.
+
+    \b
+      spamfilter tokens message.eml
+      spamfilter tokens inbox.mbox --format jsonl
+    """
+    charset = load_settings(**flags).default_charset
+    with inputs.reading(sources, "reading", bar=not sys.stdout.isatty()) as reader:
+        for mail in reader.messages(sources):
+            features = extract(mail.raw, charset, spelled=True)
+            fields = features.tokens()
+            if output_format == "jsonl":
+                row = {"source": mail.source, "index": mail.index, "truncated": features.truncated, "tokens": fields}
+                click.echo(json_line(row), nl=False)
+                continue
+            click.echo(printable(f"# {mail.index} in {mail.source}{' (truncated)' * features.truncated}"))
+            for field, words in fields.items():
+                if words:
+                    click.echo(printable(f"{field}: {' | '.join(words)}"))
 
 
 def _lines(explanation: Explanation, notes: list[str]) -> Iterator[str]:

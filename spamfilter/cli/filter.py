@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import click
 
+from spamfilter import scoring
 from spamfilter.cli import common
 from spamfilter.errors import SourceError, describe
 from spamfilter.mail.headers import Header
@@ -15,7 +16,7 @@ from spamfilter.mail.stamp import is_empty, stamp_for
 
 
 class _KeepsMail(click.Command):
-    """A mistyped flag must not cost a message."""
+    """A command that passes the message on when a flag is mistyped."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -50,8 +51,8 @@ def command(**flags: Any) -> None:
         if is_empty(raw):
             raise SourceError("no message in standard input")
         engine = common.open_engine(**flags)
-        score, records = engine.judge(raw, "filter")
-        afterwards.append(partial(engine.record, records, common.warn))
+        score, records = scoring.score_delivery(engine, raw, "filter")
+        afterwards.append(partial(scoring.record, engine, records, common.warn))
         if score.verdict == "unsure" and not engine.known().ready:  # most often, the wrong store
             with suppress(OSError):
                 common.hint(engine)

@@ -2,20 +2,20 @@ import getpass
 import shutil
 import sys
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from spamfilter.actions.identify import history_of, rows_named, with_lessons
 from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
 from spamfilter.display import fit, printable
 from spamfilter.engine import Engine
-from spamfilter.errors import SourceError, SpamfilterError
-
-if TYPE_CHECKING:
-    from spamfilter.history.history import History
-    from spamfilter.history.rows import Row
-    from spamfilter.store.records import Entry
+from spamfilter.errors import SourceError
+from spamfilter.history.history import Query
+from spamfilter.history.rows import MICROS_PER_DAY, Row, now
+from spamfilter.history.stats import Labelled
+from spamfilter.store.records import Entry
 
 _SHOWN = 50
 _PIPE_WIDTH = 160
@@ -43,10 +43,8 @@ def command(limit: int | None, digest: bool, to: str | None, clear: bool, output
       spamfilter history invoice --from example.org
       spamfilter history --digest --to me@example.org | sendmail -t
     """
-    from spamfilter.history.history import MICROS_PER_DAY, Query
-    from spamfilter.history.rows import now
-
     engine = common.open_engine(db=flags.pop("db"))
+    click.get_current_context().call_on_close(engine.close)
     query = Query(**flags)._replace(since=flags["since"] or 0)
     if clear:
         if digest or flags["since"] is not None or flags["user"] is not None or any(flags.values()):
@@ -54,45 +52,35 @@ def command(limit: int | None, digest: bool, to: str | None, clear: bool, output
         engine.history.clear()
         click.echo("Erased the history.")
         return
-    history = open_history(engine)
+    history = history_of(engine)
     if digest:
+        from spamfilter.history.digest import digest as write_digest
+
         rows = history.search(query._replace(since=query.since or now() - MICROS_PER_DAY))
-        _write_digest([row for row, lesson in history.with_lessons(rows) if not lesson], to, query.user)
+        untaught = [row for row, lesson in with_lessons(engine, rows) if not lesson]
+        sys.stdout.buffer.write(write_digest(untaught, printable(to or query.user or getpass.getuser()), query.user))
     elif output_format == "jsonl":
-        for row, lesson in history.with_lessons(islice(history.search(query), limit)):
+        for row, lesson in with_lessons(engine, islice(history.search(query), limit)):
             sys.stdout.write(json_line(_fields(row, lesson)))
     else:
         rows = history.search(query)
-        _print_table(list(history.with_lessons(islice(rows, limit or _SHOWN))), any(flags.values()))
+        _print_table(list(with_lessons(engine, islice(rows, limit or _SHOWN))), any(flags.values()))
         if not limit and next(rows, None):
             common.warn(f"these are the newest {_SHOWN}; --limit shows more")
 
 
-def open_history(engine: Engine) -> "History":
-    if not engine.history.is_on:
-        raise SpamfilterError("no history is kept; the settings `history_days` and `history_rows` must be above 0")
-    click.get_current_context().call_on_close(engine.history.close)
-    return engine.history
-
-
-def find(engine: Engine, name: str) -> "Row":
+def find(engine: Engine, name: str) -> Row:
     """Return the one row that an `--id` means. If there are several, list them."""
-    rows = open_history(engine).find(name, engine.ledger.store.user)
+    rows = rows_named(engine, name)
     if not rows:
         raise SourceError(f"no message in the history has the id {name[:100]!r}; `spamfilter history` lists them")
     if len(rows) > 1:
-        _print_table(list(engine.history.with_lessons(rows[:_SHOWN])), err=True)
+        _print_table(list(with_lessons(engine, rows[:_SHOWN])), err=True)
         raise SourceError(f"{len(rows):,} messages have that Message-ID; give one of the ids above")
     return rows[0]
 
 
-def _write_digest(rows: "list[Row]", to: str | None, user: str | None) -> None:
-    from spamfilter.history.digest import digest
-
-    sys.stdout.buffer.write(digest(rows, printable(to or user or getpass.getuser()), user))
-
-
-def _fields(row: "Row", lesson: "Entry | None") -> dict[str, object]:
+def _fields(row: Row, lesson: Entry | None) -> dict[str, object]:
     return {
         "time": common.local_time(row.time).isoformat(),
         "user": row.user,
@@ -103,11 +91,11 @@ def _fields(row: "Row", lesson: "Entry | None") -> dict[str, object]:
     }
 
 
-def _label(lesson: "Entry | None") -> str | None:
+def _label(lesson: Entry | None) -> str | None:
     return lesson.label if lesson and lesson.label != "unlabelled" else None
 
 
-def _print_table(listed: "list[tuple[Row, Entry | None]]", is_search: bool = False, err: bool = False) -> None:
+def _print_table(listed: list[Labelled], is_search: bool = False, err: bool = False) -> None:
     if not listed:
         empty = "the history is empty; `filter`, `serve` and `sync --move` record their verdicts in it"
         common.warn("nothing in the history fits" if is_search else empty)

@@ -1,23 +1,34 @@
+"""`learn` and `forget`."""
+
 import os
 import re
+import stat
+import sys
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
 import click
 
+from spamfilter import scoring
 from spamfilter.accounts.roles import reader_options
+from spamfilter.actions import correct
+from spamfilter.actions.moving import Moved
+from spamfilter.actions.status import status
 from spamfilter.cli import common
 from spamfilter.cli.history import find, id_option
+from spamfilter.cli.inputs import Inputs, sources_argument
 from spamfilter.counts import FEW, HAM, LABELS, SPAM, Label
-from spamfilter.display import plural
+from spamfilter.display import plural, printable
 from spamfilter.engine import Engine, Reading
 from spamfilter.errors import SourceError
+from spamfilter.mail.files import STDIN
 from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import Mail
 from spamfilter.results import Outcome, Score, Status
 from spamfilter.samples import warn_of_samples
+from spamfilter.store.records import Entry, Identity
 
 LabelledMail = tuple[Label, bytes | str]
 
@@ -28,7 +39,7 @@ _UNDECODED_SHARE = 0.05
 
 
 @click.command()
-@common.sources_argument
+@sources_argument
 @click.option("--ham", is_flag=True, help="It is real mail.")
 @click.option("--spam", is_flag=True, help="It is junk.")
 @click.option(
@@ -39,15 +50,30 @@ _UNDECODED_SHARE = 0.05
 @click.option("--corpus", type=click.Path(), metavar="FILE", help="Learn a labelled corpus: an index or a table.")
 @click.option("--attached", is_flag=True, help="Learn the messages forwarded inside each report, not the report.")
 @id_option
+@click.option(
+    "--move/--no-move",
+    default=None,
+    help="Move single messages into Junk or out of it, in the saved accounts.  [default: unless piped in]",
+)
 @common.charset_option
 @common.store_options
-def command(sources: tuple[str, ...], corpus: str | None, attached: bool, ids: tuple[str, ...], **flags: Any) -> None:
+def learn(
+    inputs: Inputs,
+    sources: tuple[str, ...],
+    corpus: str | None,
+    attached: bool,
+    ids: tuple[str, ...],
+    move: bool | None,
+    **flags: Any,
+) -> None:
     """Set the label of messages. Learning one twice counts once, and a new label replaces the old.
 
     \b
       spamfilter learn --ham ~/Maildir archive.mbox.gz
       spamfilter learn --spam < missed.eml
       spamfilter learn --ham --id '<a1@example.org>'
+
+    A message that is named by itself is also moved into Junk or out of it, wherever a saved account has it.
     """
     labels = [label for label in LABELS if flags.pop(label)]
     if len(labels) + bool(corpus) != 1:
@@ -58,53 +84,100 @@ def command(sources: tuple[str, ...], corpus: str | None, attached: bool, ids: t
         raise click.UsageError("--id takes no SOURCE, --attached or --corpus")
     engine = common.open_engine(**flags)
     if ids:
-        _learn_from_history(engine, ids, labels[0])
+        _learn_from_history(engine, ids, labels[0], move is not False)
         return
-    lessons = _corpus(corpus) if corpus else _sources(sources, labels[0], attached)
+    mail = _corpus(inputs, corpus) if corpus else _sources(inputs, sources, labels[0], attached)
     description = f"learn --corpus {corpus}" if corpus else " ".join([f"learn --{labels[0]}", *sources])
+    named = min(len(sources) or 1, FEW)
+    if not (opening := [(label, engine.read(raw)) for label, raw in islice(mail, named + 1)]):
+        where = corpus or ", ".join(sources) or "standard input"
+        raise SourceError(f"no {'attached messages' if attached else 'mail'} in {where}")
 
-    opening = [(label, engine.read(raw)) for label, raw in islice(lessons, 2)]
-    if not opening:
-        raise SourceError(
-            f"no {'attached messages' if attached else 'mail'} in {corpus or ', '.join(sources) or 'standard input'}"
-        )
-    before = engine.score(opening[0][1]) if len(opening) == 1 else None
-    outcome = _learn(engine, description, chain(opening, lessons))
-    click.echo(_summary(outcome, labels[0] if labels else "labelled"))
-    if before:
-        click.echo(f"Before: {_brief(before)}. After: {_brief(engine.score(opening[0][1]))}.")
+    before, first = status(engine), scoring.score(engine, opening[0][1]) if len(opening) == 1 else None
+    seen, moved = Counter[str](), Moved()
+    lessons = _lessons(engine, chain(opening, mail), seen)
+    moves = len(opening) <= named and not corpus and (not _is_piped(sources) if move is None else move)
+    taught = correct.teach(engine, lessons, description, moved if moves else None)
+    _warn_of_a_wrong_flag(taught.overturned, before)
+    _warn_of_odd_mail(seen, engine.settings.default_charset)
+    click.echo(_summary(taught.outcome, labels[0] if labels else "labelled"))
+    if first:
+        click.echo(f"Before: {_brief(first)}. After: {_brief(scoring.score(engine, opening[0][1]))}.")
     else:
         warn_of_samples(engine, common.warn, is_for_real_mail=not (flags["db"] or os.environ.get("SPAMFILTER_DB")))
+    if move and len(opening) > named:
+        common.warn("no mail was moved: --move is for messages that are named one by one, not for a mailbox")
+    show_moved(moved, is_expected=bool(move))
     common.hint(engine)
 
 
-def _learn_from_history(engine: Engine, ids: tuple[str, ...], label: Label) -> None:
-    rows = [find(engine, name) for name in ids]
-    with engine.learning(" ".join([f"learn --{label} --id", *ids])) as learning:
-        for row in rows:
-            learning.teach(engine.history.entry(row, label, engine.ledger), was_held=row.verdict == "spam")
-    click.echo(_summary(learning.outcome, label))
-    for rule in {row.rule for row in rows if row.rule.startswith("block" if label == HAM else "allow")}:
+@click.command()
+@sources_argument
+@click.option("--unlabelled", is_flag=True, help="Forget all unlabelled mail instead, and no other.")
+@id_option
+@common.store_options
+def forget(inputs: Inputs, sources: tuple[str, ...], unlabelled: bool, ids: tuple[str, ...], **flags: Any) -> None:
+    """Remove messages, as if they had never been learned.
+
+    \b
+      spamfilter forget wrong.eml
+      spamfilter forget --unlabelled
+    """
+    if unlabelled + bool(sources) + bool(ids) > 1:
+        raise click.UsageError("--unlabelled takes no SOURCE, and --id takes neither")
+    engine = common.open_engine(**flags)
+
+    def messages() -> Iterator[Identity]:
+        if unlabelled:
+            yield from correct.unlabelled(engine)
+        elif ids:
+            yield from [Identity(row.digest, row.alias) for row in (find(engine, name) for name in ids)]
+        else:
+            with inputs.reading(sources, "forgetting", with_deleted=True) as reader:
+                yield from (engine.identify(mail.raw) for mail in reader.messages(sources))
+
+    description = " ".join(["forget", *(["--unlabelled"] if unlabelled else sources or ids)])
+    outcome = correct.teach(engine, messages(), description).outcome
+    click.echo(f"Forgot {plural(outcome.forgotten, 'message')}; {outcome.unknown} had not been learned.")
+
+
+def show_moved(moved: Moved, is_expected: bool = False) -> None:
+    """Say what was moved. That nothing was is worth a word only after a failure, or if the user expected a move."""
+    if moved.moved and not moved.failures:
+        click.echo(printable(str(moved)))
+    elif moved.failures or (is_expected and moved.wanted != moved.found):
+        common.warn(str(moved))
+
+
+def _is_piped(sources: tuple[str, ...]) -> bool:
+    """Say whether the mail comes through a pipe. A mail program that pipes a message goes on to move it itself."""
+    if sources and STDIN not in sources:
+        return False
+    try:
+        return not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    except OSError:
+        return True
+
+
+def _learn_from_history(engine: Engine, ids: tuple[str, ...], label: Label, move: bool) -> None:
+    rows, description, moved = [find(engine, name) for name in ids], " ".join([f"learn --{label} --id", *ids]), Moved()
+    taught = correct.correct_rows(engine, rows, label, description, moved if move else None)
+    click.echo(_summary(taught.outcome, label))
+    show_moved(moved, is_expected=True)
+    for rule in correct.opposing_rules(rows, label):
         common.warn(f'the rule "{rule}" gave that verdict, and no lesson overrides a rule; see `spamfilter rules`')
     common.hint(engine)
 
 
-def _learn(engine: Engine, description: str, lessons: Iterator[tuple[Label, bytes | str | Reading]]) -> Outcome:
-    before, learning = engine.status(), engine.learning(description)
-    seen: Counter[str] = Counter()
-    try:
-        with learning:
-            for label, raw in lessons:
-                learning.teach(entry := engine.entry(reading := engine.read(raw), label))
-                seen["messages"] += 1
-                seen["headless"] += not (entry.sender or entry.subject or _has_headers(reading.content))
-                seen["undecoded"] += "\\x" in entry.subject
-    except SourceError as error:
-        learned = plural(learning.outcome.new + learning.outcome.relabelled, "message")
-        raise SourceError(f"{error}; learned {learned} before that") from error
-    _warn_of_a_wrong_flag(learning.overturned, before)
-    _warn_of_odd_mail(seen, engine.settings.default_charset)
-    return learning.outcome
+def _lessons(
+    engine: Engine, mail: Iterable[tuple[Label, bytes | str | Reading]], seen: Counter[str]
+) -> Iterator[Entry]:
+    """Yield the lesson of each message, and count those that look as if they were read in the wrong way."""
+    for label, raw in mail:
+        yield (entry := engine.entry(reading := engine.read(raw), label))
+        seen["messages"] += 1
+        seen["headless"] += not (entry.sender or entry.subject or _has_headers(reading.content))
+        seen["undecoded"] += "\\x" in entry.subject
 
 
 def _warn_of_a_wrong_flag(overturned: int, before: Status) -> None:
@@ -114,7 +187,7 @@ def _warn_of_a_wrong_flag(overturned: int, before: Status) -> None:
 
 
 def _has_headers(raw: bytes | str) -> bool:
-    """A line of a list or a table may hold a colon too, but has no name that mail uses."""
+    """Say whether it has a header that mail uses. A line of a list or a table may hold a colon too."""
     return isinstance(raw, str) or bool(re.search(_USUAL_HEADER, raw[:_HEAD_BYTES]))
 
 
@@ -127,8 +200,8 @@ def _warn_of_odd_mail(seen: Counter[str], charset: str) -> None:
         common.warn(f"{odd}; if they are Chinese, set `default_charset` to gb18030, then forget and learn them again")
 
 
-def _corpus(index: str) -> Iterator[LabelledMail]:
-    if (texts := common.texts()).table_kind(index):
+def _corpus(inputs: Inputs, index: str) -> Iterator[LabelledMail]:
+    if (texts := inputs.texts).table_kind(index):
         if os.path.isfile(index):  # so that a bad row is met before anything is learned
             deque(texts.rows(index, needs_labels=True), 0)
         with common.progress("learning") as advance:
@@ -136,15 +209,15 @@ def _corpus(index: str) -> Iterator[LabelledMail]:
                 yield SPAM if row.is_spam else HAM, row.text
                 advance(1)
         return
-    listed, read = common.read_corpus(index)
+    listed, read = inputs.corpus(index)
     with common.progress("learning", len(listed)) as advance:
         for is_spam, path in listed:
             yield SPAM if is_spam else HAM, read(path)
             advance(1)
 
 
-def _sources(sources: tuple[str, ...], label: Label, attached: bool) -> Iterator[LabelledMail]:
-    with common.reading(sources, "learning", **reader_options(label)) as reader:
+def _sources(inputs: Inputs, sources: tuple[str, ...], label: Label, attached: bool) -> Iterator[LabelledMail]:
+    with inputs.reading(sources, "learning", **reader_options(label)) as reader:
         for mail in reader.messages(sources):
             if isinstance(mail.raw, bytes) and _INDEX_START.match(mail.raw):
                 raise SourceError(f"{mail.source} is an index, not mail; learn it with --corpus")

@@ -14,9 +14,17 @@ from spamfilter.cli.common import warn
 from spamfilter.errors import SpamfilterError, describe
 from spamfilter.features import bag
 
-# In the order that help lists them. Each is `command` in the module of its name.
+# In the order that help lists them.
 COMMANDS = """setup doctor web score learn forget explain tokens eval status history stats rules check log undo redo
     sync review campaigns filter serve backup restore prune""".split()
+# Modules with several commands, each under its own name. Any other is `command` in the module of its name.
+_SHARED = {
+    "learn": "learn forget",
+    "explain": "explain tokens",
+    "report": "status stats doctor",
+    "log": "log undo redo",
+    "maintain": "check prune backup restore",
+}
 _BUILD = "interpreted" if bag.__file__.endswith(".py") else "compiled"
 
 
@@ -27,7 +35,9 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"spamfilter.cli.{cmd_name}").command
+        home = next((module for module, names in _SHARED.items() if cmd_name in names.split()), None)
+        module = import_module(f"spamfilter.cli.{home or cmd_name}")
+        command: click.Command = getattr(module, cmd_name if home else "command")
         command.name = cmd_name
         return command
 

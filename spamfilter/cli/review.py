@@ -5,20 +5,23 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from spamfilter import scoring
+from spamfilter.accounts.saved import read_inbox, saved_accounts
+from spamfilter.actions.moving import Moved
+from spamfilter.actions.review import Review, reviewing
 from spamfilter.cli import common
+from spamfilter.cli.inputs import Inputs, sources_argument
+from spamfilter.cli.learn import show_moved
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.display import fit, printable
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError
 from spamfilter.mail.message import Message
 from spamfilter.results import Clue
-
-if TYPE_CHECKING:
-    from spamfilter.triage.review import Review
 
 _ANSWERS: dict[str, Label | None] = {"h": HAM, "s": SPAM, " ": None}
 _KEYS = "[h] ham  [s] spam  [space] skip  [v] view  [u] undo  [q] quit"
@@ -27,10 +30,10 @@ _REASONS = 4  # fields, and tokens for each class
 
 
 @click.command()
-@common.sources_argument
+@sources_argument
 @common.scoring_options
 @common.store_options
-def command(sources: tuple[str, ...], **flags: Any) -> None:
+def command(inputs: Inputs, sources: tuple[str, ...], **flags: Any) -> None:
     """Ask about the least certain messages first: h for ham, s for spam, space to skip, v to view, q to quit.
 
     \b
@@ -39,13 +42,11 @@ def command(sources: tuple[str, ...], **flags: Any) -> None:
 
     With no SOURCE it reads the inboxes of the saved accounts. Messages that have a label are left out. While it knows
     hardly any spam, it shows first the mail that is least like the ham. Each answer is learned at once; u undoes it.
+    At the end, what you called spam is moved into Junk, wherever a saved account has it.
     """
-    from spamfilter.triage.review import Review
-
     _require_terminal()
-    engine = common.open_engine(**flags)
-    with engine.learning(" ".join(["review", *sources])) as learning:
-        review = Review(engine, learning, _messages(sources))
+    engine, moved = common.open_engine(**flags), Moved()
+    with reviewing(engine, _messages(inputs, sources), " ".join(["review", *sources]), moved) as review:
         if not review:
             click.echo("Nothing to review: there is no message here without a label.")
             return
@@ -53,24 +54,23 @@ def command(sources: tuple[str, ...], **flags: Any) -> None:
             _ask(engine, review)
     labels = review.labels
     click.echo(f"\nLearned {labels.count(HAM)} ham and {labels.count(SPAM)} spam; skipped {labels.count(None)}.")
+    show_moved(moved)
     common.hint(engine)
 
 
-def _messages(sources: tuple[str, ...]) -> Iterator[bytes | str]:
-    from spamfilter.accounts.saved import read_inbox, saved_accounts
-
+def _messages(inputs: Inputs, sources: tuple[str, ...]) -> Iterator[bytes | str]:
     if not sources and sys.stdin is not None and sys.stdin.isatty() and (accounts := saved_accounts()):
         with common.progress("scoring") as advance:
             for raw in (raw for account in accounts.values() for raw in read_inbox(account, common.warn)):
                 advance(1)
                 yield raw
         return
-    with common.reading(sources, "scoring") as reader:
+    with inputs.reading(sources, "scoring") as reader:
         yield from (mail.raw for mail in reader.messages(sources))
 
 
 def _require_terminal() -> None:
-    """Keys come from the terminal itself, so standard input is free to carry mail."""
+    """Refuse to run without a terminal. Keys come from there, so standard input is free to carry mail."""
     try:
         if sys.stdin is None or not sys.stdin.isatty():
             os.close(os.open("/dev/tty", os.O_RDONLY))
@@ -78,7 +78,7 @@ def _require_terminal() -> None:
         raise SpamfilterError("review needs a terminal; in a script, use `score` and `learn`") from error
 
 
-def _ask(engine: Engine, review: "Review") -> None:
+def _ask(engine: Engine, review: Review) -> None:
     note = ""
     while True:
         size = shutil.get_terminal_size()
@@ -103,7 +103,7 @@ def _ask(engine: Engine, review: "Review") -> None:
 
 
 def _key(allowed: set[str]) -> str:
-    """An arrow key or a paste arrives as several characters, and is no answer."""
+    """Wait for one of those keys. An arrow key or a paste arrives as several characters, and is no answer."""
     while (key := click.getchar().lower()) not in allowed:
         if not key:
             raise EOFError
@@ -112,7 +112,7 @@ def _key(allowed: set[str]) -> str:
 
 def _card(engine: Engine, raw: bytes | str, columns: int, rows: int) -> list[str]:
     """Show the message and the reasons for its score, with as much of its text as fits."""
-    explanation = engine.explain(raw, most=200)
+    explanation = scoring.explain(engine, raw, clues=200)
     score = explanation.score
     shares = sorted(explanation.shares.items(), key=lambda share: -abs(share[1]))[:_REASONS]
     reasons = [
@@ -139,7 +139,7 @@ def _whole(engine: Engine, raw: bytes | str, columns: int) -> Iterator[str]:
 
 
 def _page(lines: list[str], rows: int) -> None:
-    """It starts no pager, since standard input may carry the mail."""
+    """Show lines a screen at a time. It starts no pager, since standard input may carry the mail."""
     top, rows = 0, max(rows, 1)
     while top < len(lines):
         click.clear()

@@ -1,14 +1,13 @@
 import sys
-from contextlib import closing, suppress
 from typing import IO, Any
 
 import click
 
+from spamfilter.actions import senders
 from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
 from spamfilter.display import plural, printable
-from spamfilter.engine import Engine
-from spamfilter.errors import SourceError, SpamfilterError, StoreError
+from spamfilter.errors import SourceError, SpamfilterError
 from spamfilter.policy.lists import read_rules
 from spamfilter.policy.patterns import ALLOW, BLOCK, parse_pattern
 
@@ -58,13 +57,12 @@ def block(patterns: tuple[str, ...], **flags: Any) -> None:
 @_options
 def remove(patterns: tuple[str, ...], **flags: Any) -> None:
     """Remove the rules that have these patterns."""
-    upkeep = common.open_engine(**flags).upkeep
-    rules = upkeep.rules()
+    rules = senders.rules(engine := common.open_engine(**flags))
     # A domain may have become a public suffix since its rule was made.
     parsed = [pattern if pattern in rules else parse_pattern(pattern) for pattern in patterns]
     if missing := [pattern for pattern in parsed if pattern not in rules]:
         raise SpamfilterError(f"there is no rule for {missing[0]}{_whose(flags)}; `spamfilter rules list` shows them")
-    upkeep.change_rules(dict.fromkeys(parsed), " ".join(["rules remove", *parsed]))
+    senders.change_rules(engine, dict.fromkeys(parsed), " ".join(["rules remove", *parsed]))
     for pattern in parsed:
         click.echo(f"Removed the rule to {rules[pattern].action} {pattern}{_whose(flags)}.")
 
@@ -75,13 +73,13 @@ def remove(patterns: tuple[str, ...], **flags: Any) -> None:
 def list_rules(output_format: str, **flags: Any) -> None:
     """Print the site's rules, or one user's, in the form that `import` reads."""
     engine = common.open_engine(**flags)
-    rules = engine.upkeep.rules()
+    rules = senders.rules(engine)
     for pattern in sorted(rules, key=lambda pattern: pattern.split("@")[::-1]):
         action, time = rules[pattern]
         fields = {"action": action, "pattern": pattern, "user": flags["user"] or ""}
         line = json_line(fields | {"time": common.local_time(time).isoformat()})
         click.echo(line if output_format == "jsonl" else f"{action} {pattern}\n", nl=False)
-    if not flags["user"] and (users := engine.upkeep.users_with_rules()):
+    if not flags["user"] and (users := senders.users_with_rules(engine)):
         common.warn(f"these users have rules of their own, which --user shows: {', '.join(users)}")
     elif not rules:
         common.warn(f"there are no rules{_whose(flags)}; `spamfilter rules allow ADDRESS` makes one")
@@ -105,7 +103,7 @@ def import_rules(file: IO[bytes], bare_action: str | None, **flags: Any) -> None
         common.warn(f"skipped {problem}")
     if not found.rules:
         raise SourceError(f"found no rules in {file.name}")
-    run = common.open_engine(**flags).upkeep.change_rules(found.rules, f"rules import {file.name}")
+    run = senders.change_rules(common.open_engine(**flags), found.rules, f"rules import {file.name}")
     others = f" Passed over {plural(found.other_lines, 'line')} of other settings." if found.other_lines else ""
     click.echo(f"Read {plural(len(found.rules), 'rule')}{_whose(flags)}: {run.rules if run else 0:,} changed.{others}")
     if found.loosened:
@@ -116,21 +114,13 @@ def import_rules(file: IO[bytes], bare_action: str | None, **flags: Any) -> None
 def _set(action: str, patterns: tuple[str, ...], flags: dict[str, Any]) -> None:
     parsed = list(map(parse_pattern, patterns))
     engine = common.open_engine(**flags)
-    _warn_of_a_new_user(engine)
-    run = engine.upkeep.change_rules(dict.fromkeys(parsed, action), " ".join(["rules", action, *parsed]))
+    if senders.is_new_user(engine):
+        common.warn(f"no mail has come for {engine.user} yet; to the milter, a user is a whole address in lower case")
+    run = senders.change_rules(engine, dict.fromkeys(parsed, action), " ".join(["rules", action, *parsed]))
     for pattern in parsed:
-        senders = f"{pattern[1:]} and its subdomains" if pattern.startswith("@") else pattern
+        whom = f"{pattern[1:]} and its subdomains" if pattern.startswith("@") else pattern
         verdict = "ham" if action == ALLOW else "spam"
-        click.echo(f"Mail from {senders}{_whose(flags)} is {'now' if run else 'already'} {verdict}.")
-
-
-def _warn_of_a_new_user(engine: Engine) -> None:
-    from spamfilter.history.history import Query
-
-    user = engine.ledger.store.user
-    with closing(engine.history) as history, suppress(StoreError):
-        if user and user not in engine.upkeep.users() and not next(history.search(Query(user=user)), None):
-            common.warn(f"no mail has come for {user} yet; to the milter, a user is a whole address in lower case")
+        click.echo(f"Mail from {whom}{_whose(flags)} is {'now' if run else 'already'} {verdict}.")
 
 
 def _whose(flags: dict[str, Any]) -> str:

@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
+from spamfilter import scoring
 from spamfilter.cli import common, rows
+from spamfilter.cli.inputs import Inputs, sources_argument
 from spamfilter.mail.sources import Mail
 
 _LARGE_INPUT = 2 << 20  # bytes; below this, workers cost more to start than they save
@@ -14,15 +16,15 @@ _PIPE_WIDTH = 160
 
 
 @click.command()
-@common.sources_argument
-@common.id_column_option
+@sources_argument
+@click.option("--id-column", metavar="NAME", help="Print this column of a table as `id`.")
 @common.format_option("table", "tsv", "jsonl")
 @click.option(
     "--jobs", "-j", type=click.IntRange(0, 256), default=0, help="Processes for large input.  [default: every core]"
 )
 @common.scoring_options
 @common.store_options
-def command(sources: tuple[str, ...], output_format: str, jobs: int, **flags: Any) -> None:
+def command(inputs: Inputs, sources: tuple[str, ...], output_format: str, jobs: int, **flags: Any) -> None:
     """Print a verdict for each message, as soon as it ends.
 
     \b
@@ -36,11 +38,11 @@ def command(sources: tuple[str, ...], output_format: str, jobs: int, **flags: An
     width = (os.get_terminal_size().columns or 80) if on_terminal else _PIPE_WIDTH
 
     def lines(batch: list[Mail]) -> str:
-        scores = engine.score_batch([mail.raw for mail in batch])
+        scores = scoring.score_batch(engine, [mail.raw for mail in batch])
         return "".join([rows.row(mail, score, output_format, width) for mail, score in zip(batch, scores, strict=True)])
 
-    heading = rows.heading(output_format, width, with_id=bool(common.texts().id_column))
-    with common.reading(sources, "scoring", bar=not on_terminal) as reader:
+    heading = rows.heading(output_format, width, with_id=bool(inputs.texts.id_column))
+    with inputs.reading(sources, "scoring", bar=not on_terminal) as reader:
         for text in chain(_spread(lines, reader.batches(sources), jobs or common.cores()), [""]):
             sys.stdout.write(heading + text)
             sys.stdout.flush()
@@ -48,7 +50,7 @@ def command(sources: tuple[str, ...], output_format: str, jobs: int, **flags: An
 
 
 def _spread(lines: Callable[[list[Mail]], str], batches: Iterator[list[Mail]], jobs: int) -> Iterator[str]:
-    """Work alone until the input proves large."""
+    """Score the batches in this process until the input proves large, and then in several."""
     size = 0
     for batch in batches:
         yield lines(batch)

@@ -1,7 +1,6 @@
 import os
 import signal
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -15,7 +14,7 @@ from spamfilter.accounts.roles import Role
 from spamfilter.accounts.saved import AccountSettings, saved_accounts, settings_for
 from spamfilter.accounts.survey import Survey
 from spamfilter.accounts.sync import sync
-from spamfilter.accounts.watch import asked_pause, watch
+from spamfilter.accounts.watch import watch, watch_all
 from spamfilter.cli import common
 from spamfilter.display import fit, plural, printable
 from spamfilter.errors import SourceError, SpamfilterError, describe
@@ -24,7 +23,6 @@ from spamfilter.store import is_url
 
 _NO_JUNK = "found no Junk folder; make one in your mail program, or name it with --junk"
 _ANSWERED = {"accept": "Accepted", "drop": "Dropped"}
-_RETRY_SECONDS = 60, 3600  # the first and the longest pause, for one of several accounts that cannot start
 _warn_once = lru_cache(maxsize=1000)(common.warn)  # a watch meets the same bad file on every pass
 
 Jobs = Callable[[AccountSettings, str], AbstractContextManager[Job]]
@@ -40,7 +38,7 @@ account_options = common.together(
     _folder_option("--archive", "A further folder of real mail."),
     _folder_option("--sent", "A further folder of mail that you sent."),
     _folder_option("--ignore", "A folder to leave alone, as Trash is."),
-    common.login_options(),
+    common.login_options,
 )
 
 
@@ -117,7 +115,7 @@ def command(
 def _once(job: Job, heading: str = "") -> None:
     with common.progress("reading") as advance:
         report = sync(job._replace(advance=advance), time.time)
-    sum_up(report, job, heading)
+    _sum_up(report, job, heading)
     if report.refused:
         raise SourceError(report.refused)
     if not report.found.first(Role.JUNK):
@@ -130,7 +128,7 @@ def _watch(job: Job, interval: int, heading: str = "") -> None:
     held = None
     for turn, report in enumerate(watch(job, interval, common.warn)):
         if report.done or report.renamed or report.held != held or not turn:
-            sum_up(report, job, heading)
+            _sum_up(report, job, heading)
         held = report.held
         if report.refused:
             _warn_once(report.refused)
@@ -152,30 +150,18 @@ def _all_once(accounts: dict[str, AccountSettings], job_for: Jobs) -> None:
 
 
 def _watch_all(accounts: dict[str, AccountSettings], job_for: Jobs, interval: int) -> None:
-    """Give each account a thread. A pass is safe to cut short, so none is waited for at the end."""
+    def watch_one(name: str) -> None:
+        with job_for(accounts[name], name) as job:
+            _watch(job, interval, f"{name}: ")
 
-    def keep_watching(name: str, settings: AccountSettings) -> None:
-        pause, longest = _RETRY_SECONDS
-        while True:
-            try:
-                with job_for(settings, name) as job:
-                    _watch(job, interval, f"{name}: ")
-            except Exception as error:
-                pause = max(pause, asked_pause(error))
-                common.warn(f"{name}: {describe(error)}; trying again in {pause} s")
-                time.sleep(pause)
-                pause = min(2 * pause, longest)
-
-    for account in accounts.items():
-        threading.Thread(target=keep_watching, args=account, daemon=True).start()
     for number, code in ((signal.SIGTERM, 0), (signal.SIGINT, 130)):
         # An orderly exit could crash under a thread that is inside numpy.
         signal.signal(number, lambda *_, code=code: os._exit(code))
-    threading.Event().wait()
+    watch_all(accounts, watch_one, common.warn)
 
 
 def _show(event: Event, dry_run: bool) -> None:
-    """List moves, the user's and ours. What folders merely imply is too much to list unless asked."""
+    """Print a line for a drag or a filing, and in a dry run for every lesson."""
     if dry_run or not event.inferred:
         line = f"{event.action:4}  {fit(event.folder, 12)}  {fit(event.sender, 24)}  {fit(event.subject, 34)}"
         click.echo(line.rstrip())
@@ -188,7 +174,7 @@ def show_roles(found: Survey) -> None:
         click.echo(printable(f"{role.capitalize()}: {', '.join(titles)}"))
 
 
-def sum_up(report: Report, job: Job, heading: str = "") -> None:
+def _sum_up(report: Report, job: Job, heading: str = "") -> None:
     for sentence in report.renamed:
         click.echo(printable(heading + sentence))
     if report.first or report.renamed or job.dry_run:

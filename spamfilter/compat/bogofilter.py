@@ -11,7 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
-from spamfilter import __version__
+from spamfilter import __version__, scoring
+from spamfilter.actions.status import advice
 from spamfilter.compat.options import HELP, Options, asks_for_passthrough, parse
 from spamfilter.counts import HAM, SPAM
 from spamfilter.display import plural, printable
@@ -24,6 +25,7 @@ from spamfilter.mail.sources import Reader, read_single
 from spamfilter.mail.stamp import is_empty
 from spamfilter.results import Score
 from spamfilter.settings import load_settings
+from spamfilter.store.records import Entry, Identity
 
 if TYPE_CHECKING:
     from spamfilter.history.rows import Judgement
@@ -61,7 +63,7 @@ class Call:
 
     @property
     def _engine(self) -> Engine:
-        """Open it late, so that with -p a bad setting is met while the message is held safe."""
+        """The engine, opened on first use so that with -p a bad setting is met while the message is held safe."""
         self._opened = self._opened or Engine(load_settings(db=self._options.db))
         return self._opened
 
@@ -85,17 +87,16 @@ class Call:
     def _classify(self) -> None:
         flags = self._options.flags
         if not self._engine.known().ready:
-            _warn(self._engine.advice())
+            _warn(advice(self._engine))
         named = self._options.any_of("bB") and ("t" not in flags or "T" in flags)
         for path in self._paths():
             for source, raw in self._messages(path):
-                if line := _report(self._noted(raw, self._engine.score(raw)), flags):
+                if line := _report(self._noted(raw, scoring.score(self._engine, raw)), flags):
                     _print(f"{source} {line}" if named else line)
 
     def _noted(self, raw: bytes | str, score: Score) -> Score:
-        if isinstance(raw, bytes) and is_empty(
-            raw
-        ):  # unsure, as in bogofilter: an error would end a mail client's whole batch
+        """Log a verdict, and keep it for the exit code. An empty message is unsure: an error would end a batch."""
+        if isinstance(raw, bytes) and is_empty(raw):
             score.verdict, score.probability = "unsure", 0.5
         self._verdict = score.verdict
         self._log(f"{_HEADER}: {_bogosity(score)}")
@@ -106,8 +107,8 @@ class Call:
             if options.any_of(_REGISTERING):
                 self._register([raw])
             if options.any_of("M" + _REGISTERING) or is_empty(raw):  # no delivery
-                return [(_HEADER, _bogosity(self._noted(raw, self._engine.score(raw))))]
-            score, records[:] = self._engine.judge(raw, "bogofilter")
+                return [(_HEADER, _bogosity(self._noted(raw, scoring.score(self._engine, raw))))]
+            score, records[:] = scoring.score_delivery(self._engine, raw, "bogofilter")
             return [(_HEADER, _bogosity(self._noted(raw, score)))]
 
         options = self._options
@@ -116,20 +117,25 @@ class Call:
         passthrough = Passthrough(source, _create(options.output, source) if options.output else 1)
         (passthrough.mbox if "M" in options.flags else passthrough.message)(judge, _HEADER.encode())
         if records:
-            self._engine.record(records, _warn)
+            scoring.record(self._engine, records, _warn)
 
     def _register(self, messages: Iterable[bytes | str]) -> None:
+        from spamfilter.actions.correct import teach
+
         engine, flags, count = self._engine, self._options.flags, 0
-        description = "bogofilter -" + "".join(letter for letter in "SNsn" if letter in flags)
-        with engine.learning(description) as learning:
+
+        def lessons() -> Iterator[Entry | Identity]:
+            nonlocal count
             for raw in messages:
                 count += 1
                 if label := self._options.label:  # a new label replaces the old, which is all that -Ns and -Sn ask
-                    learning.teach(engine.entry(raw, label))
-                    continue
-                for entry in engine.labels([engine.digest(raw)]).values():
-                    if entry.label == (SPAM if "S" in flags else HAM):
-                        learning.forget(entry.digest)
+                    yield engine.entry(raw, label)
+                elif (old := engine.learned([engine.identify(raw)])[0]) and old.label == (
+                    SPAM if "S" in flags else HAM
+                ):
+                    yield Identity(old.digest)
+
+        teach(engine, lessons(), description := "bogofilter -" + "".join(each for each in "SNsn" if each in flags))
         self._log(f"{description}: {plural(count, 'message')}")
         if "v" in flags:
             print(f"# {plural(count, 'message')}", file=sys.stderr)

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from spamfilter import scoring
 from spamfilter.engine import Engine
 from spamfilter.evaluation.examples import Example
 from spamfilter.models.base import Assessment
@@ -32,10 +33,14 @@ class Mistakes:
         example, totals = self._examples[place], assessment.totals
         label = example.label
         heap, wrongness = self._heaps[label], -assessment.log_odds if example.is_spam else assessment.log_odds
-        if not totals.ready or engine.verdict(assessment) == label or (len(heap) == KEPT and wrongness <= heap[0][0]):
+        if (
+            not totals.ready
+            or scoring.verdict(engine, assessment) == label
+            or (len(heap) == KEPT and wrongness <= heap[0][0])
+        ):
             return
         assert example.reread
-        explanation = engine.explain(example.reread(), _CLUES)
+        explanation = scoring.explain(engine, example.reread(), _CLUES)
         heapq.heappush(heap, Mistake(wrongness, place, totals.ham, totals.spam, explanation))
         if len(heap) > KEPT:
             heapq.heappop(heap)

@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spamfilter import scoring
 from spamfilter.counts import SPAM, Basis, Label, Totals
 from spamfilter.engine import Engine
 from spamfilter.evaluation.examples import Example
 from spamfilter.evaluation.habits import Habit
 from spamfilter.learning.lessons import apply_lessons
+from spamfilter.learning.refit import refit
 from spamfilter.models import DEFAULT_MODEL
 from spamfilter.models.base import Assessment
 from spamfilter.models.costs import Verdict
@@ -72,7 +74,7 @@ class ReplayFilter:
         # The weights settle as the store grows, while each fit gets dearer.
         growth = min(GROWTH + self.learned / 2000, _MOST_GROWTH)
         if self.engine.settings.model == DEFAULT_MODEL and totals.ready and outgrown(self._fitted, totals, growth):
-            self.engine.upkeep.refit()
+            refit(self.engine.ledger)
             self._fitted = totals
         return counts["new"] + counts["relabelled"]
 
@@ -99,7 +101,7 @@ def live(
     score: Callable[[int, Example], Scored],
     learn: Callable[[Example, Label, Basis], object],
 ) -> list[Scored]:
-    """Do that for any filter. The same messages get wrong labels on every run."""
+    """Replay mail through any filter's `score` and `learn`. The same messages get wrong labels on every run."""
     scored, chance = [], random.Random(0)
     waiting: deque[tuple[Example, Label, Basis]] = deque()
     for place, example in enumerate(examples):
@@ -135,7 +137,7 @@ def deal(examples: Sequence[Example], folds: int) -> Iterator[tuple[list[Example
 def _score(engine: Engine, place: int, example: Example, watch: Watcher) -> Scored:
     assessment = engine.model.assess(example.vector)
     watch(place, assessment, engine)
-    return assessment.log_odds, engine.verdict(assessment)
+    return assessment.log_odds, scoring.verdict(engine, assessment)
 
 
 def trial_of(name: str, examples: Sequence[Example], scored: list[Scored]) -> Trial:

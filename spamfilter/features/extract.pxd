@@ -24,7 +24,7 @@ cdef class Features:
     cdef Boundary _boundary
 
 @cython.locals(links=Links, budget=Budget, boundary=Boundary, text=str, sender=str)
-cdef _add_message(Bag bag, Message message, str subject)
+cdef add_message(Bag bag, Message message, str subject)
 
 @cython.locals(at=index, length=index, piece=str, pieces=list)
 cdef str _normal(str text, dict tricks, Budget budget)

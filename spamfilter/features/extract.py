@@ -43,7 +43,7 @@ class Features:
         self.message_id = unfold(message.first.get("message-id", ""))
         bag = reused_bag(spelled)
         self.headers, self.head = message.arrival_headers, message.head
-        self.address_id = _add_message(bag, message, self.subject)  # of the sender's address, or 0
+        self.address_id = add_message(bag, message, self.subject)  # of the sender's address, or 0
         self.vector: Vector = bag.vector()
         self.truncated = message.budget.is_truncated() or bag.overflowed
         self._trail = bag.trail
@@ -82,7 +82,7 @@ def extract(content: bytes | str, default_charset: str = "utf-8", spelled: bool 
     return Features(Message(content, default_charset), spelled)
 
 
-def _add_message(bag: Bag, message: Message, subject: str) -> int:
+def add_message(bag: Bag, message: Message, subject: str) -> int:
     """Add every field, each within the boundary, and return the id of the sender's address."""
     budget, boundary = message.budget, message.budget.boundary
     tricks: dict[str, None] = {}

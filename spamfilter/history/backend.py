@@ -1,7 +1,7 @@
 """What a backend of the history provides. Every failure is a StoreError that names the location."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 MOST_DROPPED = 200  # at once, beyond the number added, so that lowering a bound holds no mail up
@@ -52,14 +52,6 @@ class HistoryBackend(ABC):
 
         A link lasts as long as any row has its alias. None is written any more, since the ledger now keeps aliases.
         """
-
-    @abstractmethod
-    def links(self, aliases: Sequence[str]) -> dict[str, str]:
-        """Return the text that is noted for each alias that a row has. It is empty at first."""
-
-    @abstractmethod
-    def link(self, texts: Mapping[str, str]) -> None:
-        """Note a text for each alias that a row has."""
 
     @abstractmethod
     def clear(self) -> None: ...

@@ -20,7 +20,7 @@ _ADVICE = """To see why, or to correct one, give its id:
     spamfilter learn --ham --id ID
     spamfilter learn --spam --id ID
 
-A lesson does not move the message. Held mail is in your Junk folder."""
+Held mail is in your Junk folder. A correction moves it, if its account is saved."""
 
 
 def digest(rows: Sequence[Row], to: str, user: str | None = None) -> bytes:

@@ -1,39 +1,21 @@
-"""Judgement verdicts, find them again, and tell what each message has been taught since.
-
-Mail servers add headers after a message is scored, so the copy in a mailbox may have another digest than its row. The
-two share an alias, and a lesson notes under the alias which digest it used. That link is only a hint: the ledger says
-whether the lesson stands.
-"""
+"""Record verdicts, and find them again."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice, takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
-from spamfilter.counts import DELIBERATE, Label
 from spamfilter.errors import SourceError, StoreError
 from spamfilter.history import rows
 from spamfilter.history.backend import HistoryBackend, Item
-from spamfilter.history.rows import Detail, Judgement, Row, now
+from spamfilter.history.rows import MICROS_PER_DAY, Detail, Judgement, Row, now
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY, is_url
-from spamfilter.store.base import SITE, Store
-from spamfilter.store.ledger import Ledger
-from spamfilter.store.records import RECOGNISABLE, Entry
 
-MICROS_PER_DAY = 86_400_000_000
 FOREVER = 1 << 62
-HASTY, PATIENT = 0.25, 10.0  # seconds to wait for another writer, with and without mail in hand
 _PAGE = 1000
 _ID = r"[0-9a-z]{11}"
-
-
-class _Link(NamedTuple):
-    """The digests under which a message was taught: from the history, and from a file."""
-
-    by_id: str = ""
-    from_file: str = ""
 
 
 class Query(NamedTuple):
@@ -54,10 +36,11 @@ class Query(NamedTuple):
 
 
 class History:
-    """It belongs to one thread."""
+    """The history that goes with a store. It belongs to one thread."""
 
-    def __init__(self, settings: Settings, site: Store, patience: float = PATIENT) -> None:
-        self._settings, self._site = settings, site
+    def __init__(self, settings: Settings, store: str, patience: float = 10.0) -> None:
+        """Take the store's location, and the seconds to wait for another writer."""
+        self._settings = settings
         self._backend: HistoryBackend
         if is_url(settings.db):
             from spamfilter.history.redis import RedisHistory
@@ -66,9 +49,8 @@ class History:
         else:
             from spamfilter.history.sqlite import SqliteHistory
 
-            self._backend = SqliteHistory(site.location, patience)
-        self.location = self._backend.location
-        self.is_on = settings.keeps_history and site.location != IN_MEMORY
+            self._backend = SqliteHistory(store, patience)
+        self.is_on = settings.keeps_history and store != IN_MEMORY
 
     def close(self) -> None:
         self._backend.close()
@@ -76,29 +58,51 @@ class History:
     def clear(self) -> None:
         self._backend.clear()
 
-    def add(self, records: Sequence[Judgement]) -> None:
-        items = [Item(row.time, row.alias, rows.dump_row(row), rows.dump_detail(detail)) for row, detail in records]
-        if items and self.is_on:
-            self._backend.add(items, self._oldest(), self._settings.history_rows)
+    def add(self, judgements: Sequence[Judgement]) -> None:
+        """Add rows, and drop the oldest.
+
+        Their age is counted from yesterday's last row, not from now, so that a clock that leaps ahead erases nothing.
+        """
+        if judgements and self.is_on:
+            yesterday = self._backend.page(now() - min(MICROS_PER_DAY, self._span()), 1)
+            oldest = yesterday[0][0] - self._span() if yesterday else 0
+            self._backend.add([_item(*each) for each in judgements], oldest, self._settings.history_rows)
+
+    def revise(self, judgements: Sequence[Judgement]) -> None:
+        """Record verdicts on mail that may have been judged at delivery. Such a row changes only if it is now spam."""
+        earlier, new = self.find([row.alias for row, _ in judgements]), []
+        for row, detail in judgements:
+            own = (old for old in earlier.get(row.alias, ()) if not row.user or old.user in (row.user, ""))
+            if not (old := next(own, None)):
+                new.append((row, detail))
+            elif row.verdict == "spam" != old.verdict:
+                self._backend.replace(_item(row._replace(time=old.time, user=old.user), detail))
+        self.add(new)
 
     def search(self, query: Query) -> Iterator[Row]:
-        """Yield the rows that fit, the newest first."""
-        since = max(query.since, self._oldest())
-        return filter(query.fits, takewhile(lambda row: row.time >= since, self._rows(query.before)))
+        """Yield the rows that fit, the newest first. Any that a wrong clock dated ahead come last, and in no period."""
+        present, since = now() + MICROS_PER_DAY, max(query.since, now() - self._span())
+        found = self._between(since, min(query.before, present))
+        if not query.since and query.before == FOREVER:
+            found = chain(found, self._between(present, FOREVER))
+        return filter(query.fits, found)
 
     def row(self, name: str) -> Row | None:
         """Return the row that has this id."""
         when = int(name, 36) if re.fullmatch(_ID, name) else 0
-        return next(self.search(Query(since=when, before=when + 1)), None)
+        return next(self._between(max(when, now() - self._span()), when + 1), None)
 
-    def find(self, name: str, user: str = SITE) -> list[Row]:
-        """Return the row with an id, or the newest of each message with a Message-ID; the user's, if they have any."""
-        if row := self.row(name.strip().lower()):
-            return [row]
-        wanted = _bare(name)
-        named = [row for row in self.search(Query()) if wanted and _bare(row.message_id) == wanted]
-        named = [row for row in named if user and row.user == user] or named
-        return list({(row.user, row.digest): row for row in reversed(named)}.values())[::-1]
+    def find(self, aliases: Sequence[str]) -> dict[str, list[Row]]:
+        """Return the rows of each of those aliases that has any, the newest first."""
+        found: dict[str, list[Row]] = {}
+        wanted = list(set(aliases) - {""})
+        for row in self._load(self._backend.find(wanted)) if wanted and self.is_on else ():
+            found.setdefault(row.alias, []).append(row)
+        return found
+
+    def old_links(self, aliases: Sequence[str]) -> dict[str, list[str]]:
+        """Return the digests under which older releases taught copies of those messages."""
+        return self._backend.old_links(aliases) if aliases and self.is_on else {}
 
     def detail(self, row: Row) -> Detail:
         if not (data := self._backend.detail(row.time)):
@@ -106,81 +110,27 @@ class History:
         with self._decoding():
             return rows.load_detail(data)
 
-    def lessons(self, listed: Sequence[Row]) -> list[Entry | None]:
-        """Return each message's entry in the ledger, if it has one: its user's before the site's."""
-        links = self._links(row.alias for row in listed)
-        names = [[row.digest, *filter(None, links.get(row.alias, ()))] for row in listed]
-        wanted: dict[str, list[str]] = {}
-        for row, digests in zip(listed, names, strict=True):
-            for user in {row.user, SITE}:
-                wanted.setdefault(user, []).extend(digests)
-        known = {user: Ledger(self._site.for_user(user)).labels(digests) for user, digests in wanted.items()}
-        return [
-            _newest(map(known[row.user].get, digests)) or _newest(map(known[SITE].get, digests))
-            for row, digests in zip(listed, names, strict=True)
-        ]
+    def _span(self) -> int:
+        return int(self._settings.history_days * MICROS_PER_DAY)
 
-    def with_lessons(self, found: Iterable[Row]) -> Iterator[tuple[Row, Entry | None]]:
-        found = iter(found)
-        while batch := list(islice(found, _PAGE)):
-            yield from zip(batch, self.lessons(batch), strict=True)
-
-    def digest(self, row: Row, ledger: Ledger) -> str:
-        """Return the digest that a namespace knows the message by, or would."""
-        known = _newest(ledger.labels([row.digest, *self._links([row.alias]).get(row.alias, ())]).values())
-        return known.digest if known else row.digest
-
-    def entry(self, row: Row, label: Label, ledger: Ledger) -> Entry:
-        """Make the lesson that the message's file would."""
-        detail, name = self.detail(row), self.digest(row, ledger)
-        if (link := self._links([row.alias]).get(row.alias)) and not ledger.labels([name]):
-            self._backend.link({row.alias: " ".join(link._replace(by_id=name))})
-        sender, subject = row.sender[:RECOGNISABLE], row.subject[:RECOGNISABLE]
-        entry = Entry(name, label, DELIBERATE, sender, subject, reader=detail.reader, vector=detail.vector)
-        return entry._replace(contact=detail.contact)
-
-    def note_lessons(self, entries: Sequence[Entry]) -> dict[str, str]:
-        """Link lessons from files to their rows. Map each digest to any other that it was taught under from here."""
-        digests = {entry.alias: entry.digest for entry in entries if entry.alias}
-        links = self._links(digests)
-        changed = {alias: link for alias, link in links.items() if link.from_file != digests[alias]}
-        if changed:
-            self._backend.link({alias: f"{link.by_id} {digests[alias]}" for alias, link in changed.items()})
-        return {digests[alias]: link.by_id for alias, link in links.items() if link.by_id not in ("", digests[alias])}
-
-    def taught_by_id(self, alias: str) -> str:
-        """Return the digest under which a copy of the message was taught from here, if one was."""
-        return self._links([alias]).get(alias, _Link()).by_id
-
-    def has_judged(self, alias: str) -> bool:
-        return bool(self._links([alias]))
-
-    def _links(self, aliases: Iterable[str]) -> dict[str, _Link]:
-        texts = self._backend.links(list(filter(None, aliases))) if self.is_on else {}
-        return {alias: _Link(*text.split(" ")[:2]) for alias, text in texts.items()}
-
-    def _oldest(self) -> int:
-        return now() - int(self._settings.history_days * MICROS_PER_DAY)
-
-    def _rows(self, before: int) -> Iterator[Row]:
+    def _between(self, since: int, before: int) -> Iterator[Row]:
         size = 50  # most searches end early
-        while self.is_on and (page := self._backend.page(before, size)):
-            with self._decoding():
-                found = [rows.load_row(when, data) for when, data in page]
-            yield from filter(None, found)
+        while self.is_on and before > since and (page := self._backend.page(before, size)):
+            yield from takewhile(lambda row: row.time >= since, self._load(page))
             before, size = page[-1][0], _PAGE
+
+    def _load(self, stored: list[tuple[int, bytes]]) -> list[Row]:
+        with self._decoding():
+            return [row for when, data in stored if (row := rows.load_row(when, data))]
 
     @contextmanager
     def _decoding(self) -> Iterator[None]:
         try:
             yield
         except (ValueError, TypeError, AttributeError) as error:
-            raise StoreError(f"a row in {self.location} is damaged; run `spamfilter history --clear`") from error
+            where = self._backend.location
+            raise StoreError(f"a row in {where} is damaged; run `spamfilter history --clear`") from error
 
 
-def _bare(message_id: str) -> str:
-    return message_id.strip()[: rows.LONGEST_TEXT].partition(">")[0].strip("< ")
-
-
-def _newest(entries: Iterable[Entry | None]) -> Entry | None:
-    return max(filter(None, entries), key=lambda entry: entry.time, default=None)
+def _item(row: Row, detail: Detail) -> Item:
+    return Item(row.time, row.alias, rows.dump_row(row), rows.dump_detail(detail))

@@ -1,6 +1,6 @@
 """The history on Redis, which all hosts share. On a cluster it lies on the node that has the site's model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from spamfilter.history.backend import MOST_BYTES_DROPPED, MOST_DROPPED, HistoryBackend, Item, most_bytes
 from spamfilter.store.redis.link import RedisLink
@@ -58,11 +58,6 @@ for alias in string.gmatch(ARGV[1], '%S+') do
 end
 return found
 """
-_LINK = """
-for at = 1, #ARGV, 2 do
-  if redis.call('HEXISTS', KEYS[3], ARGV[at]) == 1 then redis.call('HSET', KEYS[3], ARGV[at], ARGV[at + 1]) end
-end
-"""
 
 
 class RedisHistory(HistoryBackend):
@@ -92,13 +87,6 @@ class RedisHistory(HistoryBackend):
         return {
             alias: text.decode().split() for alias, text in zip(aliases, texts, strict=True) if text and text.strip()
         }
-
-    def links(self, aliases: Sequence[str]) -> dict[str, str]:
-        texts = self._link.call("HMGET", _KEYS[2], *aliases) if aliases else []
-        return {alias: text.decode() for alias, text in zip(aliases, texts, strict=True) if text is not None}
-
-    def link(self, texts: Mapping[str, str]) -> None:
-        self._link.run(_LINK, _KEYS, *(text for pair in texts.items() for text in pair))
 
     def clear(self) -> None:
         self._link.call("UNLINK", *_KEYS)

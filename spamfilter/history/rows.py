@@ -13,8 +13,10 @@ from spamfilter.models.costs import Verdict, probability
 from spamfilter.policy.origin import senders
 from spamfilter.reasons import Reasons
 from spamfilter.results import Score
+from spamfilter.store.records import Identity
 
 FORMAT = 1
+MICROS_PER_DAY = 86_400_000_000
 CLUES = 10
 LONGEST_TEXT = 250  # characters of a sender, a subject or a Message-ID
 _MOST_RESULTS = 20
@@ -62,11 +64,12 @@ Judgement = tuple[Row, Detail]
 
 
 def now() -> int:
+    """Return the time in microseconds, as rows and runs have it."""
     return time.time_ns() // 1000
 
 
-def record_of(
-    features: Features, digest: str, alias: str, contact: str, score: Score, reasons: Reasons, route: str
+def judgement_of(
+    features: Features, identity: Identity, contact: str, score: Score, reasons: Reasons, route: str
 ) -> Judgement:
     headers = features.headers
     addresses: list[str] = features.attempt(partial(senders, headers), [])
@@ -80,8 +83,8 @@ def record_of(
         address=addresses[0][-LONGEST_TEXT:] if len(addresses) == 1 else "",
         subject=score.subject[:LONGEST_TEXT],
         message_id=score.message_id[:LONGEST_TEXT],
-        digest=digest,
-        alias=alias,
+        digest=identity.digest,
+        alias=identity.alias,
         verdict=score.verdict,
         log_odds=score.log_odds,
         rule=score.rule,

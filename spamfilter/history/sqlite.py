@@ -4,16 +4,15 @@ The file may be deleted or replaced while it is open. SQLite would go on writing
 one's log to the new. So each use checks the inodes, and a lock file notes which file the log belongs to.
 """
 
-import fcntl
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from time import monotonic, sleep
 from typing import Any
 
 from spamfilter.errors import StoreError
 from spamfilter.history.backend import MOST_BYTES_DROPPED, MOST_DROPPED, HistoryBackend, Item, most_bytes
+from spamfilter.presence import lock_within
 from spamfilter.store.sqlite.file import BATCH, placeholders
 
 _SCHEMA = """
@@ -85,18 +84,6 @@ class SqliteHistory(HistoryBackend):
     def old_links(self, aliases: Sequence[str]) -> dict[str, list[str]]:
         return {alias: link.split() for alias, link in self._by_alias("DISTINCT alias, link", aliases) if link.strip()}
 
-    def links(self, aliases: Sequence[str]) -> dict[str, str]:
-        found: dict[str, str] = {}
-        for first in range(0, len(aliases), BATCH):
-            batch = aliases[first : first + BATCH]
-            query = f"SELECT alias, max(link) FROM rows WHERE alias IN ({placeholders(batch)}) GROUP BY alias"
-            found.update(self._read(query, *batch))
-        return found
-
-    def link(self, texts: Mapping[str, str]) -> None:
-        with self._writing() as db:
-            db.executemany("UPDATE rows SET link = ? WHERE alias = ?", [(text, alias) for alias, text in texts.items()])
-
     def clear(self) -> None:
         if os.path.exists(self.location):
             with self._connected() as db:
@@ -141,7 +128,7 @@ class SqliteHistory(HistoryBackend):
         """Open the file, making it if need be. First remove any log that an earlier file has left."""
         self._create(lock_path := f"{self.location}-lock")
         with open(os.open(lock_path, os.O_RDWR | os.O_NOFOLLOW), "r+", errors="replace") as lock:
-            _wait_for_lock(lock.fileno(), self._patience)
+            lock_within(lock.fileno(), self._patience, "database is locked")
             (file, log, index), noted = self._inodes(), lock.read().split()
             is_replaced = file not in noted[:1] and (log in noted[1:2] or index in noted[2:3])
             if not file or is_replaced or (index and not log):
@@ -172,13 +159,3 @@ class SqliteHistory(HistoryBackend):
             with suppress(FileNotFoundError):
                 inodes[at] = str(os.stat(path).st_ino)
         return inodes
-
-
-def _wait_for_lock(descriptor: int, patience: float) -> None:
-    deadline = monotonic() + patience
-    while True:
-        with suppress(BlockingIOError):
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        if monotonic() > deadline:
-            raise TimeoutError("database is locked")
-        sleep(0.002)

@@ -8,15 +8,13 @@ from typing import Literal, NamedTuple
 
 from spamfilter.counts import HAM, SPAM
 from spamfilter.display import plural
-from spamfilter.history.history import MICROS_PER_DAY
-from spamfilter.history.rows import Row, now
+from spamfilter.history.rows import MICROS_PER_DAY, Row, now
 from spamfilter.store.records import Entry
 
-MICROS_PER_WEEK = 7 * MICROS_PER_DAY
 _CLEAR_CHANGE = 2.0  # standard errors
 _FEWEST = 20  # messages on each side of a comparison
 
-Judged = tuple[Row, Entry | None]  # with its lesson
+Labelled = tuple[Row, Entry | None]  # with the lesson that its message has had, if any
 Trend = Literal["worse", "better", "steady", "unknown"]
 _TRENDS: dict[Trend, str] = {
     "worse": "It is getting worse: it was corrected clearly more often than in the weeks before.",
@@ -27,7 +25,9 @@ _TRENDS: dict[Trend, str] = {
 
 
 @dataclass
-class Week:
+class Period:
+    """The verdicts of a week or a month, and those of them that were corrected."""
+
     start: int  # in microseconds
     ham: int = 0
     unsure: int = 0
@@ -57,29 +57,33 @@ class WhatIf(NamedTuple):
     spam_passed: int
 
 
-def count_weeks(judged: Iterable[Judged], most: int) -> tuple[list[Week], dict[str, list[Week]]]:
-    """Return the weeks of all mail, and of each user's. The first ends now; the last is the oldest with mail."""
-    end = now()
+def count_periods(rows: Iterable[Labelled], most: int, days: int) -> tuple[list[Period], dict[str, list[Period]]]:
+    """Return the periods of all mail, and of each user's. The first ends now; the last is the oldest with mail.
 
-    def blank() -> list[Week]:
-        return [Week(end - MICROS_PER_WEEK * (back + 1)) for back in range(most)]
+    A message that a user was sent several times counts once.
+    """
+    end, length, counted = now(), days * MICROS_PER_DAY, set()
 
-    site, users, used = blank(), defaultdict[str, list[Week]](blank), 1
-    for row, lesson in judged:
-        back, label = max(end - row.time, 0) // MICROS_PER_WEEK, lesson and lesson.label
-        if back >= most:
-            break
+    def blank() -> list[Period]:
+        return [Period(end - length * (back + 1)) for back in range(most)]
+
+    site, users, used = blank(), defaultdict[str, list[Period]](blank), 1
+    for row, lesson in rows:
+        back, label = max(end - row.time, 0) // length, lesson and lesson.label
+        if back >= most or (message := (row.user, row.alias or row.digest)) in counted:
+            continue
+        counted.add(message)
         used = max(used, back + 1)
-        for week in (site[back], *([users[row.user][back]] if row.user else [])):
-            setattr(week, row.verdict, getattr(week, row.verdict) + 1)
-            week.rescued += row.verdict == "spam" and label == HAM
-            week.missed += row.verdict != "spam" and label == SPAM
-    return site[:used], {name: weeks[:used] for name, weeks in sorted(users.items())}
+        for period in (site[back], *([users[row.user][back]] if row.user else [])):
+            setattr(period, row.verdict, getattr(period, row.verdict) + 1)
+            period.rescued += row.verdict == "spam" and label == HAM
+            period.missed += row.verdict != "spam" and label == SPAM
+    return site[:used], {name: periods[:used] for name, periods in sorted(users.items())}
 
 
-def what_if(judged: Iterable[Judged], cost_ratios: Iterable[float]) -> list[WhatIf]:
-    """Leave out what a rule decided. With no mail there is no outcome."""
-    scored = [(row.log_odds, lesson and lesson.label) for row, lesson in judged if not row.rule]
+def what_if(rows: Iterable[Labelled], cost_ratios: Iterable[float]) -> list[WhatIf]:
+    """Say what each cost ratio would have done, leaving out what a rule decided."""
+    scored = [(row.log_odds, lesson and lesson.label) for row, lesson in rows if not row.rule]
     outcomes = []
     for ratio in cost_ratios if scored else ():
         cut = math.log(ratio)
@@ -89,7 +93,7 @@ def what_if(judged: Iterable[Judged], cost_ratios: Iterable[float]) -> list[What
     return outcomes
 
 
-def trend(weeks: Sequence[Week]) -> Trend:
+def trend(weeks: Sequence[Period]) -> Trend:
     """Compare the last week with those before. A rise in either kind of mistake makes it worse."""
     last, earlier = weeks[0], weeks[1:]
     messages = sum(week.messages for week in earlier)
@@ -102,7 +106,7 @@ def trend(weeks: Sequence[Week]) -> Trend:
     return "worse" if max(changes) > _CLEAR_CHANGE else "better" if min(changes) < -_CLEAR_CHANGE else "steady"
 
 
-def in_words(weeks: Sequence[Week]) -> list[str]:
+def in_words(weeks: Sequence[Period]) -> list[str]:
     last = weeks[0]
     if not last.messages:
         return ["No mail has been filtered in the last 7 days."]

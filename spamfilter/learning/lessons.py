@@ -29,19 +29,15 @@ def effect(old: Entry | None, label: Label, basis: Basis) -> Effect:
 
 
 def apply_lessons(
-    transaction: Transaction,
-    lessons: Sequence[Lesson],
-    run: Run | None = None,
-    misjudged: Collection[str] = (),
-    held: Collection[str] = (),
+    transaction: Transaction, lessons: Sequence[Lesson], run: Run | None = None, misjudged: Collection[str] = ()
 ) -> Counter[str]:
-    """Count what happened, under the names of the fields of `Run` and `Outcome`.
+    """Put lessons in the ledger, and count what happened under the names of the fields of `Run` and `Outcome`.
 
-    The model would not give the `misjudged` messages their labels, and the `held` ones had been filed as spam.
+    The model would not give the `misjudged` messages their labels.
     """
     current = transaction.ledger.entries([digest for digest, _ in lessons])
     counts: Counter[str] = Counter()
-    telling = []  # about their senders
+    telling = []  # the lessons that give or end a sender's favour
     for digest, new in lessons:
         old = current.get(digest)
         if new is None:
@@ -63,7 +59,7 @@ def apply_lessons(
             counts["overturned"] += bool(old and old.label != UNLABELLED)
             counts["false_alarms" if new.label == HAM else "misses"] += digest in misjudged
         transaction.move(old, current[digest], run)
-        was_junked = digest in misjudged or digest in held or (old and old.label == SPAM)
+        was_junked = new.was_held or digest in misjudged or (old and old.label == SPAM)
         if new.contact and (new.label == SPAM or (new.label == HAM and was_junked)):
             telling.append(new)
     note_lessons(transaction, telling)
@@ -82,8 +78,8 @@ def apply_rereading(transaction: Transaction, readings: Sequence[Entry]) -> Coun
 
 
 def _reread(transaction: Transaction, old: Entry, reading: Entry) -> Entry:
-    """It is no step of a run, since nobody would want it undone."""
-    new = old._replace(vector=reading.vector, reader=reading.reader)
+    """Replace an entry's vector. This is no step of a run, since nobody would want it undone."""
+    new = old._replace(vector=reading.vector, reader=reading.reader, alias=reading.alias)
     transaction.move(old, new)
     return new
 

@@ -6,8 +6,8 @@ from functools import partial
 from spamfilter.counts import BULK, DELIBERATE, INFERRED, LABELS, Label
 from spamfilter.display import plural
 from spamfilter.errors import StoreError
+from spamfilter.learning.log import expire
 from spamfilter.learning.refit import refit
-from spamfilter.learning.undoing import expire
 from spamfilter.store import records
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Run

@@ -1,36 +1,38 @@
-"""Undo and redo runs, and keep the log of them bounded.
+"""Undo and redo a run's changes to labels and rules.
 
 Undoing takes a run's steps backwards, and notes its own steps. Redoing takes those backwards in turn. Either commits in
 batches, and the run is marked as unfinished until all is done, so that repeating the command does nothing but finish.
-A step whose message another run has changed since is spared, and stays, so that naming the run again can take it later.
+A step whose message or rule another run has changed since is spared, and stays, so that it can be taken later.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import accumulate, islice
+from itertools import islice
 
 from spamfilter.counts import INFERRED
 from spamfilter.errors import SpamfilterError
 from spamfilter.learning.refit import refit
-from spamfilter.learning.rules import reverse_rules
 from spamfilter.store import records
 from spamfilter.store.ledger import Ledger
-from spamfilter.store.records import Entry, Run
+from spamfilter.store.records import Entry, RuleStep, Run, Step
 from spamfilter.store.transaction import Transaction, transact
 
-RUNS_KEPT = 500
 BATCH = 5000
 
 
 def to_undo(ledger: Ledger, run_id: str | None = None) -> Run:
-    """Choose the named run, else one whose undoing was interrupted, else the newest that stands."""
+    """Choose the named run, else one whose undoing was interrupted, else the newest that has anything to undo."""
+
+    def is_choice(run: Run) -> bool:
+        if run_id or not ledger.store.keys(records.step_key(run.time), 1):
+            return not run.undone or bool(run_id and last_step(ledger, run, of_undoing=False))
+        return any(reversible(ledger, run, undo=True))
+
     runs = _named(ledger.runs(), run_id)
-    choices = [run for run in runs if run.undone and run.unfinished] or [
-        run for run in runs if not run.undone or (run_id and _last_step(ledger, run, of_undoing=False))
-    ]
-    if not choices:
+    run = next((run for run in runs if run.undone and run.unfinished), None) or next(filter(is_choice, runs), None)
+    if not run:
         raise SpamfilterError(f"run {run_id} is undone already" if run_id else "there is nothing to undo")
-    return _reversible(choices[0], "undone")
+    return _unexpired(run, "undone")
 
 
 def to_redo(ledger: Ledger, run_id: str | None = None) -> Run:
@@ -38,35 +40,61 @@ def to_redo(ledger: Ledger, run_id: str | None = None) -> Run:
     runs = _named(ledger.runs(), run_id)
     if interrupted := [run for run in runs if run.unfinished and not run.undone]:
         return interrupted[0]
-    undone_at = {run: _last_step(ledger, run, of_undoing=True) for run in runs}
-    undone_at = {run: time for run, time in undone_at.items() if run.undone or (run_id and time)}
+    undone_at = {run: last_step(ledger, run, of_undoing=True) for run in runs if run.undone or run_id}
+    undone_at = {run: time for run, time in undone_at.items() if run.undone or time}
     if not undone_at:
         raise SpamfilterError(f"run {run_id} is not undone" if run_id else "there is nothing to redo")
-    run = _reversible(max(undone_at, key=undone_at.__getitem__), "redone")
+    latest_first = sorted(undone_at, key=undone_at.__getitem__, reverse=True)
+    open_ones = (run for run in latest_first if set(reversible(ledger, run, undo=False)) != {False})
+    run = _unexpired(next(open_ones, latest_first[0]), "redone")
     if not undone_at[run]:  # it changed nothing, or an earlier release did it
         raise SpamfilterError(f"`{run.description}` cannot be redone, because nothing was kept of its undoing")
     return run
 
 
-def reverse(ledger: Ledger, run: Run, undone: bool, finishing: Callable[[], object]) -> int:
-    """Undo or redo a run, and return how many steps were spared.
+def last_step(ledger: Ledger, run: Run, of_undoing: bool) -> int:
+    """Return the time of the last step or move that is left of a run, or of its undoing; 0 if there is none."""
+    prefixes = (key(run.time, undone=of_undoing) for key in (records.step_key, records.move_key))
+    return max((_time_of(key) for prefix in prefixes for key in ledger.store.keys(prefix, 1, reverse=True)), default=0)
 
-    `finishing` is called before the last commit, after which a repeat would go further.
-    """
-    work = partial(_reverse_some, run, undone, {} if run.rules else _changed_by_later_runs(ledger, run))
+
+def reversible(ledger: Ledger, run: Run, undo: bool) -> Iterator[bool]:
+    """Say of each message or rule that is left to undo, or to redo, whether it can be, or would be spared."""
+    rule_steps = [step for _, step in ledger.rule_steps(run, not undo)]
+    rules = ledger.rules([step.pattern for step in rule_steps])
+    yield from (rules.get(step.pattern) == step.after for step in rule_steps)
+    steps, later, met = ledger.steps(run, not undo), _changed_by_later_runs(ledger, run), set()
+    while batch := list(islice(steps, BATCH)):
+        current = ledger.labels([step.message.digest for _, step in batch])
+        for key, step in batch:
+            if step.message.digest not in met:
+                met.add(step.message.digest)
+                yield _is_last_change(key, step, current, later)
+
+
+def reverse(ledger: Ledger, run: Run, undo: bool) -> None:
+    """Undo or redo a run's steps. It stays marked as unfinished until `finish`."""
+    work = partial(_reverse_some, run, undo, _changed_by_later_runs(ledger, run))
     after = transact(ledger, partial(work, ""))
     while after:
         after = transact(ledger, partial(work, after))
-    spared = sum(map(len, ledger.names(records.step_key(run.time, undone=not undone))))
     refit(ledger)
-    finishing()
 
-    def finish(transaction: Transaction) -> None:
-        if (now := ledger.run(run.time)) and now.undone == undone:
-            transaction.put_run(now._replace(unfinished=False))
 
-    transact(ledger, finish)
-    return spared
+def finish(ledger: Ledger, run: Run, undone: bool) -> None:
+    """End a reversal, and mark the run as undone or as standing."""
+
+    def mark(transaction: Transaction) -> None:
+        if stored := ledger.run(run.time):
+            transaction.put_run(stored._replace(undone=undone, unfinished=False))
+
+    transact(ledger, mark)
+
+
+def apply_rule_step(transaction: Transaction, run: Run, step: RuleStep) -> None:
+    """Change a rule, and note the step for undoing."""
+    transaction.records[records.rule_key(step.pattern)] = records.dump_rule(step.after) if step.after else None
+    transaction.records[records.step_key(run.time, transaction.tick(), run.undone)] = records.dump_rule_step(step)
 
 
 def _named(runs: list[Run], run_id: str | None) -> list[Run]:
@@ -76,7 +104,7 @@ def _named(runs: list[Run], run_id: str | None) -> list[Run]:
     return named
 
 
-def _reversible(run: Run, done: str) -> Run:
+def _unexpired(run: Run, done: str) -> Run:
     if not run.undoable:
         raise SpamfilterError(
             f"`{run.description}` cannot be {done}, because what it would take was dropped by pruning or to stay "
@@ -85,46 +113,23 @@ def _reversible(run: Run, done: str) -> Run:
     return run
 
 
-def _last_step(ledger: Ledger, run: Run, of_undoing: bool) -> int:
-    keys = ledger.store.keys(records.step_key(run.time, undone=of_undoing), 1, reverse=True)
-    return _time_of(keys[0]) if keys else 0
-
-
 def _time_of(step_key: str) -> int:
     return int(step_key.rpartition("/")[2])
 
 
 def _changed_by_later_runs(ledger: Ledger, run: Run) -> dict[str, int]:
-    """Map each message that a later run changed to when it last did."""
+    """Map each message that a later run changed, in a step that stands, to when it last did."""
     changed: dict[str, int] = {}
-    for later in (each for each in ledger.runs() if each.time > run.time and not each.undone):
+    for later in (each for each in ledger.runs() if each.time > run.time and not run.rules):
         for key, step in ledger.steps(later):
             changed[step.message.digest] = max(changed.get(step.message.digest, 0), _time_of(key))
     return changed
 
 
-def _reverse_some(run: Run, undone: bool, later: Mapping[str, int], after: str, transaction: Transaction) -> str:
-    """Take the next batch of steps, and return the key to go on after, if there may be more."""
-    ledger = transaction.ledger
-    stored = ledger.run(run.time) or run._replace(undoable=False)  # another process may have let it expire
-    run = _reversible(stored, "undone" if undone else "redone")._replace(undone=undone, unfinished=True)
-    transaction.put_run(run)
-    if run.rules:
-        reverse_rules(transaction, run)
-    steps = list(islice(ledger.steps(run, not undone, after), BATCH))
-    current = ledger.entries([step.message.digest for _, step in steps])
-    for key, step in steps:
-        digest, before = step.message.digest, step.before
-        if _labelling(current.get(digest)) != _labelling(step.after) or later.get(digest, 0) > _time_of(key):
-            continue  # another run has changed it since
-        transaction.records[key] = None
-        now = current.pop(digest, None)
-        if before:
-            if now and not before.vector.ids:  # the step did not change the vector, but a newer reader may have
-                before = before._replace(vector=now.vector, reader=now.reader)
-            current[digest] = before
-        transaction.move(now, before, run)
-    return steps[-1][0] if len(steps) == BATCH else ""
+def _is_last_change(key: str, step: Step, current: Mapping[str, Entry], later: Mapping[str, int]) -> bool:
+    """Say whether a step's message is as the step left it, with no other run having changed it since."""
+    digest = step.message.digest
+    return _labelling(current.get(digest)) == _labelling(step.after) and later.get(digest, 0) <= _time_of(key)
 
 
 def _labelling(entry: Entry | None) -> tuple[int, bool] | None:
@@ -132,44 +137,30 @@ def _labelling(entry: Entry | None) -> tuple[int, bool] | None:
     return entry and (entry.time, entry.basis == INFERRED)
 
 
-def trim_log(ledger: Ledger, most_removed: int = 0) -> None:
-    """Forget the oldest runs, and let old ones expire once the log holds over `most_removed` removed messages.
-
-    A removed message's vector waits in its step, so without that a bounded store would go on growing.
-    """
-    for key in ledger.store.keys(records.run_key(), RUNS_KEPT + 100, reverse=True)[RUNS_KEPT:]:
-        time = int(key.removeprefix(records.run_key()))
-        _expire(ledger, [time])  # first, so that an interruption leaves no run with half its steps
-        _drop_records(ledger, key)
-    if most_removed:
-        runs = [run for run in ledger.runs() if run.undoable and not run.unfinished]
-        for undone in (False, True):  # apart, so that undoing much never costs the runs that still stand
-            kept = [run for run in runs if run.undone == undone]
-            removed = accumulate(run.new if undone else run.forgotten + run.retired for run in kept)
-            # The newest run stays whatever its size: it may be the mistake that the user is about to undo.
-            expire(ledger, kept[max(1, sum(total <= most_removed for total in removed)) :])
-
-
-def expire(ledger: Ledger, runs: list[Run]) -> None:
-    """Drop the steps of runs, which stay in the log but can no longer be undone or redone."""
-    if runs:
-        _expire(ledger, [run.time for run in runs])
+def _reverse_some(run: Run, undo: bool, later: Mapping[str, int], after: str, transaction: Transaction) -> str:
+    """Take the next batch of steps, and return the key to go on after, if there may be more."""
+    ledger = transaction.ledger
+    stored = ledger.run(run.time) or run._replace(undoable=False)  # another process may have let it expire
+    run = _unexpired(stored, "undone" if undo else "redone")._replace(undone=undo, unfinished=True)
+    transaction.put_run(run)
+    _reverse_rules(transaction, run)
+    steps = list(islice(ledger.steps(run, not undo, after), BATCH))
+    current = ledger.entries([step.message.digest for _, step in steps])
+    for key, step in (each for each in steps if _is_last_change(*each, current, later)):
+        transaction.records[key] = None
+        now, before = current.pop(step.message.digest, None), step.before
+        if before:
+            if now and not before.vector.ids:  # the step did not change the vector, but a newer reader may have
+                before = before._replace(vector=now.vector, reader=now.reader)
+            current[before.digest] = before
+        transaction.move(now, before, run)
+    return steps[-1][0] if len(steps) == BATCH else ""
 
 
-def _expire(ledger: Ledger, times: list[int]) -> None:
-    def mark(transaction: Transaction) -> None:
-        for run in filter(None, map(ledger.run, times)):
-            transaction.put_run(run._replace(undoable=False, unfinished=False))
-
-    transact(ledger, mark)
-    _drop_records(ledger, *(records.step_key(time, undone=undone) for time in times for undone in (False, True)))
-
-
-def _drop_records(ledger: Ledger, *prefixes: str) -> None:
-    def drop_some(transaction: Transaction) -> bool:
-        keys = list(islice((key for prefix in prefixes for key in ledger.store.keys(prefix, BATCH)), BATCH))
-        transaction.records.update(dict.fromkeys(keys))
-        return len(keys) == BATCH
-
-    while transact(ledger, drop_some):
-        pass
+def _reverse_rules(transaction: Transaction, run: Run) -> None:
+    steps = list(transaction.ledger.rule_steps(run, of_undoing=not run.undone))
+    current = transaction.ledger.rules([step.pattern for _, step in steps])
+    for key, step in steps:
+        if current.get(step.pattern) == step.after:
+            transaction.records[key] = None
+            apply_rule_step(transaction, run, RuleStep(step.pattern, step.after, step.before))

@@ -18,7 +18,7 @@ class Message:
     def __init__(
         self, source: bytes | str, default_charset: str = "utf-8", budget: Budget | None = None, whole: bool = True
     ) -> None:
-        """Unless it is to be read `whole`, only its headers are: that is enough for its alias."""
+        """Read a message. With `whole` off, read only its headers, which is enough for its digest and alias."""
         self.budget = budget or Budget()
         self.headers: list[Header] = []  # without those that filters and stores add
         self.undecoded_headers: list[Header] = []
@@ -47,13 +47,14 @@ class Message:
         return identity_of(self.undecoded_headers, self._source.raw[self.parts[0].body :])
 
     def alias(self) -> str:
-        """Return a name that stays the same while mail servers add headers, or "" if it has no Message-ID.
+        """Return a name that stays the same while mail servers add headers, or "" if no header tells it apart.
 
         It is no secure digest. But to match another message's, one must know its body.
         """
-        if isinstance(self._source, str) or "message-id" not in self.first:
+        naming = "message-id" if "message-id" in self.first else "date"
+        if isinstance(self._source, str) or (naming not in self.first and "from" not in self.first):
             return ""
-        named = "".join([self.first.get(name, "") for name in ("message-id", "from", "subject")])
+        named = "".join([self.first.get(name, "") for name in (naming, "from", "subject")])
         head, body = "".join(named.split()).encode(errors="replace"), memoryview(self._source.raw)[self.parts[0].body :]
         return f"{zlib.crc32(head):08x}{zlib.crc32(body):08x}"
 

@@ -23,8 +23,3 @@ def original_in(walk: Walk) -> bytes:
 def is_checked(wrapper: Walk) -> bool:
     """Say whether a server has checked the wrapper's own sender. To a milter, a forged wrapper shows no hop yet."""
     return any(name == "authentication-results" for name, _ in wrapper.parts[0].headers)
-
-
-def unwrapped(raw: bytes) -> bytes:
-    """Do the same for a message that has not been taken apart."""
-    return original_in(Walk(raw)) if _MARK.encode() in raw else b""

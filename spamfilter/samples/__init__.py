@@ -8,7 +8,7 @@ from spamfilter.mail.sources import Reader
 
 
 def path(name: str) -> str:
-    """Take `ham`, `spam` or `inbox`."""
+    """Return the path of the mailbox `ham`, `spam` or `inbox`."""
     return os.path.join(os.path.dirname(__file__), f"{name}.mbox")
 
 
@@ -17,9 +17,12 @@ def messages(*names: str) -> list[bytes]:
 
 
 def warn_of_samples(engine: Engine, warn: Callable[[str], object], is_for_real_mail: bool = False) -> None:
-    """A store is taken to be for real mail if it has learned any besides the samples."""
-    learned, status = len(engine.labels(list(map(digest, messages("ham", "spam"))))), engine.status()
-    if learned and (is_for_real_mail or status.ham + status.spam > learned):
+    """Warn if a store for real mail has learned the samples. One that has learned other mail too is for real mail."""
+    learned, totals = (
+        len(engine.ledger.labels(list(map(digest, messages("ham", "spam"))))),
+        engine.ledger.state().totals,
+    )
+    if learned and (is_for_real_mail or totals.ham + totals.spam > learned):
         warn(
             f"{engine.location} has learned the made-up sample mail, which makes it miss real spam; keep the samples "
             f"to a store of their own, and take them out with `spamfilter forget {path('ham')} {path('spam')}`"

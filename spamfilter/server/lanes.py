@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from spamfilter import scoring
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError, StoreError
 from spamfilter.history.rows import Judgement
@@ -32,7 +33,7 @@ _SLOW_FAILURE = 0.5  # seconds
 
 
 class NoMessage(SpamfilterError):
-    """Trying again would not help, and a score would be a verdict on nothing."""
+    """The client sent an empty message, which gets no score and is not deferred."""
 
 
 class Scan(NamedTuple):
@@ -61,22 +62,22 @@ class Lane:
 
     def preload(self) -> None:
         with suppress(StoreError):  # the first message will meet the fault, and report it
-            self._site.preload()
+            self._site.site.preload()
 
-    def judge(self, job: Scan) -> Judged:
+    def judge(self, scan: Scan) -> Judged:
         if self._site.settings is not self._shared.settings:
             self._site.close()
             self._open()
         budget = Budget(self._seconds)
-        score, records = self._engine(job.learner).judge(job.raw, job.route, job.users, budget)
+        score, records = scoring.score_delivery(self._engine(scan.learner), scan.raw, scan.route, scan.users, budget)
         self._shared.check_store(self._site, may_be_empty=score.verdict == "unsure")
         return Judged(score, records, budget.ran_out)
 
 
-def run_slow_lane(shared: Shared, seconds: float, jobs: socket.socket) -> None:
+def run_slow_lane(shared: Shared, seconds: float, scans: socket.socket) -> None:
     """Be the process of a slow lane, until every worker has gone."""
     scorer = Lane(shared, seconds)
-    while inbox.answer(jobs, scorer.judge):
+    while inbox.answer(scans, scorer.judge):
         pass
 
 
@@ -106,7 +107,7 @@ class _Queue:
 
 class Lanes:
     def __init__(self, shared: Shared, slow_lanes: Sequence[Callable[[Scan], Judged]]) -> None:
-        """Given no slow lanes, the worker's own gives each message all the time that it may take."""
+        """Take a way to each slow lane. With none, the worker's own lane gives a message all its time."""
         self._own = Lane(shared, QUICK_SECONDS if slow_lanes else MAX_SECONDS)
         self._queues = [_Queue(judge) for judge in (self._own.judge, *slow_lanes)]
 

@@ -1,16 +1,15 @@
-"""The process that learns."""
+"""The one process of the daemon that writes to the store. It refits when the lessons pause."""
 
 import select
 import socket
 import time
 
+from spamfilter.actions import correct, senders
 from spamfilter.engine import Engine
 from spamfilter.errors import StoreError
-from spamfilter.learning.upkeep import Upkeep
 from spamfilter.server import inbox
 from spamfilter.server.service import Tell, Wrote, log, quoted
 from spamfilter.server.shared import Shared
-from spamfilter.store.ledger import Ledger
 
 _QUIET_SECONDS = 2.0  # a refit waits for a pause in the lessons,
 _LATEST_SECONDS = 30.0  # but no longer than this
@@ -23,7 +22,7 @@ class Learner:
 
     @property
     def _site(self) -> Engine:
-        """Nothing may be written to a store that has vanished, or the fault would be hidden."""
+        """The engine for the present settings. It raises if the store has vanished, which a write would hide."""
         if self._opened.settings is not self._shared.settings:
             self._opened.close()
             self._opened = Engine(self._shared.settings)
@@ -42,21 +41,18 @@ class Learner:
             self._refit(user)
 
     def teach(self, lesson: Tell) -> bool:
+        """Learn or forget a message, and say whether that changed anything. The mail server does any moving."""
         engine = self._site.for_user(lesson.user)
-        description = f"learn --{lesson.label}" if lesson.label else "forget"
-        with engine.learning(f"{description}, by spamd", refit_after=False) as learning:
-            if lesson.label:
-                learning.teach(engine.entry(lesson.raw, lesson.label))
-            else:
-                learning.forget(engine.learned_as(lesson.raw))
-        outcome, now = learning.outcome, time.monotonic()
+        taught = engine.entry(lesson.raw, lesson.label) if lesson.label else engine.identify(lesson.raw)
+        description = f"learn --{lesson.label}, by spamd" if lesson.label else "forget, by spamd"
+        outcome, now = correct.teach(engine, [taught], description, refit_after=False).outcome, time.monotonic()
         # Even a known message may call for a refit, by being confirmed or reread.
         self._stale[lesson.user] = self._stale.get(lesson.user, (now,))[0], now
         return bool(outcome.new or outcome.relabelled or outcome.forgotten)
 
     def note(self, wrote: Wrote) -> None:
         try:
-            Upkeep(Ledger(self._site.site.for_user(wrote.user))).note_sent([wrote.sent])
+            senders.note_sent(self._site, wrote.user, wrote.sent)
         except StoreError as error:
             log.warning("correspondents not noted: %s", quoted(str(error)))
 
@@ -73,7 +69,7 @@ class Learner:
     def _refit(self, user: str) -> None:
         del self._stale[user]
         try:
-            self._site.for_user(user).upkeep.refit()
+            correct.catch_up(self._site.for_user(user))
         except StoreError as error:
             log.warning("refit put off: %s", quoted(str(error)))
             self._stale[user] = time.monotonic(), time.monotonic() + _LATEST_SECONDS

@@ -214,6 +214,3 @@ def _address(written: bytes) -> str:
 def packet(command: bytes, *data: bytes) -> bytes:
     content = b"".join([command, *data])
     return len(content).to_bytes(4) + content
-
-
-GREETING = packet(NEGOTIATE, *(word.to_bytes(4) for word in (_VERSION, _ACTIONS, 0)))  # as a mail server would open

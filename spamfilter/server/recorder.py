@@ -16,12 +16,12 @@ from spamfilter.store import open_store
 
 _MOST_WAITING = 2000  # past this, the oldest are lost
 _PAUSE_SECONDS = 0.05  # between batches
-_IDLE_SECONDS = 2.0  # after which the history is closed, so that its file may be moved or deleted
+_IDLE_SECONDS = 2.0  # after which the history is closed, and the settings are looked at again
 _PATIENCE = 5.0
 
 
 class Recorder:
-    """Make it before the workers are forked. They share whether it is failing, so that one warning serves for all."""
+    """Queues verdicts and writes them. Make it before the workers are forked, so that one warning serves for all."""
 
     def __init__(self, shared: Shared, warn: Callable[[str], object], count_failure: Callable[[], object]) -> None:
         self._shared, self._warn, self._count_failure = shared, warn, count_failure
@@ -49,7 +49,7 @@ class Recorder:
             self._run_with(self._shared.settings)
 
     def _run_with(self, settings: Settings) -> None:
-        with closing(History(settings, open_store(settings.db), _PATIENCE)) as history:
+        with closing(History(settings, open_store(settings.db).location, _PATIENCE)) as history:
             while not self._stopping or self._waiting:
                 if not self._arrived.wait(0 if self._stopping else _IDLE_SECONDS):
                     history.close()

@@ -62,7 +62,7 @@ class Service:
         outlets: Outlets | None = None,
         slow_lanes: Sequence[Callable[[Scan], Judged]] = (),
     ) -> None:
-        """`teach` says whether a lesson changed anything. Without it, learning is refused."""
+        """`teach` hands a lesson to the learner, and says whether it changed anything. Without it, TELL is refused."""
         self._shared, self._per_user, self._teach = shared, per_user, teach
         self._record, self._note, self._metrics = outlets or Outlets()
         self._lanes = Lanes(shared, slow_lanes)

@@ -6,7 +6,6 @@ import mmap
 from spamfilter.engine import Engine
 from spamfilter.errors import StoreError
 from spamfilter.settings import Settings
-from spamfilter.store.ledger import Ledger
 
 _REVISION, _HAS_LEARNED = 0, 1  # places of single bytes
 _SLOT = 1 << 16  # there are two, so that new settings are never written over those that are being read
@@ -19,7 +18,7 @@ class Shared:
 
     @property
     def settings(self) -> Settings:
-        """It is the same object until new settings are published."""
+        """The present settings: the same object until new ones are published."""
         if (revision := self._memory[_REVISION]) != self._read[0]:
             self._read = revision, Settings(*json.loads(self._memory[_slot(revision)]))
         return self._read[1]
@@ -33,7 +32,7 @@ class Shared:
         """Raise if a store that had learned mail now has none, for then it would let all spam through in silence."""
         if not may_be_empty and self._memory[_HAS_LEARNED]:
             return
-        if Ledger(engine.site).state().totals.messages:
+        if engine.known().messages:
             self._memory[_HAS_LEARNED] = True
         elif self._memory[_HAS_LEARNED]:
             raise StoreError(f"{engine.location} has been deleted or emptied; restore it, or SIGHUP to go on empty")

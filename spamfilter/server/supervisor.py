@@ -18,6 +18,7 @@ from itertools import chain
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple
 
+from spamfilter.actions.status import advice
 from spamfilter.display import printable
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError, StoreError
@@ -120,12 +121,12 @@ class Supervisor:
         log.info("settings read again")
 
     def _look_at_store(self) -> None:
-        """Only warn of a store that is down, since it may come back."""
+        """Log what the store lacks. One that is down only gets a warning, since it may come back."""
         with closing(Engine(settings := self._shared.settings)) as engine:
             try:
                 self._shared.check_store(engine)
-                if advice := engine.advice():
-                    log.warning("%s", printable(advice))
+                if lacking := advice(engine):
+                    log.warning("%s", printable(lacking))
             except StoreError as error:
                 outcome = "deferred" if settings.on_failure == "defer" else "unscanned"
                 log.warning("%s; until it works, mail is %s", printable(str(error)), outcome)
@@ -188,7 +189,7 @@ def _finish(processes: Iterable[BaseProcess], seconds: float) -> None:
 
 
 def _return_freed_memory() -> None:
-    """Left to itself, glibc keeps for each thread as much as the largest message that it has met."""
+    """Have glibc give memory back. It would keep for each thread as much as the largest message that it has met."""
     with suppress(AttributeError):  # other C libraries
         for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 1 << 20), (_M_TRIM_THRESHOLD, 4 << 20)):
             ctypes.CDLL(None).mallopt(option, value)

@@ -1,8 +1,7 @@
-"""Setting the filter up to work unattended, and finding out whether it does.
+"""The parts of this machine that let the filter work unattended.
 
 config_file   saves accounts in the user's config file
-service       the systemd unit or launchd agent that runs `sync`
-outlook       what to expect of the filter on the mail that it has learned
-doctor        the checks of `spamfilter doctor`
+autostart     the systemd unit or launchd agent that runs `sync`
+forecast      what to expect of the filter on the mail that it has learned
 recipes       which store the delivery recipes on this machine use
 """

@@ -13,7 +13,7 @@ _FOLDS = 5
 
 
 def forecast(engine: Engine) -> str:
-    learned = engine.status()
+    learned = engine.ledger.state().totals
     if not learned.ham:
         return "It has no real mail to learn from yet. Mail that you read and keep will teach it."
     if not learned.spam:

@@ -63,8 +63,12 @@ class Ledger:
         with decoding(self.store.location):
             return {entry.digest: entry for entry in map(records.load_entry, filter(None, found))}
 
+    def aliased(self, aliases: Sequence[str]) -> dict[str, str]:
+        """Return the digest under which each of those aliases was learned, if it was."""
+        return self._named(bytes.decode, records.alias_key(), aliases)
+
     def entries(self, digests: Sequence[str]) -> dict[str, Entry]:
-        """Return them whole."""
+        """Return the entries of those messages that have been learned, with their vectors."""
         entries = self.labels(digests).values()
         found = self.store.get([records.vector_key(entry.label, entry.digest) for entry in entries])
         with decoding(self.store.location):
@@ -125,6 +129,11 @@ class Ledger:
     def rule_steps(self, run: Run, of_undoing: bool = False) -> Iterator[tuple[str, RuleStep]]:
         """Do the same for a run that changed rules."""
         return self._steps(records.load_rule_step, run, of_undoing, "") if run.rules else iter(())
+
+    def moves(self, run: Run, of_undoing: bool = False) -> dict[str, bytes]:
+        """Return the records of the mail that a run moved, or that its undoing did, by key, the newest first."""
+        pages = self.store.scan(records.move_key(run.time, undone=of_undoing), reverse=True)
+        return {key: move for page in pages for key, move in page.items()}
 
     def rules(self, patterns: Sequence[str] | None = None) -> dict[str, Rule]:
         """Return the rules that have those patterns, or all."""

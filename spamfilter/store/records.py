@@ -26,6 +26,13 @@ _FORMAT_1_WEIGHTS = """subject body pairs style sender route header shape url ma
     prior clear_spam""".split()
 
 
+class Identity(NamedTuple):
+    """The two names of a message. Copies that share either are one message."""
+
+    digest: str  # of its content, with the headers that servers have added
+    alias: str = ""  # of what those servers leave alone; plain text has none
+
+
 class Entry(NamedTuple):
     """One learned message."""
 
@@ -37,10 +44,11 @@ class Entry(NamedTuple):
     time: int = 0  # when it got this label, in microseconds; no two in a namespace are equal
     spam_shares: int | None = None  # of an unlabelled message, once it has been guessed at
     reader: int = 1  # the revision that made the vector; formats 1 and 2 knew only the first
+    alias: str = ""  # older releases stored none
     vector: Vector = NO_VECTOR
     # These two go with a lesson, and are not stored.
     contact: str = ""  # the digest of its sender's address
-    alias: str = ""  # what the history knows its copies by
+    was_held: bool = False  # as spam
 
 
 _STORED = Entry._fields.index("vector")
@@ -79,7 +87,7 @@ class Contact(NamedTuple):
 
 
 class Run(NamedTuple):
-    """One command or call that changed labels, or else rules."""
+    """One command or call that changed labels or moved mail, or else changed rules."""
 
     time: int
     description: str
@@ -116,13 +124,22 @@ def age_key(label: Label, time: int | None = None) -> str:
     return f"age/{label}/{_sortable(time)}"
 
 
+def alias_key(alias: str = "") -> str:
+    return f"alias/{alias}"
+
+
 def run_key(time: int | None = None) -> str:
     return f"run/{_sortable(time)}"
 
 
 def step_key(run: int, time: int | None = None, undone: bool = False) -> str:
-    """Undoing a run takes steps too, which are kept apart for redoing it."""
+    """Return the key of a run's step, or of a step that undid it and is kept for redoing it."""
     return f"{'undo' if undone else 'step'}/{_sortable(run)}/{_sortable(time)}"
+
+
+def move_key(run: int, time: int | None = None, undone: bool = False) -> str:
+    """Do the same for a move of mail."""
+    return f"move/{step_key(run, time, undone)}"
 
 
 def rule_key(pattern: str = "") -> str:
@@ -254,7 +271,7 @@ def _entry(fields: list[Any]) -> Entry:
     if isinstance(fields[2], bool):  # format 1 says only whether a folder implied the label
         fields[2] = INFERRED if fields[2] else BULK
     entry = Entry(*fields)
-    _require(str, entry.digest, entry.sender, entry.subject)
+    _require(str, entry.digest, entry.sender, entry.subject, entry.alias)
     _require(int, entry.time, entry.spam_shares or 0, entry.reader)
     if entry.label not in LABELS or entry.basis not in BASES:
         raise ValueError("a label is of no known kind")
@@ -273,7 +290,7 @@ def load_run(data: bytes) -> Run:
 
 
 def dump_step(before: Entry | None, after: Entry | None) -> bytes:
-    """The old vector is kept only if the ledger no longer has it."""
+    """Encode a step. The old vector is kept only if the ledger no longer has it."""
     lost = before.vector if before and (not after or after.vector != before.vector) else NO_VECTOR
     return _dump([entry and entry[:_STORED] for entry in (before, after)]) + b"\n" + lost.to_bytes()
 

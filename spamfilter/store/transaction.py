@@ -40,6 +40,8 @@ class Transaction:
             self.records[records.entry_key(old.digest)] = self.records[records.age_key(old.label, old.time)] = None
             if not same_vector:
                 self.records[records.vector_key(old.label, old.digest)] = None
+            if old.alias:
+                self.records[records.alias_key(old.alias)] = None
             if old.digest in self._doubted:
                 self.state, self._needs_refit = self.state._replace(fit=self.state.fit.trusting(old.digest)), True
         if new:
@@ -48,6 +50,8 @@ class Transaction:
             self.records[records.age_key(new.label, new.time)] = new.digest.encode()
             if not same_vector:
                 self.records[records.vector_key(new.label, new.digest)] = new.vector
+            if new.alias:
+                self.records[records.alias_key(new.alias)] = new.digest.encode()
         self._needs_refit |= not (old and new and same_vector and old.basis == new.basis)
         if run and run.undoable:
             self.records[records.step_key(run.time, self.tick(), run.undone)] = records.dump_step(old, new)

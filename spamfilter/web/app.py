@@ -61,7 +61,7 @@ def serve(
 
 
 def _as_text(value: object) -> object:
-    """Besides being escaped, no text may hold a control, turn the writing around, or fail to encode."""
+    """Make a text safe beyond escaping: it may not hold a control, turn the writing around, or fail to encode."""
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 

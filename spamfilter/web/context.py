@@ -6,6 +6,7 @@ from itertools import islice
 
 from flask import current_app, g, request, session, url_for
 
+from spamfilter.actions.report import users
 from spamfilter.engine import Engine
 from spamfilter.history.history import Query
 from spamfilter.history.rows import now
@@ -42,7 +43,7 @@ def close_engine(_: BaseException | None) -> None:
 
 
 def chosen_user() -> str:
-    """Empty for everyone's mail, and for the site's rules and lessons."""
+    """Return the user whose mail is shown; empty for everyone's mail, and for the site's rules and lessons."""
     return request.values.get("user", "")
 
 
@@ -50,7 +51,7 @@ def known_users() -> list[str]:
     shared, until = site(), now() - 60_000_000  # a row may be written a little after its time
     shared.users |= {row.user for row in engine().history.search(Query(since=shared.users_until))}
     shared.users_until = until
-    return list(islice(sorted({*shared.users, *engine().upkeep.users(), chosen_user()} - {""}), MOST_USERS))
+    return list(islice(sorted({*shared.users, *users(engine()), chosen_user()} - {""}), MOST_USERS))
 
 
 def link(endpoint: str, **values: object) -> str:

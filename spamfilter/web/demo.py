@@ -6,10 +6,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from spamfilter import samples
+from spamfilter import samples, scoring
+from spamfilter.actions.correct import teach
+from spamfilter.actions.senders import change_rules
 from spamfilter.counts import HAM, SPAM
 from spamfilter.engine import Engine
-from spamfilter.history.history import MICROS_PER_DAY
+from spamfilter.history.rows import MICROS_PER_DAY
 from spamfilter.settings import Settings
 
 _COST_RATIO = 30  # low enough that one real mail is held, for the visitor to rescue
@@ -19,7 +21,7 @@ _MINUTE = MICROS_PER_DAY // 1440
 
 @contextmanager
 def demo() -> Iterator[Settings]:
-    """The process is given an empty config file too, so that no action reaches a real account."""
+    """Yield the settings of the demo. The process gets an empty config file, so no action reaches a real account."""
     with tempfile.TemporaryDirectory(prefix="spamfilter-demo-") as folder:
         os.environ["SPAMFILTER_CONFIG"] = os.devnull
         settings = Settings(db=os.path.join(folder, "demo.db"), cost_ratio=_COST_RATIO)
@@ -30,15 +32,13 @@ def demo() -> Iterator[Settings]:
 
 def _fill(engine: Engine) -> None:
     for label in (HAM, SPAM):
-        with engine.learning(f"learn --{label} {label}.mbox") as learning:
-            for raw in samples.messages(label):
-                learning.teach(engine.entry(raw, label))
-    engine.upkeep.change_rules({"family@example.org": "allow"}, "rules allow family@example.org")
+        teach(engine, (engine.entry(raw, label) for raw in samples.messages(label)), f"learn --{label} {label}.mbox")
+    change_rules(engine, {"family@example.org": "allow"}, "rules allow family@example.org")
     chance, earlier = random.Random(0), samples.messages("ham", "ham", "spam")
     deliveries = [(raw, 47 * back * _MINUTE) for back, raw in enumerate(reversed(samples.messages("inbox")))]
     for number in range(_MESSAGES):
         copy = chance.choice(earlier).replace(b"Message-ID: <", b"Message-ID: <%d." % number, 1)
         deliveries.append((copy, chance.randrange(MICROS_PER_DAY // 4, _DAYS * MICROS_PER_DAY)))
     for raw, age in deliveries:
-        records = engine.judge(raw, "filter")[1]
+        records = scoring.score_delivery(engine, raw, "filter")[1]
         engine.history.add([(row._replace(time=row.time - age), detail) for row, detail in records])

@@ -12,9 +12,9 @@ from werkzeug import Response
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.errors import SourceError, SpamfilterError
 from spamfilter.policy.patterns import ALLOW, BLOCK, parse_pattern
-from spamfilter.web import actions
-from spamfilter.web.actions import Notice
+from spamfilter.web import notices
 from spamfilter.web.context import chosen_user, engine
+from spamfilter.web.notices import Notice
 
 forms = Blueprint("forms", __name__)
 _LABELS: dict[str, Label] = {"ham": HAM, "spam": SPAM}
@@ -41,7 +41,7 @@ def _form(path: str) -> Callable[[Callable[[], Notice]], Callable[[], Response]]
 
 @_form("/act")
 def act() -> Notice:
-    """A row's button names its row, and one for the selection does not."""
+    """Act on the row that the button names, or else on the selection."""
     verb, _, own = request.form.get("do", "").partition(":")
     rows = [engine().history.row(name) for name in ([own] if own else request.form.getlist("id"))]
     if not rows:
@@ -49,23 +49,23 @@ def act() -> Notice:
     if len(found := list(filter(None, rows))) < len(rows):
         raise SourceError("a message has left the history, so nothing was changed")
     if verb in _LABELS:
-        return actions.teach(engine(), found, _LABELS[verb])
-    return actions.rule_senders(engine(), found, verb) if verb in (ALLOW, BLOCK) else abort(400)
+        return notices.teach(engine(), found, _LABELS[verb])
+    return notices.rule_senders(engine(), found, verb) if verb in (ALLOW, BLOCK) else abort(400)
 
 
 @_form("/rule")
 def rule() -> Notice:
     if pattern := request.form.get("remove"):
-        return actions.set_rules(engine(), [(chosen_user(), pattern)], None)
+        return notices.set_rules(engine(), [(chosen_user(), pattern)], None)
     if (action := request.form.get("do")) not in (ALLOW, BLOCK):
         abort(400)
-    return actions.set_rules(engine(), [(chosen_user(), parse_pattern(request.form.get("pattern", "")))], action)
+    return notices.set_rules(engine(), [(chosen_user(), parse_pattern(request.form.get("pattern", "")))], action)
 
 
 @_form("/settle")
 def settle() -> Notice:
     label, _, digest = request.form.get("do", "").partition(":")
-    return actions.settle(engine().for_user(chosen_user()), digest, _LABELS.get(label) or abort(400))
+    return notices.settle(engine().for_user(chosen_user()), digest, _LABELS.get(label) or abort(400))
 
 
 @_form("/reverse")
@@ -74,4 +74,6 @@ def reverse() -> Notice:
         runs = [(str(user), str(run)) for user, run in json.loads(request.form.get("runs", ""))]
     except (ValueError, TypeError):
         abort(400)
-    return actions.reverse(engine(), runs, undo=request.form.get("do") == "undo")
+    if not runs:
+        abort(400)
+    return notices.reverse(engine(), runs, is_undo=request.form.get("do") == "undo", is_sure="sure" in request.form)

@@ -4,13 +4,16 @@ from itertools import islice
 
 from flask import Blueprint, abort, render_template, request
 
-from spamfilter import language_notes
+from spamfilter import language_notes, scoring
 from spamfilter.accounts.holding import held_lessons
-from spamfilter.history.history import FOREVER, MICROS_PER_DAY, Query
-from spamfilter.history.rows import CLUES, now
-from spamfilter.history.stats import MICROS_PER_WEEK, count_weeks, in_words, what_if
+from spamfilter.actions import report, senders
+from spamfilter.actions.doctor import examine, examine_store
+from spamfilter.actions.identify import with_lessons
+from spamfilter.actions.status import status
+from spamfilter.history.history import FOREVER, Query
+from spamfilter.history.rows import CLUES, MICROS_PER_DAY, now
+from spamfilter.history.stats import count_periods, in_words, what_if
 from spamfilter.reasons import MEANINGS
-from spamfilter.setup.doctor import examine, examine_store
 from spamfilter.web.context import chosen_user, engine, site
 
 pages = Blueprint("pages", __name__)
@@ -50,7 +53,7 @@ def mail() -> str:
     rows = list(islice(history.search(query), _ROWS + 1))
     return render_template(
         "mail.html",
-        listed=list(history.with_lessons(rows[:_ROWS])),
+        listed=list(with_lessons(engine(), rows[:_ROWS])),
         older=rows[_ROWS - 1].time if len(rows) > _ROWS else 0,
         search={"view": view, "q": words, "days": days},
         before=before,
@@ -66,12 +69,12 @@ def mail() -> str:
 def why(name: str) -> str:
     history = engine().history
     row = history.row(name) or abort(404, "That message is not in the history. It may have aged out.")
-    explanation = engine().explain_row(row, CLUES)
+    explanation = scoring.explain_row(engine(), row, CLUES)
     shares = sorted(explanation.shares.items(), key=lambda share: -abs(share[1]))
     return render_template(
         "why.html",
         row=row,
-        lesson=history.lessons([row])[0],
+        lesson=next(with_lessons(engine(), [row]))[1],
         explanation=explanation,
         shares=[(MEANINGS.get(term, term), share) for term, share in shares if abs(share) >= _SHOWN_SHARE],
         results=[result.split("=") for result in dict.fromkeys(history.detail(row).authentication)],
@@ -80,18 +83,16 @@ def why(name: str) -> str:
 
 @pages.get("/overview")
 def overview() -> str:
-    history, cost_ratio = engine().history, site().settings.cost_ratio
-    judged = list(
-        history.with_lessons(history.search(Query(user=chosen_user() or None, since=now() - _WEEKS * MICROS_PER_WEEK)))
-    )
-    weeks, recent = count_weeks(judged, _WEEKS)[0], now() - _RECENT_DAYS * MICROS_PER_DAY
+    cost_ratio, recent = site().settings.cost_ratio, now() - _RECENT_DAYS * MICROS_PER_DAY
+    judged = list(report.verdicts(engine(), chosen_user() or None, 7 * _WEEKS))
+    weeks = count_periods(judged, _WEEKS, 7)[0]
     own = engine().for_user(chosen_user())
     return render_template(
         "overview.html",
         weeks=weeks,
         sentences=in_words(weeks),
-        status=own.status(),
-        languages=list(map(language_notes.in_words, language_notes.listed(own.count_source.state()))),
+        status=status(own),
+        languages=list(map(language_notes.in_words, report.languages(own))),
         findings=list(
             islice(examine_store(engine()), 1) if site().is_demo else examine(engine(), _QUIET_DAYS, thorough=False)
         ),
@@ -104,11 +105,11 @@ def overview() -> str:
 @pages.get("/rules")
 def rules() -> str:
     words, first = request.args.get("q", "").strip(), _number("first")
-    every = engine().for_user(chosen_user()).upkeep.rules()
+    every = senders.rules(engine().for_user(chosen_user()))
     found = sorted((each for each in every.items() if words.lower() in each[0]), key=lambda each: -each[1].time)
     following = first + _RULES if len(found) > first + _RULES else 0
     shown = found[first : first + _RULES]
-    others = [] if chosen_user() else engine().upkeep.users_with_rules()
+    others = [] if chosen_user() else senders.users_with_rules(engine())
     return render_template(
         "rules.html", rules=shown, total=len(every), words=words, first=first, following=following, others=others
     )
@@ -117,12 +118,12 @@ def rules() -> str:
 @pages.get("/lessons")
 def lessons() -> str:
     own, first = engine().for_user(chosen_user()), _number("first")
-    runs, doubted = own.upkeep.runs(), own.ledger.state().fit.doubted
+    runs, doubted = report.log(own, first, _RUNS + 1, _STEPS), report.doubted(own, _DOUBTS)
     return render_template(
         "lessons.html",
-        runs=[(run, own.upkeep.steps(run, _STEPS), own.upkeep.rule_steps(run, _STEPS)) for run in runs[first:][:_RUNS]],
+        runs=runs[:_RUNS],
         first=first,
-        following=first + _RUNS if len(runs) > first + _RUNS else 0,
-        doubted=list(own.labels(doubted[:_DOUBTS]).values()),
-        more_doubted=max(len(doubted) - _DOUBTS, 0),
+        following=first + _RUNS if len(runs) > _RUNS else 0,
+        doubted=doubted,
+        more_doubted=status(own).doubted - len(doubted),
     )

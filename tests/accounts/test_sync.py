@@ -2,10 +2,11 @@
 
 import pytest
 
-from spamfilter import Filter
+from spamfilter import Filter, scoring
 from spamfilter.accounts import state
 from spamfilter.accounts import sync as sync_module
 from spamfilter.accounts.roles import Role
+from spamfilter.actions.status import status
 from spamfilter.features.vector import READER
 from spamfilter.learning.run import Learning
 from tests.helpers.stores import content
@@ -178,7 +179,7 @@ def test_move_files_only_new_unread_spam_and_learns_nothing_from_that(box, train
     old, read, flagged, vouched = mails("spam", 4, 2000)
     trained.learn(vouched, "ham")
     box.engine.settings = box.engine.settings._replace(cost_ratio=1)
-    assert box.engine.score(vouched).log_odds > 0
+    assert scoring.score(box.engine, vouched).log_odds > 0
     flagged = run("filter", stdin=flagged).stdout
     box.deliver("INBOX", old, days_old=100)
     box.deliver("INBOX", read, read=True)
@@ -320,5 +321,5 @@ def test_stale_vectors_are_replaced_a_few_at_a_time(box, monkeypatch):
     stale = []
     for dry_run in (True, False, False, False):
         box.sync(dry_run=dry_run)
-        stale.append(box.engine.status().stale)
+        stale.append(status(box.engine).stale)
     assert (stale, box.counts(), len(box.engine.ledger.runs())) == ([5, 3, 1, 0], (3, 2), 1)

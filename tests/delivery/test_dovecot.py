@@ -14,10 +14,12 @@ import pytest
 
 from spamfilter import Filter
 from tests.helpers.daemon import program, serving
-from tests.helpers.dovecot import Dovecot
+from tests.helpers.dovecot import PASSWORD, Dovecot
 from tests.helpers.postfix import postfix
 from tests.helpers.recipes import RECIPES
+from tests.helpers.stores import cli, rows
 from tests.helpers.support import ROOT, eventually, free_port, mail, sent_by
+from tests.helpers.web import press
 
 pytestmark = pytest.mark.slow
 
@@ -89,25 +91,68 @@ def counts():
         return spamfilter.status().ham - 200, spamfilter.status().spam - 200
 
 
-def test_from_smtp_to_junk_and_a_drag_that_teaches(trained):
+@contextmanager
+def mail_server(*configs):
+    """Put Postfix, the milter and Dovecot together. Yield Dovecot, a user's client, the user, and a way to send."""
+
     def send(raw, folder):
         before = held(imap, folder)
         smtp.sendmail("sender@example.com", user, raw.replace(b"\n", b"\r\n"))
         return eventually(lambda: held(imap, folder)[len(before) :])
 
+    with (
+        serving("--allow-tell") as daemon,
+        dovecot_with("dovecot-filing.conf", *configs, spamd_port=daemon.port()) as (server, imap, user, lmtp),
+        postfix(daemon, f"virtual_transport = lmtp:inet:127.0.0.1:{lmtp}") as (smtp, _),
+    ):
+        yield server, imap, user, send
+
+
+def test_from_smtp_to_junk_and_a_drag_that_teaches(trained):
     unfamiliar = b"From: deals@else.example\nSubject: zebra quartz\nMessage-ID: <%d@else.example>\n\n" + b" ".join(
         b"w%c%c" % (first, second) for first in b"abcdefgh" for second in b"abcdefgh"
     )
-    with (
-        serving("--allow-tell") as daemon,
-        dovecot_with("dovecot-filing.conf", "dovecot-learning.conf", spamd_port=daemon.port()) as (_, imap, user, lmtp),
-        postfix(daemon, f"virtual_transport = lmtp:inet:127.0.0.1:{lmtp}") as (smtp, _),
-    ):
+    with mail_server("dovecot-learning.conf") as (_, imap, _, send):
         send(SPAM, "Junk")
         send(b"X-Spam-Flag: YES\n" + HAM, "INBOX")
         imap.move(send(unfamiliar % 1, "INBOX"), "Junk")
         assert counts() == (0, 1)
         send(unfamiliar % 2, "Junk")
+
+
+@pytest.mark.parametrize("over", ["imap", "maildir"])
+def test_not_spam_and_its_undo_on_mail_that_the_milter_scored(on_each_backend, over, visit, monkeypatch):
+    def lying():
+        cli("sync")
+        return len(held(imap, "INBOX")), len(held(imap, "Junk")), counts()
+
+    with mail_server() as (server, imap, user, send):
+        send(offer := sent_by(SPAM, "news@shop.example"), "Junk")
+        monkeypatch.setenv("SPAMFILTER_IMAP_PASSWORD", PASSWORD)
+        login = ["--ca-file", server.certificate, "--password-command", "printenv SPAMFILTER_IMAP_PASSWORD"]
+        url, maildir = f"imaps://{user}@127.0.0.1:{server.port}", server.root / "home" / user / "Maildir"
+        cli("setup", *([url, *login] if over == "imap" else [maildir]), "--junk", "Junk", "--yes", "--no-service")
+        send(offer, "Junk")  # a second copy, with other Received headers, which sync has not seen
+        eventually(lambda: len(rows()) == 2)
+        with visit() as tab:
+            assert press(tab, "Not spam", ".mail") == "Learned 1 message as not spam. Moved it out of Junk."
+        assert (lying(), len(rows())) == ((2, 0, (1, 0)), 2)
+        assert "Moved it into Junk." in cli("undo")
+        assert lying() == (0, 2, (0, 0))
+        on_each_backend.redo()
+        assert lying() == (2, 0, (1, 0))
+        send(sent_by(mail("spam", 901), "news@shop.example"), "INBOX")
+
+
+def test_a_drag_out_of_junk_gives_favour_though_the_model_would_now_let_that_mail_pass(trained):
+    doubtful = sent_by(mail("ham", 901), "news@shop.example")
+    with mail_server("dovecot-learning.conf") as (_, imap, _, send):
+        cli("rules", "block", "news@shop.example")
+        junked = send(doubtful, "Junk")
+        cli("undo")
+        imap.move(junked, "INBOX")
+        send(sent_by(SPAM, "news@shop.example"), "INBOX")
+        assert eventually(lambda: rows("--verdict", "unsure"))[0]["rule"] == "rescued"
 
 
 def test_only_a_rescue_teaches_ham(trained):

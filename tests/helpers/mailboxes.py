@@ -16,6 +16,7 @@ from spamfilter.accounts.placement import DAY
 from spamfilter.accounts.sync import sync
 from spamfilter.engine import Engine, digest
 from spamfilter.settings import load_settings
+from tests.helpers.stores import cli
 
 
 class Mailbox:
@@ -32,6 +33,12 @@ class Mailbox:
             return sync(Job(self.engine, account, choices or {}, **options), lambda: time.time() + self.days * DAY)
         finally:
             account.close()
+
+    def save(self):
+        """Make it a saved account, whose spam `sync` files."""
+        login = ["--password-command", "printenv SPAMFILTER_IMAP_PASSWORD"] * (len(self.arguments) > 1)
+        cli("setup", *self.arguments, *login, "--yes", "--no-service")
+        return self
 
     def label(self, raw):
         entry = self.engine.ledger.labels([digest(raw)]).get(digest(raw))
@@ -129,6 +136,7 @@ class Indexed(Tree):
         super().__init__(root, verbatim=True)
         self._config = root.parent / "notmuch-config"
         self._config.write_text(f"[database]\npath={root}\n")
+        self.arguments = [f"notmuch:{self._config}"]
 
     def account(self):
         subprocess.run(["notmuch", f"--config={self._config}", "new"], check=True, capture_output=True)

@@ -1,16 +1,24 @@
 """Ways to fill a store, and to read back all that it holds."""
 
+import json
 import resource
 from array import array
+from contextlib import closing
 
+import pytest
 from click.testing import CliRunner
 
+from spamfilter import Filter, scoring
+from spamfilter.actions.undo import plan, reverse
 from spamfilter.cli import main
 from spamfilter.engine import Engine, digest
-from spamfilter.settings import Settings
+from spamfilter.history.rows import MICROS_PER_DAY
+from spamfilter.learning.run import Learning
+from spamfilter.settings import Settings, load_settings
 from spamfilter.store import open_store, records
 from spamfilter.store.base import Change
 from spamfilter.store.ledger import Ledger
+from spamfilter.store.records import Identity
 from tests.helpers.support import mails
 
 
@@ -50,17 +58,33 @@ def engine_on(store, user="", **settings):
 
 
 def teach(engine, label, messages, basis="bulk"):
-    with engine.learning(f"learn --{label}") as learning:
+    with Learning(engine, f"learn --{label}") as learning:
         for raw in messages:
             learning.teach(engine.entry(raw, label, basis))
     return learning.outcome
 
 
 def forget(engine, messages):
-    with engine.learning("forget") as learning:
+    with Learning(engine, "forget") as learning:
         for raw in messages:
-            learning.forget(digest(raw))
+            learning.forget(Identity(digest(raw)))
     return learning.outcome
+
+
+def undo(engine, is_undo=True):
+    return reverse(engine, plan(engine, is_undo))
+
+
+def redo(engine):
+    return undo(engine, is_undo=False)
+
+
+def deliver(*messages, user="", days_ago=0):
+    """Put the verdicts on messages in the history of the commands' store, as delivery would."""
+    with closing(Engine(load_settings())) as engine:
+        judged = [each for raw in messages for each in scoring.score_delivery(engine, raw, "filter", [user])[1]]
+        earlier = [(row._replace(time=row.time - days_ago * MICROS_PER_DAY), detail) for row, detail in judged]
+        scoring.record(engine, earlier, pytest.fail)
 
 
 def train(store, count=20, user=""):
@@ -75,6 +99,17 @@ def cli(*args, code=0):
     result = CliRunner().invoke(main.cli, list(map(str, args)), catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result.output
+
+
+def rows(*args):
+    """Return what `history` lists."""
+    return [json.loads(line) for line in cli("history", *args, "--format", "jsonl").splitlines()]
+
+
+def counts():
+    """Return the ham and spam that the commands' store has learned."""
+    with Filter() as spamfilter:
+        return spamfilter.status().ham, spamfilter.status().spam
 
 
 def file_size_limit(size):

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -59,6 +60,16 @@ def eventually(condition):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
     return result
+
+
+@contextmanager
+def clock_ahead(monkeypatch, days):
+    """Set this process's clock ahead for a while."""
+    seconds, real = days * 86_400, time.time_ns
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time_ns", lambda: real() + seconds * 10**9)
+        patch.setattr(time, "time", lambda: real() / 1e9 + seconds)
+        yield
 
 
 def command(*args):

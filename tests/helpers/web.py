@@ -2,12 +2,10 @@
 
 import re
 import subprocess
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import pytest
 
-from spamfilter.engine import Engine
-from spamfilter.settings import load_settings
 from tests.helpers.support import command
 
 
@@ -24,6 +22,25 @@ def web(*flags):
         assert "Error" not in log, log
 
 
-def deliver(*messages, user=""):
-    with closing(Engine(load_settings())) as engine:
-        engine.record([each for raw in messages for each in engine.judge(raw, "filter", [user])[1]], pytest.fail)
+@pytest.fixture
+def visit(chromium):
+    """Return a context manager that starts the page, and yields a tab. Nothing may fail, or load from elsewhere."""
+
+    @contextmanager
+    def open_tab(*flags, **options):
+        with web(*flags) as link, chromium.new_context(**options) as context:
+            tab, faults = context.new_page(), []
+            tab.on("console", lambda message: faults.append(message.text))
+            tab.on("request", lambda each: each.url.startswith(link.partition("?")[0]) or faults.append(each.url))
+            tab.goto(link)
+            yield tab
+            assert faults == []
+
+    return open_tab
+
+
+def press(tab, name, within="main"):
+    """Press the first button of that name, and return the notice."""
+    with tab.expect_navigation():
+        tab.locator(within).get_by_role("button", name=name, exact=True).first.click()
+    return " ".join(tab.locator(".notice p").all_inner_texts())

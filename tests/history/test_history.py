@@ -7,27 +7,16 @@ from contextlib import closing
 
 import pytest
 
+from spamfilter import scoring
 from spamfilter.engine import Engine
-from spamfilter.history.history import MICROS_PER_DAY, Query
-from spamfilter.history.stats import Week, trend
+from spamfilter.history.history import Query
+from spamfilter.history.stats import Period, trend
 from spamfilter.settings import load_settings
-from tests.helpers.stores import cli, model
-from tests.helpers.support import mail, mails, run, sent_by
+from tests.helpers.stores import cli, deliver, rows
+from tests.helpers.support import clock_ahead, mail, mails, run, sent_by
 
 HAM, SPAM = mail("ham", 900), mail("spam", 900)
 SPAM_ID = SPAM.split(b"Message-ID: ")[1].split()[0].decode()
-
-
-def deliver(*messages, user="", days_ago=0):
-    with closing(Engine(load_settings())) as engine:
-        judged = [record for raw in messages for record in engine.judge(raw, "filter", [user])[1]]
-        engine.record(
-            [(row._replace(time=row.time - days_ago * MICROS_PER_DAY), detail) for row, detail in judged], pytest.fail
-        )
-
-
-def rows(*args):
-    return [json.loads(line) for line in cli("history", *args, "--format", "jsonl").splitlines()]
 
 
 def test_filter_records_and_score_does_not(on_each_backend):
@@ -55,59 +44,10 @@ def test_explaining_gives_the_reasons_of_the_time(on_each_backend):
     assert "no message in the history" in cli("explain", "--id", "absent", code=1)
 
 
-def test_a_lesson_by_id_is_the_lesson_from_the_file(on_each_backend):
-    site = on_each_backend._engine.site
-    deliver(SPAM)
-    on_each_backend.learn(SPAM, "ham")
-    from_file = model(site)
-    cli("forget", "--id", SPAM_ID)
-    assert rows()[0]["label"] is None
-    cli("learn", "--ham", "--id", SPAM_ID)
-    assert (model(site), rows()[0]["label"], on_each_backend.learn(SPAM, "ham").known) == (from_file, "ham", 1)
-
-
-@pytest.mark.parametrize("by_id_first", [False, True])
-def test_the_delivered_copy_is_the_same_message_though_it_gained_headers(on_each_backend, by_id_first):
-    copy = b"Delivered-To: reader@example.org\n" + SPAM
-    deliver(SPAM)
-    lessons = [lambda: on_each_backend.learn(copy, "ham"), lambda: cli("learn", "--ham", "--id", SPAM_ID)]
-    for lesson in lessons[:: -1 if by_id_first else 1]:
-        lesson()
-        assert (on_each_backend.status().ham, rows()[0]["label"]) == (201, "ham")
-    assert on_each_backend.forget(copy).forgotten == 1
-
-
-def test_the_copy_stays_the_same_message_through_undo_and_forget(trained, tmp_path):
-    (copy := tmp_path / "copy.eml").write_bytes(b"Delivered-To: reader@example.org\n" + SPAM)
-    deliver(SPAM)
-    cli("learn", "--ham", "--id", SPAM_ID)
-    for _ in range(2):
-        cli("learn", "--ham", copy)
-        assert trained.status().ham == 201
-        cli("undo")
-    assert "Forgot 1" in cli("forget", copy)
-
-
-def test_a_folder_does_not_override_a_lesson_by_id(trained):
-    deliver(SPAM)
-    cli("learn", "--spam", "--id", SPAM_ID)
-    with trained._engine.learning("sync") as learning:
-        learning.teach(trained._engine.entry(b"Delivered-To: a\n" + SPAM, "ham", "inferred"))
-    assert (trained.status().ham, trained.status().spam) == (200, 201)
-
-
-def test_messages_that_share_a_message_id_are_listed(trained):
-    deliver(SPAM, SPAM)
-    cli("explain", "--id", SPAM_ID)
-    deliver(SPAM + b"more", user="ann")
-    refusal = cli("learn", "--ham", "--id", SPAM_ID, code=1)
-    assert [row["id"] in refusal for row in rows()] == [True, True, False]
-    assert "1 new" in cli("learn", "--ham", "--id", SPAM_ID, "--user", "ann")
-
-
 def test_it_is_bounded_and_can_be_erased_or_turned_off(on_each_backend, monkeypatch):
-    deliver(HAM, days_ago=91)
-    deliver(*mails("ham", 3))
+    deliver(HAM, days_ago=93)
+    deliver(mail("ham", 3), days_ago=2)
+    deliver(*mails("ham", 2))
     monkeypatch.setenv("SPAMFILTER_HISTORY_DAYS", "1000")
     assert len(rows()) == 3
     monkeypatch.setenv("SPAMFILTER_HISTORY_ROWS", "2")
@@ -121,9 +61,21 @@ def test_it_is_bounded_and_can_be_erased_or_turned_off(on_each_backend, monkeypa
     assert rows() == []
 
 
+def test_a_clock_that_leaps_ahead_erases_nothing_and_its_row_does_not_stay_on_top(on_each_backend, monkeypatch):
+    deliver(HAM, days_ago=80)
+    deliver(*mails("ham", 3))
+    with clock_ahead(monkeypatch, 400):
+        for raw in mails("spam", 3):
+            deliver(raw)
+    deliver(mail("ham", 3))
+    assert [row["verdict"] for row in rows()] == ["ham"] * 5 + ["spam"] * 3
+    assert (len(rows("--since", "1d")), json.loads(cli("stats", "--format", "json"))["spam"]) == (4, 0)
+    cli("explain", "--id", rows()[-1]["id"])
+
+
 def test_rows_of_one_microsecond_are_all_kept(on_each_backend):
-    history = (engine := on_each_backend._engine).history
-    history.add(engine.judge(SPAM, "filter")[1] * 3)
+    history = (engine := Engine(load_settings())).history
+    history.add(scoring.score_delivery(engine, SPAM, "filter")[1] * 3)
     assert len({row.id for row in history.search(Query())}) == 3
 
 
@@ -170,8 +122,8 @@ def test_stats_count_each_week_and_user(on_each_backend):
     ("missed", "rescued", "expected"), [(40, 0, "worse"), (22, 1, "steady"), (2, 0, "better"), (2, 5, "worse")]
 )
 def test_only_a_clear_change_is_a_trend(missed, rescued, expected):
-    earlier = [Week(0, ham=400, spam=100, missed=20)] * 4
-    assert trend([Week(0, ham=400, spam=100, missed=missed, rescued=rescued), *earlier]) == expected
+    earlier = [Period(0, ham=400, spam=100, missed=20)] * 4
+    assert trend([Period(0, ham=400, spam=100, missed=missed, rescued=rescued), *earlier]) == expected
     assert trend(earlier[:1]) == "unknown"
 
 

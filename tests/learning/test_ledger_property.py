@@ -11,11 +11,15 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
+from spamfilter.actions import maintain
 from spamfilter.counts import LABELS
 from spamfilter.engine import digest
 from spamfilter.errors import SpamfilterError
+from spamfilter.learning.refit import refit
+from spamfilter.learning.run import Learning
 from spamfilter.store.audit import audit
-from tests.helpers.stores import engine_on, model
+from spamfilter.store.records import Identity
+from tests.helpers.stores import engine_on, model, redo, undo
 from tests.helpers.support import mails
 
 POOL = {digest(raw): raw for raw in mails("ham", 4) + mails("spam", 4)}
@@ -100,10 +104,10 @@ class Ledgers(RuleBasedStateMachine):
         before = dict(self.held)
         runs_before = len(self.engine.ledger.runs())
         commits = commits if not self.keep else commits and None  # with a bound, stop at the start or not at all
-        with suppress(KeyboardInterrupt), self.interrupted(commits), self.engine.learning("run") as learning:
+        with suppress(KeyboardInterrupt), self.interrupted(commits), Learning(self.engine, "run") as learning:
             for name, kind in lessons:
-                learning.teach(self.engine.entry(POOL[name], *kind)) if kind else learning.forget(name)
-        self.engine.upkeep.refit()
+                learning.teach(self.engine.entry(POOL[name], *kind)) if kind else learning.forget(Identity(name))
+        refit(self.engine.ledger)
         changed = commits != 0 and any([self.expect(*lesson) for lesson in lessons])  # noqa: C419
         assert len(self.engine.ledger.runs()) == runs_before + changed
         if changed:
@@ -114,14 +118,14 @@ class Ledgers(RuleBasedStateMachine):
 
     @rule(commits=commits)
     def undo(self, commits):
-        if self.reverses(self.engine.upkeep.undo, self.done, commits):
+        if self.reverses(lambda: undo(self.engine), self.done, commits):
             self.undone.append(self.done.pop())
             self.held = dict(self.undone[-1].before)
 
     @precondition(lambda self: self.undone)
     @rule(commits=commits)
     def redo(self, commits):
-        if self.reverses(self.engine.upkeep.redo, self.undone, commits):
+        if self.reverses(lambda: redo(self.engine), self.undone, commits):
             self.done.append(self.undone.pop())
             self.held = dict(self.done[-1].after)
 
@@ -136,8 +140,8 @@ class Ledgers(RuleBasedStateMachine):
 
     @rule(keep=st.integers(1, 3), commits=commits)
     def prune(self, keep, commits):
-        upkeep, before = self.engine.upkeep, dict(self.held)
-        self.resumed(lambda: upkeep.prune([n for names in upkeep.surplus(keep, None).values() for n in names]), commits)
+        before = dict(self.held)
+        self.resumed(lambda: maintain.prune(self.engine, keep, None, force=True), commits)
         self.retire(keep)
         if self.held != before:
             self.done, self.undone = [], []
@@ -151,7 +155,7 @@ class Ledgers(RuleBasedStateMachine):
 
     @invariant()
     def the_model_is_that_of_the_set(self):
-        with (fresh := engine_on(":memory:")).learning("all") as learning:
+        with Learning(fresh := engine_on(":memory:"), "all") as learning:
             for name, held in self.held.items():
                 learning.teach(fresh.entry(POOL[name], held.label, held.basis))
         assert model(self.engine.site) == model(fresh.site)
@@ -160,7 +164,7 @@ class Ledgers(RuleBasedStateMachine):
     def learn_unlabelled(self, name):
         if name not in self.held and not self.keep:
             before = dict(self.held)
-            with self.engine.learning("run") as learning:
+            with Learning(self.engine, "run") as learning:
                 learning.teach(self.engine.entry(POOL[name], "unlabelled", "inferred"))
             self.held[name] = Held("unlabelled", "inferred", next(self.clock))
             self.done.append(Past(before, dict(self.held)))

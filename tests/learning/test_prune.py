@@ -4,7 +4,7 @@ import pytest
 
 from spamfilter.errors import StoreError
 from spamfilter.learning import prune
-from tests.helpers.stores import cli, content, engine_on, model, teach, train
+from tests.helpers.stores import cli, content, engine_on, model, teach, train, undo
 from tests.helpers.support import mails
 
 
@@ -72,7 +72,7 @@ def test_a_run_made_during_a_prune_can_be_undone(monkeypatch):
     engine, expire = train(":memory:", 3), prune.expire
     monkeypatch.setattr(prune, "expire", lambda *args: (teach(engine, "ham", mails("ham", 1, 9)), expire(*args)))
     prune.prune(engine.ledger, prune.surplus(engine.ledger, 2, None)["spam"])
-    engine.upkeep.undo()
+    undo(engine)
     assert engine.ledger.state().totals[:2] == (3, 2)
 
 

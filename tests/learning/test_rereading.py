@@ -4,8 +4,9 @@ import pytest
 
 from spamfilter.engine import digest
 from spamfilter.features.vector import READER
+from spamfilter.learning.run import Learning
 from spamfilter.store.audit import audit
-from tests.helpers.stores import cli, engine_on, forget, model, teach, train
+from tests.helpers.stores import cli, engine_on, forget, model, teach, train, undo
 from tests.helpers.support import mail, mails
 
 # Another default charset stands in for a better reader: it gives this message other tokens under the same digest.
@@ -29,8 +30,8 @@ def test_the_vector_is_replaced_and_the_label_and_age_stay(newer, label):
     before, runs = entry(newer), newer.ledger.runs()
     assert "Stale:     7 messages" in cli("status")
     outcome = teach(newer, label, [CHINESE, CHINESE])
-    assert (outcome.known, outcome.reread, newer.status().stale) == (2, 1, 6)
-    assert entry(newer) == before._replace(vector=newer.features(CHINESE).vector, reader=READER + 1) != before
+    assert (outcome.known, outcome.reread, newer.stale()) == (2, 1, 6)
+    assert entry(newer) == before._replace(vector=newer.read(CHINESE).features.vector, reader=READER + 1) != before
     assert (newer.ledger.runs(), audit(newer.ledger)) == (runs, [])
     teach(fresh := engine_on(train(":memory:", 3).site, default_charset="gb18030"), "spam", [CHINESE])
     assert model(newer.site) == model(fresh.site)
@@ -42,10 +43,10 @@ def test_forgetting_and_undoing_stay_exact(newer, reread):
     without = model(train(":memory:", 3).site)
     forget(newer, [CHINESE])
     assert model(newer.site) == without
-    newer.upkeep.undo()
+    undo(newer)
     assert entry(newer).reader == READER + reread
-    newer.upkeep.undo()
-    assert (model(newer.site), newer.status().stale, audit(newer.ledger)) == (without, 6, [])
+    undo(newer)
+    assert (model(newer.site), newer.stale(), audit(newer.ledger)) == (without, 6, [])
 
 
 def test_an_older_reader_leaves_a_newer_vector_alone(newer, db, monkeypatch):
@@ -57,6 +58,6 @@ def test_an_older_reader_leaves_a_newer_vector_alone(newer, db, monkeypatch):
 
 
 def test_rereading_teaches_nothing(newer):
-    with newer.learning("reread") as learning:
+    with Learning(newer, "reread") as learning:
         learning.reread([newer.entry(raw, "ham") for raw in [*mails("spam", 2), mail("ham", 99)]])
     assert (learning.outcome.reread, newer.known()[:2]) == (2, (3, 4))

@@ -2,9 +2,12 @@ import pytest
 
 from spamfilter.engine import digest
 from spamfilter.errors import SourceError, SpamfilterError
-from spamfilter.learning.undoing import expire
+from spamfilter.learning.log import expire
+from spamfilter.learning.prune import surplus
+from spamfilter.learning.run import Learning
+from spamfilter.learning.undoing import to_undo
 from spamfilter.store.audit import audit
-from tests.helpers.stores import content, engine_on, forget, model, teach, train
+from tests.helpers.stores import content, engine_on, forget, model, teach, train, undo
 from tests.helpers.support import mail, mails
 
 
@@ -57,8 +60,8 @@ def test_a_broken_source_keeps_what_was_read_and_an_interrupt_what_was_committed
     with pytest.raises(error):
         teach(engine := engine_on(":memory:"), "ham", source())
     assert audit(engine.ledger) == []
-    assert engine.upkeep.to_undo().new == learned
-    engine.upkeep.undo()
+    assert to_undo(engine.ledger).new == learned
+    undo(engine)
     assert content(engine.site)[""][1] == {}
 
 
@@ -68,7 +71,7 @@ def test_keep_retires_the_oldest_of_each_class_and_undo_brings_them_back():
     assert said(teach(engine, "spam", mails("spam", 3, first=5))) == {"new": 3, "retired": 3}
     assert held(engine, "spam") == set(map(digest, mails("spam", 5, first=3)))
     assert len(held(engine, "ham")) == 5
-    engine.upkeep.undo()
+    undo(engine)
     assert model(engine.site) == before
 
 
@@ -79,7 +82,7 @@ def test_a_run_larger_than_keep_leaves_its_last_and_can_be_undone(monkeypatch):
     before = model(engine.site)
     teach(engine, "spam", mails("ham", 20))
     assert held(engine, "spam") == set(map(digest, mails("ham", 3, first=17)))
-    engine.upkeep.undo()
+    undo(engine)
     assert model(engine.site) == before
 
 
@@ -94,9 +97,9 @@ def test_a_bounded_store_stops_growing(db):
         sizes.append(db.stat().st_size)
     assert sizes[-1] < 1.2 * sizes[5]
     assert audit(engine.ledger) == []
-    engine.upkeep.undo()
+    undo(engine)
     with pytest.raises(SpamfilterError, match=r"cannot be undone.*`keep`"):
-        engine.upkeep.undo()
+        undo(engine)
     assert held(engine, "ham") == set(map(digest, mails("ham", 20, 560)))
 
 
@@ -105,28 +108,28 @@ def test_inferred_labels_are_retired_before_older_explicit_ones():
     teach(engine, "ham", mails("ham", 3))
     teach(engine, "ham", mails("ham", 10, first=3), "inferred")
     assert held(engine, "ham") == set(map(digest, mails("ham", 3) + mails("ham", 2, first=11)))
-    assert engine.upkeep.surplus(2, None)["ham"] == list(map(digest, mails("ham", 1) + mails("ham", 2, first=11)))
+    assert surplus(engine.ledger, 2, None)["ham"] == list(map(digest, mails("ham", 1) + mails("ham", 2, first=11)))
 
 
 def test_a_long_run_that_expires_meanwhile_is_not_half_undone():
     engine = engine_on(":memory:")
-    with engine.learning("long") as long:
+    with Learning(engine, "long") as long:
         for raw in mails("ham", 3):
             long.teach(engine.entry(raw, "ham"))
         long.flush()
         expire(engine.ledger, engine.ledger.runs())
         long.teach(engine.entry(mail("ham", 3), "ham"))
     with pytest.raises(SpamfilterError, match="cannot be undone"):
-        engine.upkeep.undo()
+        undo(engine)
     assert (len(held(engine, "ham")), engine.ledger.runs()[0].new) == (4, 4)
 
 
 def test_a_long_run_that_is_undone_meanwhile_goes_on_as_a_new_one():
     engine = engine_on(":memory:")
-    with engine.learning("long") as long:
+    with Learning(engine, "long") as long:
         long.teach(engine.entry(mail("ham", 0), "ham"))
         long.flush()
-        engine.upkeep.undo()
+        undo(engine)
         long.teach(engine.entry(mail("ham", 1), "ham"))
     assert [(run.new, run.undone) for run in engine.ledger.runs()] == [(1, False), (1, True)]
 

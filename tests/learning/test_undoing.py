@@ -9,8 +9,10 @@ import pytest
 
 from spamfilter.engine import digest
 from spamfilter.learning import undoing
+from spamfilter.learning.run import Learning
+from spamfilter.learning.undoing import to_undo
 from spamfilter.store.audit import audit
-from tests.helpers.stores import cli, engine_on, forget, model, teach, train
+from tests.helpers.stores import cli, engine_on, forget, model, redo, teach, train, undo
 from tests.helpers.support import command, mail, mails, write_mbox
 
 
@@ -35,19 +37,19 @@ def test_undo_restores_the_vector_that_a_relabelling_replaced():
     teach(engine, "ham", [raw])
     before = model(engine.site)
     teach(engine_on(engine.site, default_charset="gb18030"), "spam", [raw])
-    engine.upkeep.undo()
+    undo(engine)
     assert model(engine.site) == before
 
 
 def test_undo_spares_what_an_overlapping_run_changed_later():
     engine = engine_on(":memory:")
-    with engine.learning("long") as long:
+    with Learning(engine, "long") as long:
         long.teach(engine.entry(mail("ham", 0), "ham"))
         long.flush()
         teach(engine, "spam", mails("spam", 2))
         long.teach(engine.entry(mail("spam", 0), "ham"))
-    assert engine.upkeep.to_undo().description == "learn --spam"
-    engine.upkeep.undo()
+    assert to_undo(engine.ledger).description == "learn --spam"
+    undo(engine)
     assert {entry.digest for entry in engine.ledger.all_entries()} == {digest(mail("ham", 0)), digest(mail("spam", 0))}
     assert audit(engine.ledger) == []
 
@@ -64,15 +66,15 @@ def test_an_interrupted_undo_is_finished_by_the_next(monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(undoing, "transact", commit_and_stop)
-        engine.upkeep.undo()
+        undo(engine)
     assert audit(engine.ledger) == []
     assert engine.ledger.state().totals.spam == 8
-    engine.upkeep.undo()
+    undo(engine)
     assert model(engine.site) == before
 
 
 def test_only_the_last_runs_are_remembered(monkeypatch):
-    monkeypatch.setattr(undoing, "RUNS_KEPT", 3)
+    monkeypatch.setattr("spamfilter.learning.log.RUNS_KEPT", 3)
     engine = engine_on(":memory:")
     for count in range(1, 7):
         teach(engine, "ham", mails("ham", count, first=10 * count))
@@ -112,7 +114,7 @@ def test_confirming_what_a_folder_implied_is_a_run_of_its_own(db):
     teach(engine, "spam", [raw])
     assert "confirmed" in cli("undo")
     assert engine.ledger.labels([digest(raw)])[digest(raw)].basis == "inferred"
-    engine.upkeep.undo()
+    undo(engine)
     assert engine.ledger.labels([digest(raw)]) == {}
     assert audit(engine.ledger) == []
 
@@ -125,9 +127,9 @@ def test_after_an_interrupted_refit_undoing_again_takes_back_nothing_more(monkey
     teach(engine := train(":memory:", 3), "spam", mails("spam", 1, first=9))
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(undoing, "refit", interrupt)
-        engine.upkeep.undo()
+        undo(engine)
     teach(engine, "ham", mails("ham", lesson_between, first=9))
-    engine.upkeep.undo()
+    undo(engine)
     assert engine.known()[:2] == (3 + lesson_between, 3)
     assert engine.ledger.state().fitted
 
@@ -199,9 +201,9 @@ def test_what_is_spared_is_reported_and_can_be_reversed_later(db):
 def test_redo_spares_a_label_confirmed_since():
     teach(engine := engine_on(":memory:"), "spam", mails("spam", 60))
     teach(engine, "ham", mails("spam", 60))
-    engine.upkeep.undo()
+    undo(engine)
     teach(engine, "spam", mails("spam", 1))
-    assert (engine.upkeep.redo(), engine.known()[:2]) == (1, (59, 1))
+    assert (redo(engine).spared, engine.known()[:2]) == (1, (59, 1))
 
 
 def test_undoing_more_than_keep_costs_no_other_run():
@@ -209,6 +211,30 @@ def test_undoing_more_than_keep_costs_no_other_run():
     for label in ("ham", "spam"):
         teach(engine, label, mails(label, 8))
     before = model(engine.site)
-    for action in (engine.upkeep.undo, engine.upkeep.undo, engine.upkeep.redo, engine.upkeep.redo):
-        action()
+    for action in (undo, undo, redo, redo):
+        action(engine)
     assert model(engine.site) == before
+
+
+def test_a_run_that_is_wholly_spared_still_stands(db):
+    cli("rules", "block", "a@example.org")
+    cli("rules", "allow", "a@example.org")
+    second, first = (run["id"] for run in logged())
+    assert "Undid nothing of" in cli("undo", first)
+    cli("undo", second)
+    assert [(run["undone"], run["state"]) for run in logged()] == [(True, "undone"), (False, "")]
+    assert cli("rules") == "block a@example.org\n"
+    cli("redo")
+    assert cli("rules") == "allow a@example.org\n"
+
+
+def test_a_run_that_is_partly_spared_says_both_counts_and_undo_comes_back_to_it(db):
+    teach(engine := engine_on(db), "ham", mails("ham", 1))
+    teach(engine, "spam", mails("spam", 3))
+    teach(engine, "ham", mails("spam", 1))
+    said = cli("undo", logged()[1]["id"])
+    assert ("Undid the changes to 2 messages in" in said, "left 1 message alone" in said) == (True, True)
+    assert [run["state"] for run in logged()] == ["", "partly undone", ""]
+    cli("undo")
+    cli("undo")
+    assert ([run["state"] for run in logged()], engine.known()[:2]) == (["undone", "undone", ""], (1, 0))

@@ -10,6 +10,8 @@ import sys
 import traceback
 from pathlib import Path
 
+from spamfilter import scoring
+from spamfilter.actions.senders import change_rules
 from spamfilter.engine import Engine
 from spamfilter.settings import Settings
 
@@ -26,7 +28,7 @@ Content-Type: text/html; charset=utf-8; name*=utf-8''a.html
 """.encode()
 # What holds the boundary up, and what is done outside it: it looks at nothing that a sender wrote.
 FRAME = """Features.__init__ Features.attempt Message.__init__ Content.__init__ Content.text Walk.__init__
-    Links.__init__ unfold _add_message""".split()
+    Links.__init__ unfold add_message""".split()
 OUTSIDE = "reused_bag", "Bag.reset", "Bag.vector", "Bag.shrink", "Budget.", "Boundary."
 ENTRANCES = {"Features.__init__", "Features.attempt", "Message.__init__"}
 # These count wherever they are called from.
@@ -62,7 +64,7 @@ def read(raw, on_call):
                 type(cached).cache_clear(cached)
     sys.settrace(trace)
     try:
-        return ENGINE.judge(raw, "filter")[0]
+        return scoring.score_delivery(ENGINE, raw, "filter")[0]
     finally:
         sys.settrace(None)
 
@@ -80,14 +82,14 @@ def outcome(raw, target):
     return f"{'truncated' if score.truncated else 'whole'}, {reports.count} report"
 
 
-ENGINE.upkeep.change_rules({"@xn--fiq228c.example": "allow"}, "")
+change_rules(ENGINE, {"@xn--fiq228c.example": "allow"}, "")
 outcomes = {}
 for raw in [
     RICH,
     RICH.replace(b"dmarc=pass", b"dmarc=pass header.from=a.example"),
     *(path.read_bytes() for path in sorted(Path(sys.argv[1]).glob("*.eml"))),
 ]:
-    ENGINE.judge(raw, "filter")
+    scoring.score_delivery(ENGINE, raw, "filter")
     called = set()
     read(raw, called.add)
     outcomes |= {name: outcome(raw, name) for name in sorted(called - outcomes.keys())}

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter import Filter
+from spamfilter import Filter, scoring
 from spamfilter.bayes import least_risk
 from spamfilter.engine import Engine
+from spamfilter.learning.run import Learning
 from spamfilter.models.costs import decide, probability
 from spamfilter.models.evidence import TERMS
 from spamfilter.models.gaussian import held_out_sample
@@ -18,7 +19,7 @@ from tests.helpers.support import mail, mails
 
 def taught(ham, spam):
     engine = Engine(Settings(db=":memory:"))
-    with engine.learning("test") as learning:
+    with Learning(engine, "test") as learning:
         for label, messages in (("ham", ham), ("spam", spam)):
             for message in messages:
                 learning.teach(engine.entry(message, label))
@@ -26,7 +27,7 @@ def taught(ham, spam):
 
 
 def evidence(engine, message):
-    return engine.model.evidence(engine.features(message).vector)
+    return engine.model.evidence(engine.read(message).features.vector)
 
 
 def test_evidence_follows_the_equations():
@@ -47,11 +48,16 @@ def test_held_out_evidence_is_what_a_store_without_the_message_gives():
 
 def test_the_order_of_learning_does_not_matter():
     ham, spam = mails("ham", 30), mails("spam", 20)
-    assert taught(ham, spam).score(mail("spam", 99)) == taught(ham[::-1], spam[::-1]).score(mail("spam", 99))
+    assert scoring.score(taught(ham, spam), mail("spam", 99)) == scoring.score(
+        taught(ham[::-1], spam[::-1]), mail("spam", 99)
+    )
 
 
 def test_less_ham_means_less_certainty():
-    odds = [taught(mails("ham", count), mails("spam", 300)).score(mail("spam", 999)).log_odds for count in (3, 30, 300)]
+    odds = [
+        scoring.score(taught(mails("ham", count), mails("spam", 300)), mail("spam", 999)).log_odds
+        for count in (3, 30, 300)
+    ]
     assert odds == sorted(odds)
     assert odds[0] < math.log(99) < odds[2]
 

@@ -4,11 +4,13 @@ import json
 
 import pytest
 
+from spamfilter import scoring
 from spamfilter.counts import FEW
 from spamfilter.engine import digest
+from spamfilter.learning.run import Learning
 from spamfilter.store import records
 from spamfilter.store.audit import audit
-from tests.helpers.stores import cli, engine_on, forget, model, put, teach
+from tests.helpers.stores import cli, engine_on, forget, model, put, teach, undo
 from tests.helpers.support import mail, mails
 
 LEFT_IN_INBOX, LEFT_IN_JUNK = mails("spam", 6, first=500), mails("ham", 4, first=500)
@@ -32,12 +34,12 @@ def test_wrong_labels_are_doubted_counted_and_listed(engine):
     assert "Doubted:   10 labels" in cli("status")
     listing = cli("check", "--suspects")
     assert listing.count("  yes  ") == 10
-    assert all(engine.score(raw).subject in listing for raw in LEFT_IN_INBOX + LEFT_IN_JUNK)
+    assert all(scoring.score(engine, raw).subject in listing for raw in LEFT_IN_INBOX + LEFT_IN_JUNK)
 
 
 def test_they_do_not_stop_spam_being_caught(engine):
-    assert {engine.score(raw).verdict for raw in mails("spam", 30, first=900)} == {"spam"}
-    assert {engine.score(raw).verdict for raw in mails("ham", 30, first=900)} == {"ham"}
+    assert {scoring.score(engine, raw).verdict for raw in mails("spam", 30, first=900)} == {"spam"}
+    assert {scoring.score(engine, raw).verdict for raw in mails("ham", 30, first=900)} == {"ham"}
 
 
 @pytest.mark.parametrize("user", ["", "ann"])
@@ -46,10 +48,13 @@ def test_ham_left_in_junk_does_not_count_against_its_words(engine, user):
     teach(engine, "spam", [receipt], "inferred")
 
     def clues(**settings):
-        return {clue.token: clue.spam for clue in engine_on(engine.site, user, **settings).explain("zeppelin").clues}
+        return {
+            clue.token: clue.spam
+            for clue in scoring.explain(engine_on(engine.site, user, **settings), "zeppelin").clues
+        }
 
     assert clues() == {}
-    assert engine_on(engine.site, model="multinomial").score("zeppelin").log_odds > 0.5
+    assert scoring.score(engine_on(engine.site, model="multinomial"), "zeppelin").log_odds > 0.5
     teach(engine, "spam", [receipt])
     assert clues() == {"zeppelin": 1}
 
@@ -59,7 +64,7 @@ def test_teaching_a_message_by_itself_ends_the_doubt_and_undo_brings_it_back(eng
     before = model(engine.site)
     assert teach(engine, label, [raw]).known == 1
     assert digest(raw) not in doubted(engine)
-    engine.upkeep.undo()
+    undo(engine)
     assert model(engine.site) == before
 
 
@@ -76,10 +81,10 @@ def test_the_size_of_a_run_decides_the_basis(count, basis):
 
 
 def test_forgetting_doubted_mail_is_exact_even_before_the_refit(engine):
-    with engine.learning("forget", refit_after=False) as learning:
-        learning.forget(digest(LEFT_IN_JUNK[0]))
+    with Learning(engine, "forget", refit_after=False) as learning:
+        learning.forget(engine.identify(LEFT_IN_JUNK[0]))
     assert digest(LEFT_IN_JUNK[0]) not in doubted(engine)
-    assert engine.score(LEFT_IN_JUNK[0]).verdict == "ham"
+    assert scoring.score(engine, LEFT_IN_JUNK[0]).verdict == "ham"
     forget(engine, LEFT_IN_INBOX + LEFT_IN_JUNK)
     teach(clean := engine_on(":memory:"), "ham", mails("ham", 200))
     teach(clean, "spam", mails("spam", 200))
@@ -92,6 +97,6 @@ def test_a_fit_with_other_terms_scores_soundly_and_any_lesson_replaces_it(engine
     before, state = model(engine.site), engine.ledger.state()
     weights = {name: weight for name, weight in (state.fit.weights | change).items() if weight is not None}
     put(engine.site, {records.STATE: records.dump_state(state._replace(fit=state.fit._replace(weights=weights)))})
-    assert engine.score(mail("ham", 900)).log_odds < 0 < engine.score(mail("spam", 900)).log_odds
+    assert scoring.score(engine, mail("ham", 900)).log_odds < 0 < scoring.score(engine, mail("spam", 900)).log_odds
     teach(engine, "ham", mails("ham", 200))
     assert model(engine.site) == before

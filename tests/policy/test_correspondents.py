@@ -1,11 +1,14 @@
+import time
+
 import pytest
 
 from spamfilter import Filter
+from spamfilter.learning.contacts import note_sent
 from spamfilter.policy.origin import read_sent
 from spamfilter.store import records
 from tests.helpers.daemon import added_headers, negotiation, serving, transaction, unpacked
-from tests.helpers.stores import cli, content, engine_on
-from tests.helpers.support import eventually, mail, mails, sent_by
+from tests.helpers.stores import cli, content, deliver, engine_on
+from tests.helpers.support import clock_ahead, eventually, mail, mails, sent_by
 
 pytestmark = pytest.mark.slow
 
@@ -79,17 +82,43 @@ def test_the_milter_learns_them_from_a_user_who_has_logged_in(on_each_backend):
 
 def test_another_persons_mail_among_the_sent_does_not_make_their_address_ones_own(trained, db):
     theirs = sent_by(mail("ham", 901), "help@shop.example")
-    for time, raw in enumerate([theirs, SENT, b"Resent-From: me@example.org\n" + theirs], 1):
-        engine_on(db).upkeep.note_sent([read_sent(raw, time)])
+    for when, raw in enumerate([theirs, SENT, b"Resent-From: me@example.org\n" + theirs], 1):
+        note_sent(engine_on(db).ledger, [read_sent(raw, when)])
     assert judged("help@shop.example") == ("unsure", "correspondent")
 
 
 def test_old_message_ids_are_dropped(db, monkeypatch):
-    def note(numbers, time):
-        engine.upkeep.note_sent([read_sent(raw, time) for raw in mails("ham", 50, numbers)])
+    def note(numbers, when):
+        note_sent(engine.ledger, [read_sent(raw, when) for raw in mails("ham", 50, numbers)])
 
     engine = engine_on(db)
     for day in range(0, 4000, 400):
-        monkeypatch.setattr("time.time", lambda day=day: day * 86_400)
+        monkeypatch.setattr("time.time_ns", lambda day=day: day * 86_400 * 10**9)
         note(day, day * 86_400_000_000)
     assert 50 <= len(engine.site.keys(records.sent_key(), 1000)) < 250
+
+
+@pytest.mark.parametrize("wrong_for", ["the lesson", "the letter"])
+def test_the_last_word_stands_after_the_clock_has_been_far_ahead(trained, db, monkeypatch, wrong_for):
+    def write():
+        note_sent(engine_on(db).ledger, [read_sent(SENT, time.time_ns() // 1000)])
+
+    def junk(number):
+        trained.learn(sent_by(mail("spam", number), "help@shop.example"), "spam")
+
+    with clock_ahead(monkeypatch, 400):
+        junk(910) if wrong_for == "the lesson" else write()
+    for number in (911, 912):
+        junk(number)
+        assert judged("help@shop.example") == ("spam", "")
+        write()
+        assert judged("help@shop.example") == ("unsure", "correspondent")
+
+
+def test_mail_that_delivery_held_is_a_rescue_whatever_the_model_says_now(trained):
+    trained.learn(sent_by(mail("ham", 900), "stamped@shop.example", "X-Spam-Flag: YES"), "ham")
+    cli("rules", "block", "listed@shop.example")
+    deliver(blocked := sent_by(mail("ham", 901), "listed@shop.example"))
+    cli("undo")
+    trained.learn(b"Delivered-To: reader@example.org\n" + blocked, "ham")
+    assert {judged(f"{name}@shop.example") for name in ("stamped", "listed")} == {("unsure", "rescued")}

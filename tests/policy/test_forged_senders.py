@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spamfilter import Filter
+from spamfilter import Filter, scoring
 from spamfilter.mail.limits import MAX_HEADER_BYTES
 from spamfilter.mail.message import Message
 from spamfilter.policy.origin import credible_sender, senders
@@ -218,5 +218,7 @@ def test_the_daemons_new_settings_reach_the_history(trained, db):
     shared.publish(load_settings(authserv_ids="mx.example.org"))
     engine = engine_on(db)
     engine.settings = shared.settings
-    judged = [engine.judge(sent_by(SPAM, MENDED, server + PASS), "milter")[1] for server in (OURS, THEIRS)]
+    judged = [
+        scoring.score_delivery(engine, sent_by(SPAM, MENDED, server + PASS), "milter")[1] for server in (OURS, THEIRS)
+    ]
     assert [bool(detail.contact) for ((_, detail),) in judged] == [True, False]

@@ -6,13 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from spamfilter import scoring
 from spamfilter.errors import SpamfilterError
+from spamfilter.learning.undoing import to_undo
 from spamfilter.store import open_store, records
 from spamfilter.store.audit import audit
 from spamfilter.store.backup import backup, restore
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.transaction import put_notes
-from tests.helpers.stores import cli, content, engine_on, file_size_limit, forget, put, teach, train
+from tests.helpers.stores import cli, content, engine_on, file_size_limit, forget, put, teach, train, undo
 from tests.helpers.support import mail, mails, run, write_mbox
 
 pytestmark = pytest.mark.slow
@@ -42,13 +44,13 @@ def test_a_model_moves_to_each_backend_and_back_unchanged(store, tmp_path, saved
     assert content(store) == content(origin.site)
     probes = mails("ham", 2, first=90) + mails("spam", 2, first=90)
     for settings in ({}, {"model": "bernoulli"}, {"model": "multinomial"}, {"user": "张三\udcff"}):
-        scores = [engine_on(where, **settings).score_batch(probes) for where in (store, origin.site)]
+        scores = [scoring.score_batch(engine_on(where, **settings), probes) for where in (store, origin.site)]
         assert scores[0] == scores[1]
     backup(store, str(saved))
     restore(back := open_store(str(tmp_path / "back")), str(saved))
     assert content(back) == content(origin.site)
-    assert engine_on(store).upkeep.to_undo().forgotten == 2
-    engine_on(store).upkeep.undo()
+    assert to_undo(engine_on(store).ledger).forgotten == 2
+    undo(engine_on(store))
 
 
 def test_the_commands(db, tmp_path, saved):

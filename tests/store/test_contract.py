@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from spamfilter import scoring
 from spamfilter.errors import StoreError
 from spamfilter.learning.prune import prune, surplus
 from spamfilter.store import open_store
@@ -15,7 +16,7 @@ from spamfilter.store.audit import audit
 from spamfilter.store.base import Change
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.transaction import put_notes
-from tests.helpers.stores import change, content, counts_of, forget, model, put, teach, train, words
+from tests.helpers.stores import change, content, counts_of, forget, model, put, teach, train, undo, words
 from tests.helpers.support import command, mails, run, write_mbox
 
 pytestmark = pytest.mark.slow
@@ -150,10 +151,10 @@ def test_learning_gives_the_same_model_everywhere(store):
         teach(engine, "spam", mails("ham", 5))
         teach(engine, "unlabelled", mails("ham", 3, first=50))
         forget(engine, mails("spam", 4))
-        engine.upkeep.undo()
+        undo(engine)
         prune(engine.ledger, surplus(engine.ledger, 12, None)["spam"])
         assert audit(engine.ledger) == []
-        return model(store), engine.score_batch(mails("spam", 3, first=90))
+        return model(store), scoring.score_batch(engine, mails("spam", 3, first=90))
 
     assert lifetime(store) == lifetime(open_store(":memory:"))
 

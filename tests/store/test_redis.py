@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from spamfilter import scoring
 from spamfilter.errors import StoreError
 from spamfilter.store import open_store
 from spamfilter.store.backup import backup, restore
@@ -124,9 +125,9 @@ def test_a_server_that_quotes_the_password_back_is_not_quoted(tmp_path):
 def test_round_trips_for_a_message(store, server, user, trips):
     train(store)
     engine = train(store, 2, user)
-    engine.score(mail("ham", 100))
+    scoring.score(engine, mail("ham", 100))
     with redis.Redis.from_url(server.url, protocol=2) as client, client.monitor() as monitor:
-        engine.score(mail("spam", 100))
+        scoring.score(engine, mail("spam", 100))
         server.call("ECHO", "end")
         seen = list(iter(lambda: _sent_by_a_client(monitor), "ECHO"))
     assert [name for name in seen if name not in ("", "CLIENT")] == ["EVALSHA"] * trips
@@ -267,7 +268,7 @@ def test_a_lost_key_is_noticed_and_a_restore_mends_it(store, server, tmp_path, p
     backup(store, str(tmp_path / "saved"))
     server.call(*(("SET", f"{SITE}:{part}", "x") if overwrite else ("DEL", f"{SITE}:{part}")))
     with pytest.raises(StoreError, match=r"is damaged.*restore --force"):
-        engine.score(mail("ham", 0))
+        scoring.score(engine, mail("ham", 0))
     restore(store, str(tmp_path / "saved"), force=True)
     assert content(store) == before
 
@@ -319,16 +320,16 @@ def test_a_cluster_shards_by_user(cluster):
 
 def test_a_cluster_is_used_again_once_its_node_is_back(cluster):
     engine = train(cluster[0].url, 3)
-    before = engine.score(mail("ham", 9))
+    before = scoring.score(engine, mail("ham", 9))
     (node,) = [node for node in cluster if node.call("KEYS", f"{SITE}:head")]
     node.stop()
     try:
         with pytest.raises(StoreError):
-            engine.score(mail("ham", 9))
+            scoring.score(engine, mail("ham", 9))
     finally:
         node.start()
         wait_for_cluster(cluster)
-    assert engine.score(mail("ham", 9)) == before
+    assert scoring.score(engine, mail("ham", 9)) == before
 
 
 def test_databases_of_one_server_are_separate_stores(store, server):

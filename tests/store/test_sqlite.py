@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from spamfilter import scoring
 from spamfilter.errors import StoreError
 from spamfilter.store import open_store
 from spamfilter.store.audit import audit
@@ -44,11 +45,11 @@ def test_pruning_gives_an_older_file_small_pages_and_changes_no_score(db):
     assert sql(db, "PRAGMA page_size") == [(1024,)]
     sql(db, "PRAGMA page_size = 8192", "VACUUM")
     reader, size = engine_on(db), db.stat().st_size
-    before = reader.score(mail("spam", 99))
+    before = scoring.score(reader, mail("spam", 99))
     run("prune", "--keep", "100")
     assert sql(db, "PRAGMA page_size") == [(1024,)]
     assert db.stat().st_size < size
-    assert reader.score(mail("spam", 99)) == before
+    assert scoring.score(reader, mail("spam", 99)) == before
     run("check")
 
 
@@ -116,7 +117,7 @@ def test_random_damage_gives_only_store_errors(db):
         db.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << chance.randrange(8)]) + whole[at + 1 :])
         with closing(engine_on(db)) as engine:
             try:
-                engine.score(mail("ham", 0))
+                scoring.score(engine, mail("ham", 0))
                 noticed += bool(audit(engine.ledger))
             except StoreError:
                 noticed += 1
@@ -138,11 +139,11 @@ def test_a_read_only_store_scores_but_does_not_learn():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "store.db")
         with closing(train(path)) as engine:
-            expected = engine.score(mail("spam", 99))
+            expected = scoring.score(engine, mail("spam", 99))
         path.chmod(0o444)
         path.parent.chmod(0o555)
         with unprivileged(), closing(engine_on(path)) as engine:
-            assert engine.score(mail("spam", 99)) == expected
+            assert scoring.score(engine, mail("spam", 99)) == expected
             with pytest.raises(StoreError, match="read-only"):
                 teach(engine, "spam", [mail("spam", 99)])
 
@@ -188,7 +189,7 @@ def test_a_reader_who_cannot_roll_a_journal_back_is_told_the_cure(file_mode):
             file.chmod(file_mode)
         path.parent.chmod(0o555)
         with unprivileged(), closing(engine_on(path)) as engine, pytest.raises(StoreError) as raised:
-            engine.score(mail("spam", 99))
+            scoring.score(engine, mail("spam", 99))
         assert f"{path}-journal" in str(raised.value)
         assert "`spamfilter status`" in str(raised.value)
         path.parent.chmod(0o755)

@@ -2,43 +2,18 @@
 
 import base64
 import shutil
-from contextlib import contextmanager
 
 import pytest
 
 from spamfilter import Filter
 from tests.helpers.bilingual import letters, written
-from tests.helpers.stores import cli
+from tests.helpers.stores import cli, deliver
 from tests.helpers.support import ROOT, mail, mails, run, sent_by
-from tests.helpers.web import deliver, web
+from tests.helpers.web import press
 
 pytestmark = pytest.mark.slow
 
 HAM, SPAM = mail("ham", 900), sent_by(mail("spam", 900), "Shop <news@shop.example>")
-
-
-@pytest.fixture
-def visit(chromium):
-    """Return a context manager that starts the page, and yields a tab. Nothing may fail, or load from elsewhere."""
-
-    @contextmanager
-    def open_tab(*flags, **options):
-        with web(*flags) as link, chromium.new_context(**options) as context:
-            tab, faults = context.new_page(), []
-            tab.on("console", lambda message: faults.append(message.text))
-            tab.on("request", lambda each: each.url.startswith(link.partition("?")[0]) or faults.append(each.url))
-            tab.goto(link)
-            yield tab
-            assert faults == []
-
-    return open_tab
-
-
-def press(tab, name, within="main"):
-    """Press the first button of that name, and return the notice."""
-    with tab.expect_navigation():
-        tab.locator(within).get_by_role("button", name=name, exact=True).first.click()
-    return " ".join(tab.locator(".notice p").all_inner_texts())
 
 
 def follow(tab, name):
@@ -108,8 +83,7 @@ def test_a_selection_by_keyboard_across_users(on_each_backend, visit):
 
 
 def test_a_saved_accounts_message_is_moved_and_sync_takes_that_for_no_drag(box, trained, visit):
-    login = ["--password-command", "printenv SPAMFILTER_IMAP_PASSWORD"] * (len(box.arguments) > 1)
-    cli("setup", *box.arguments, *login, "--yes", "--no-service")
+    box.save()
     box.deliver("INBOX", SPAM)
     cli("sync")
     with visit() as tab:
@@ -121,6 +95,18 @@ def test_a_saved_accounts_message_is_moved_and_sync_takes_that_for_no_drag(box, 
         assert press(tab, "Undo") == "Undone. Moved it into Junk."
         cli("sync")
         assert (box.holds("INBOX", SPAM), box.holds(box.junk, SPAM), state()) == (0, 1, (0, 0, []))
+
+
+def test_a_large_undo_asks_first_and_tells_both_counts(trained, visit):
+    trained.learn(mails("spam", 60, 900), "spam")
+    trained.learn(mail("spam", 900), "ham")
+    with visit() as tab:
+        follow(tab, "Lessons")
+        asked = press(tab, "Undo", ".rows > li:nth-child(2)")
+        assert asked == "Undo the changes to 59 messages? 1 message that later runs changed will stay."
+        assert state() == (1, 59, [])
+        assert press(tab, "Yes, undo").startswith("Undone for 59 messages. Left 1 message alone")
+        assert (state(), tab.locator(".subject .badge").all_inner_texts()) == ((1, 0, []), ["Partly undone"])
 
 
 def test_rules_are_added_refused_and_removed(trained, visit):

@@ -6,8 +6,9 @@ from unittest.mock import patch
 
 import pytest
 
-from spamfilter import Filter
-from spamfilter.engine import Engine
+from spamfilter import Filter, scoring
+from spamfilter.engine import Engine, digest
+from spamfilter.learning.run import Learning
 from spamfilter.models.tuning import TUNING
 from spamfilter.settings import Settings
 from spamfilter.setup.forecast import forecast
@@ -85,11 +86,13 @@ def test_mixed_real_mail_is_kept(language, words):
 def test_a_token_is_weighed_by_the_totals_of_its_language_and_what_is_shared_by_all():
     ham, spam = mailbox("Russian", 10, 30)
     engine = Engine(Settings(db=":memory:"))
-    with engine.learning("test") as learning:
+    with Learning(engine, "test") as learning:
         for label, messages in (("ham", ham), ("spam", spam)):
             for at, message in enumerate(messages):
                 learning.teach(engine.entry(message + b"7 " + "ёж".encode() * (at >= len(messages) - 2), label))
-    ratios = {clue.token: clue.log_ratio for clue in engine.explain(f"{text('Russian', 'ham', 0)} ёж 7", 999).clues}
+    ratios = {
+        clue.token: clue.log_ratio for clue in scoring.explain(engine, f"{text('Russian', 'ham', 0)} ёж 7", 999).clues
+    }
     assert ratios["ёж"] == pytest.approx(math.log((2 * 15 / 30 + 0.05) / (2 * 15 / 10 + 0.05)))
     assert ratios["7"] == pytest.approx(0)
 
@@ -109,7 +112,7 @@ def test_a_rescue_counts_though_it_is_not_in_the_sample(tmp_path):
     ham, spam = mailbox("Chinese", ham=0)
     with patch.object(type(TUNING), "sample", 40):
         spamfilter = taught(ham, spam, tmp_path / "db")
-        spamfilter.learn(max(letters("Chinese", "ham", 20), key=Engine(Settings(db=":memory:")).digest), "ham")
+        spamfilter.learn(max(letters("Chinese", "ham", 20), key=digest), "ham")
     assert languages(tmp_path / "db")["Chinese"] == (1, pytest.approx(60, rel=0.2), False)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import struct
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -11,10 +12,14 @@ from typing import Literal, NamedTuple
 from spamfilter.accounts import marks
 from spamfilter.accounts.account import Account
 from spamfilter.accounts.holding import held_lessons
+from spamfilter.accounts.placement import DAY
 from spamfilter.accounts.roles import Role
 from spamfilter.accounts.saved import AccountSettings, saved_accounts
-from spamfilter.accounts.state import last_synced, load_identities
-from spamfilter.accounts.survey import Listing, check_folders, survey
+from spamfilter.accounts.state import last_synced
+from spamfilter.accounts.survey import Listing
+from spamfilter.accounts.sync import look_at
+from spamfilter.actions import maintain, report
+from spamfilter.actions.status import status
 from spamfilter.display import plural
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError, describe
@@ -24,16 +29,17 @@ from spamfilter.samples import warn_of_samples
 from spamfilter.settings import configured_store
 from spamfilter.setup.autostart import own_autostart
 from spamfilter.setup.recipes import delivery_stores
+from spamfilter.sockets import connect, parse_address
 from spamfilter.store import open_store
 
 Level = Literal["ok", "warning", "problem"]
 LEVELS: tuple[Level, ...] = ("ok", "warning", "problem")  # by exit code
 
-_DAY = 86_400
 _MOST_SUMMED = 10_000  # messages; summing more would take too long for a monitor
 _SYNC_DAYS, _LESSON_DAYS = 1, 30
 _NEWEST = 5  # messages of an inbox, whose stamps are looked at
 ANSWER_SECONDS = 5
+_GREETINGS = {"spamd": b"PING SPAMC/1.5\r\n\r\n", "milter": struct.pack(">IcIII", 13, b"O", 6, 0x11, 0)}
 
 
 class Finding(NamedTuple):
@@ -47,7 +53,7 @@ Said = tuple[Level, str, str]
 
 
 def examine(engine: Engine, quiet_days: float, thorough: bool = True) -> Iterator[Finding]:
-    """Unless `thorough`, it connects to no account and does not sum the store."""
+    """Run every check. With `thorough` off, connect to no account and do not sum the store."""
     accounts = saved_accounts()
     store = list(examine_store(engine, thorough))
     yield from store
@@ -76,30 +82,28 @@ def _guarded(topic: str, check: Callable[[], Iterator[Said]], remedy: str) -> It
 
 
 def _store(engine: Engine, thorough: bool) -> Iterator[Said]:
-    status, warnings = engine.status(), list[str]()
+    learned, warnings = status(engine), list[str]()
     if not engine.known().ready:
-        yield "problem", *_split(status.advice)
+        yield "problem", *_split(learned.advice)
         return
-    is_summed = thorough and status.ham + status.spam <= _MOST_SUMMED
-    if engine.ledger.state().fit_damaged or (is_summed and engine.upkeep.check(every_user=False).problems):
+    is_summed = thorough and learned.ham + learned.spam <= _MOST_SUMMED
+    if engine.ledger.state().fit_damaged or (is_summed and maintain.check(engine, every_user=False).problems):
         yield "problem", f"{engine.location} is damaged", "run `spamfilter check`, which says how to mend it"
         return
-    yield "ok", f"{engine.location} has {status.ham:,} ham and {status.spam:,} spam{', and is whole' * is_summed}", ""
+    yield "ok", f"{engine.location} has {learned.ham:,} ham and {learned.spam:,} spam{', and is whole' * is_summed}", ""
     warn_of_samples(engine, warnings.append)
-    yield from (("warning", *_split(text)) for text in filter(None, [status.advice, *warnings]))
+    yield from (("warning", *_split(text)) for text in filter(None, [learned.advice, *warnings]))
 
 
 def _account(engine: Engine, name: str, settings: AccountSettings, thorough: bool) -> Iterator[Said]:
     with closing(settings.open(lambda _: None, waits=False)) as account:
         if thorough:
-            identities = load_identities(engine.for_user(settings.user).ledger, account.location)
-            found = survey(account, settings.choices, identities.inherited)
-            check_folders(found, account.location, settings.choices, identities.former_names)
+            found = look_at(engine.for_user(settings.user), account, settings.choices)
             if not found.first(Role.JUNK):
                 yield "problem", f"{account.location} has no Junk folder", "make one in your mail program"
             inbox = next(listing for listing in found.listings.values() if listing.role == Role.INBOX)
             yield from _stamps(engine, account, inbox)
-    if not (last := last_synced(engine.location, account.location)) or time.time() - last > _SYNC_DAYS * _DAY:
+    if not (last := last_synced(engine.location, account.location)) or time.time() - last > _SYNC_DAYS * DAY:
         when = f"was last synced {_ago(last)}" if last else "has never been synced to this store"
         yield "problem", f"{account.location} {when}", f"run `spamfilter sync {name}`, and see that a service runs it"
     else:
@@ -107,9 +111,9 @@ def _account(engine: Engine, name: str, settings: AccountSettings, thorough: boo
 
 
 def _stamps(engine: Engine, account: Account, inbox: Listing) -> Iterator[Said]:
-    """Mail that this filter stamped at delivery, and that this store's history lacks, was judged by another store."""
+    """Warn of new mail that the filter stamped and this store's history lacks: another store has judged it."""
     copies = account.fetch(inbox.folder, list(inbox.read)[-_NEWEST:]) if engine.history.is_on else ()
-    recent = [copy.raw for copy in copies if time.time() - marks.arrival(copy.raw, copy.arrived) < _DAY]
+    recent = [copy.raw for copy in copies if time.time() - marks.arrival(copy.raw, copy.arrived) < DAY]
     known = [marks.is_in_history(raw, engine) for raw in recent if marks.is_stamped(raw)]
     if False in known and True not in known:
         text = "today's mail was stamped at delivery, but this store's history does not have it"
@@ -143,12 +147,10 @@ def _daemon(engine: Engine) -> Iterator[Said]:
 
 
 def _greet(protocol: str, address: str) -> None:
-    from spamfilter.server.milter import GREETING
-    from spamfilter.sockets import connect, parse_address
-
+    """Open a conversation with the daemon as a mail server would, and raise if it does not answer."""
     try:
         with connect(parse_address(address), ANSWER_SECONDS) as peer:
-            peer.sendall(GREETING if protocol == "milter" else b"PING SPAMC/1.5\r\n\r\n")
+            peer.sendall(_GREETINGS[protocol])
             peer.shutdown(socket.SHUT_WR)
             if not (reply := peer.recv(100)) or (protocol == "spamd" and b"PONG" not in reply):
                 raise ConnectionError(0, "it refused the request")
@@ -172,8 +174,8 @@ def _verdicts(engine: Engine, quiet_days: float) -> Iterator[Said]:
     if not engine.history.is_on:
         yield "ok", "no history is kept, so there is no telling when mail was last filtered", ""
         return
-    newest = next(engine.history.search(Query()), None)
-    if newest and time.time() - newest.time / 1e6 <= quiet_days * _DAY:
+    newest = next(engine.history.search(Query(since=1)), None)
+    if newest and time.time() - newest.time / 1e6 <= quiet_days * DAY:
         yield "ok", f"the last was given {_ago(newest.time / 1e6)}, by {newest.route}", ""
     else:
         text = f"the last was given {_ago(newest.time / 1e6)}" if newest else "none has been given with this store"
@@ -182,8 +184,8 @@ def _verdicts(engine: Engine, quiet_days: float) -> Iterator[Said]:
 
 
 def _lessons(engine: Engine) -> Iterator[Said]:
-    last = engine.upkeep.last_taught() / 1e6
-    if time.time() - last <= _LESSON_DAYS * _DAY:
+    last = report.last_learned(engine, by_anyone=True) / 1e6
+    if time.time() - last <= _LESSON_DAYS * DAY:
         yield "ok", f"the last was learned {_ago(last)}", ""
     else:
         remedy = "drag a spam into Junk; if `spamfilter log` does not show it, lessons are not reaching this store"
@@ -197,5 +199,5 @@ def _split(advice: str) -> tuple[str, str]:
 
 def _ago(when: float) -> str:
     seconds = time.time() - when
-    units = [(size, unit) for size, unit in ((_DAY, "day"), (3600, "hour"), (60, "minute")) if seconds >= size]
+    units = [(size, unit) for size, unit in ((DAY, "day"), (3600, "hour"), (60, "minute")) if seconds >= size]
     return f"{plural(int(seconds // units[0][0]), units[0][1])} ago" if units else "just now"

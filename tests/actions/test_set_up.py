@@ -15,7 +15,7 @@ from spamfilter.setup.autostart import Launchd, Systemd
 from tests.helpers.daemon import program
 from tests.helpers.dovecot import PASSWORD
 from tests.helpers.mailboxes import Tree
-from tests.helpers.stores import cli
+from tests.helpers.stores import cli, counts, rows
 from tests.helpers.support import ROOT, command, eventually, free_port, mail, mails, run
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="it would start a launchd agent")]
@@ -27,11 +27,6 @@ def filled(box, count=60):
     box.deliver("INBOX", *mails("ham", count), read=True)
     box.deliver(box.junk, *mails("spam", count))
     return box
-
-
-def counts():
-    with Filter() as spamfilter:
-        return spamfilter.status().ham, spamfilter.status().spam
 
 
 @contextmanager
@@ -172,3 +167,14 @@ def test_teaching_the_samples_to_a_real_store_is_warned_of(db):
     assert "made-up" not in cli("learn", "--spam", ROOT / "examples/spam.mbox", "--db", db.with_name("demo.db"))
     Filter().learn(HAM, "ham")
     assert "made-up sample mail" in cli("learn", "--spam", ROOT / "examples/spam.mbox")
+
+
+def test_undoing_says_what_stays_and_its_command_removes_that(tree, db):
+    filled(tree).save()
+    tree.deliver("INBOX", SPAM)
+    cli("sync")
+    cli("learn", "--ham", "--id", rows()[0]["id"])
+    said = cli("setup", "--undo")
+    assert "1 learned message, your rules and correspondents" in " ".join(said.split())
+    subprocess.run(said.splitlines()[-1], shell=True, check=True)
+    assert [path.name for path in db.parent.iterdir()] == ["Maildir"]

@@ -3,9 +3,11 @@
 import json
 import time
 
+from spamfilter import scoring
+from spamfilter.actions.status import advice
 from spamfilter.engine import digest
 from spamfilter.learning.suspects import suspects
-from tests.helpers.stores import cli, engine_on, teach, train
+from tests.helpers.stores import cli, deliver, engine_on, teach, train
 from tests.helpers.support import mail, mails
 
 
@@ -38,8 +40,8 @@ def test_status_counts_recent_corrections_that_still_stand(trained, monkeypatch)
     assert "1 ham that it called spam and 2 spam that it let through" in cli("status")
     trained.undo()
     assert corrections() == (1, 0)
-    later = time.time() + 31 * 86400
-    monkeypatch.setattr(time, "time", lambda: later)
+    later = time.time_ns() + 31 * 86400 * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: later)
     assert "taught nothing in 30 days" in cli("status")
 
 
@@ -52,7 +54,7 @@ def test_suspects_are_the_mislabelled_messages(db):
     assert found == {digest(mail("ham", 0)): False, digest(mail("spam", 0)): True}
     listing = cli("check", "--suspects")
     assert "label of 2 messages" in listing
-    assert engine.score(mail("ham", 0)).subject in listing
+    assert scoring.score(engine, mail("ham", 0)).subject in listing
 
 
 def test_one_class_alone_has_no_suspects(db):
@@ -62,10 +64,19 @@ def test_one_class_alone_has_no_suspects(db):
 
 def test_a_cost_ratio_beyond_what_the_ham_allows_is_pointed_out(db):
     train(db, 200)
-    assert engine_on(db, cost_ratio=270).advice() == ""
-    assert "needs 929 ham learned; with 200" in engine_on(db, cost_ratio=999).advice()
+    assert advice(engine_on(db, cost_ratio=270)) == ""
+    assert "needs 929 ham learned; with 200" in advice(engine_on(db, cost_ratio=999))
 
 
 def test_a_users_first_correction_counts(trained, db):
     teach(engine_on(db, "ann"), "ham", [mail("spam", 900)])
     assert json.loads(cli("status", "--user", "ann", "--format", "json"))["lately"]["false_alarms"] == 1
+
+
+def test_status_and_stats_count_the_same_mistakes(on_each_backend):
+    held = mails("spam", 3, first=900)
+    deliver(*held, held[0], mail("ham", 900))
+    on_each_backend.learn([*held, *mails("spam", 9, first=800)], "ham")
+    on_each_backend.learn(mail("ham", 900), "spam")
+    week, lately = json.loads(cli("stats", "--format", "json")), status()["lately"]
+    assert (lately["false_alarms"], lately["misses"]) == (week["rescued"], week["missed"]) == (3, 1)

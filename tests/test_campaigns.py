@@ -5,9 +5,8 @@ import string
 import pytest
 from wcwidth import wcswidth
 
-from spamfilter import read_mail
+from spamfilter import campaigns, read_mail
 from spamfilter.features.extract import extract
-from spamfilter.triage import campaigns
 from tests.helpers.support import ROOT, mail, run, write_mbox
 
 PITCHES = {

@@ -9,6 +9,8 @@ from contextlib import closing
 
 import pytest
 
+from spamfilter import scoring
+from spamfilter.actions.maintain import repair
 from spamfilter.engine import digest
 from spamfilter.errors import StoreError
 from spamfilter.store import open_store, records
@@ -99,7 +101,7 @@ def test_counts_are_checked_and_repaired_in_parts(store, monkeypatch, most_count
     before, held = model(store), counts_of(store)
     put(store, counts=dict.fromkeys(list(held)[::3], 0) | {0: 1, 2**64 - 1: 1, max(held): 9})
     assert audit(engine.ledger) == ["the counts differ from the sum of the ledger"]
-    engine.upkeep.repair("")
+    repair(engine, "")
     assert model(store) == before
 
 
@@ -107,7 +109,7 @@ def test_counts_are_checked_and_repaired_in_parts(store, monkeypatch, most_count
 def test_with_damaged_weights_it_still_scores_and_any_lesson_mends_them(db, kind):
     before = model((engine := train(db)).site)
     DAMAGE[kind][0](engine.site)
-    assert engine.score(mail("ham", 99)).log_odds < 0 < engine.score(mail("spam", 99)).log_odds
+    assert scoring.score(engine, mail("ham", 99)).log_odds < 0 < scoring.score(engine, mail("spam", 99)).log_odds
     teach(engine, "ham", mails("ham", 1))
     assert (model(engine.site), audit(engine.ledger)) == (before, [])
 

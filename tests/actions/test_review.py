@@ -8,10 +8,12 @@ import time
 
 import pytest
 
+from spamfilter import scoring
+from spamfilter.actions import review as review_module
+from spamfilter.actions.review import Review
 from spamfilter.engine import Engine, digest
+from spamfilter.learning.run import Learning
 from spamfilter.settings import load_settings
-from spamfilter.triage import review as review_module
-from spamfilter.triage.review import Review
 from tests.helpers.support import command, mail, mails, run, write_mbox
 
 STRANGE = "From: a@else.example\nSubject: odd \x1b[31mone\n\n中文 zebra \x1b]0;title\x07 quartz\n".encode()
@@ -102,12 +104,12 @@ def test_without_a_terminal_it_says_so():
 def test_the_least_certain_come_first_and_labelled_ones_never(engine, monkeypatch):
     monkeypatch.setattr(review_module, "POOL", 5)
     unlabelled = [*mails("ham", 10, 1000), *mails("spam", 10, 1000), STRANGE]
-    with engine.learning("review") as learning:
+    with Learning(engine, "review") as learning:
         review, asked = Review(engine, learning, [mail("ham", 0), *unlabelled, STRANGE]), []
         while review:
             asked.append(review.message)
             review.answer(None)
-    assert asked == sorted(unlabelled, key=lambda raw: abs(engine.score(raw).log_odds))[:5]
+    assert asked == sorted(unlabelled, key=lambda raw: abs(scoring.score(engine, raw).log_odds))[:5]
 
 
 def test_an_answer_settles_messages_like_it(engine):
@@ -116,7 +118,7 @@ def test_an_answer_settles_messages_like_it(engine):
         return f"From: {word}@{word}.example\nSubject: {word}\n\n{words} {number}\n".encode()
 
     messages = [campaign(word, number) for word in ("zorb", "quux") for number in range(4)]
-    with engine.learning("review") as learning:
+    with Learning(engine, "review") as learning:
         review = Review(engine, learning, messages)
         first = review.message
         review.answer("spam")
@@ -125,7 +127,7 @@ def test_an_answer_settles_messages_like_it(engine):
 
 def test_undo_gives_an_unlabelled_message_back(engine, trained):
     trained.learn(STRANGE, "unlabelled")
-    with engine.learning("review") as learning:
+    with Learning(engine, "review") as learning:
         review = Review(engine, learning, [STRANGE])
         review.answer("spam")
         assert review.undo() and not review.undo()
@@ -143,7 +145,7 @@ def test_the_whole_message_can_be_viewed(engine, tmp_path):
 
 def test_with_no_spam_known_it_offers_what_is_least_like_the_ham(db):
     engine, inbox = Engine(load_settings()), [*mails("ham", 100), mail("spam", 0)]
-    with engine.learning("review") as learning:
+    with Learning(engine, "review") as learning:
         for raw in inbox:
             learning.teach(engine.entry(raw, "ham", "inferred"))
         learning.flush()
@@ -152,4 +154,4 @@ def test_with_no_spam_known_it_offers_what_is_least_like_the_ham(db):
         review.answer("spam")
         assert engine.known()[:2] == (100, 1)
         review.undo()
-    assert engine.labels([digest(inbox[-1])])[digest(inbox[-1])][1:3] == ("ham", "inferred")
+    assert engine.ledger.labels([digest(inbox[-1])])[digest(inbox[-1])][1:3] == ("ham", "inferred")

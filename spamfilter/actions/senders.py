@@ -1,0 +1,59 @@
+"""Allow and block senders, and note correspondents. A change of rules is a run, which `undo` takes back."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from spamfilter.display import printable
+from spamfilter.engine import Engine
+from spamfilter.errors import StoreError
+from spamfilter.history.history import Query
+from spamfilter.learning import contacts
+from spamfilter.learning.log import trim_log
+from spamfilter.learning.undoing import apply_rule_step
+from spamfilter.policy.origin import Sent
+from spamfilter.store.base import SITE
+from spamfilter.store.records import Rule, RuleStep, Run, rule_key
+from spamfilter.store.transaction import Transaction, transact
+
+
+def rules(engine: Engine) -> dict[str, Rule]:
+    """Return the rules of the engine's user, by pattern."""
+    return engine.ledger.rules()
+
+
+def change_rules(engine: Engine, actions: Mapping[str, str | None], description: str) -> Run | None:
+    """Give each pattern its action, or with None remove its rule. Return no run if nothing changed."""
+
+    def change(transaction: Transaction) -> Run | None:
+        current = engine.ledger.rules(list(actions))
+        changed = {
+            p: action for p, action in actions.items() if action != (current[p].action if p in current else None)
+        }
+        if not changed:
+            return None
+        transaction.put_run(run := Run(transaction.tick(), printable(description)[:200], rules=len(changed)))
+        for pattern, action in changed.items():
+            step = RuleStep(pattern, current.get(pattern), Rule(action, run.time) if action else None)
+            apply_rule_step(transaction, run, step)
+        return run
+
+    run = transact(engine.ledger, change)
+    trim_log(engine.ledger)
+    return run
+
+
+def users_with_rules(engine: Engine) -> list[str]:
+    return [user for user in engine.site.users() if user != SITE and engine.site.for_user(user).keys(rule_key(), 1)]
+
+
+def is_new_user(engine: Engine) -> bool:
+    """Say whether the engine's user has neither taught anything nor had mail, as when the name is mistyped."""
+    with suppress(StoreError):
+        if engine.user and engine.user not in engine.site.users():
+            return not next(engine.history.search(Query(user=engine.user)), None)
+    return False
+
+
+def note_sent(engine: Engine, user: str, sent: Sent) -> None:
+    """Note whom a user has written to."""
+    contacts.note_sent(engine.ledger_of(user), [sent])

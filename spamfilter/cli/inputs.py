@@ -1,0 +1,96 @@
+"""The options that say how to read a SOURCE, and reading with them."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from spamfilter.cli import common
+from spamfilter.errors import SpamfilterError
+from spamfilter.mail.files import STDIN
+from spamfilter.mail.sources import Reader, read_single
+from spamfilter.mail.texts import TABLE_KINDS, Texts
+
+if TYPE_CHECKING:
+    from spamfilter.mail.index import Listed
+
+_LARGE_BLOCK = 8 << 20
+
+
+class Inputs(NamedTuple):
+    """How a command was told to read its sources."""
+
+    texts: Texts
+    login: dict[str, Any]  # for a folder on an IMAP server
+
+    @contextmanager
+    def reading(self, sources: Sequence[str], description: str, bar: bool = True, **options: Any) -> Iterator[Reader]:
+        """Yield a reader with those options, which warns on stderr and shows its progress."""
+        if not sources and (sys.stdin is None or sys.stdin.isatty()):
+            raise click.UsageError("name a SOURCE, or pipe mail in")
+        # glibc gives large blocks back to the system, and faults them in again for the next message, until it has
+        # freed a larger one. This costs nothing, and spares two in three page faults on mail with attachments.
+        bytes(_LARGE_BLOCK)
+        with common.progress(description, wanted=bar) as advance:
+            yield Reader(common.warn, advance, remote=self._read_remote, texts=self.texts, **options)
+
+    def corpus(self, index: str) -> "tuple[list[Listed], Callable[[str], bytes | str]]":
+        """Return what an index lists, and the function that reads one of its files."""
+        from spamfilter.mail.index import read_index
+
+        self.texts.refuse_unused(index)
+        return read_index(index), self.texts.whole if self.texts.text else read_single
+
+    def one_message(self, source: str | None) -> bytes | str:
+        sources = [source] if source else []
+        with self.reading(sources, "", bar=False) as reader:
+            messages = reader.messages(sources)
+            if not (first := next(messages, None)):
+                raise SpamfilterError(f"no message in {source if source not in (None, STDIN) else 'standard input'}")
+            if next(messages, None):
+                common.warn("there is more than one message; this is the first")
+            return first.raw
+
+    def _read_remote(self, url: str) -> Iterator[list[bytes]]:
+        from spamfilter.accounts.saved import read_folder
+
+        return read_folder(url, common.warn, **self.login)
+
+
+def _as_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command these options as one argument, `inputs`."""
+
+    @wraps(command)
+    def call(**flags: Any) -> None:
+        texts = Texts(**{name: flags.pop(name) for name in Texts._fields if name in flags})
+        login = {name: flags.pop(name) for name in ("password_command", "oauth2", "ca_file")}
+        command(inputs=Inputs(texts, login), **flags)
+
+    return call
+
+
+def _encoding(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+    try:
+        b"a".decode(name or "utf-8", "replace")
+    except (LookupError, ValueError):
+        raise click.BadParameter(f"{name!r} is no encoding; try utf-8, gb18030, windows-1252 or utf-16") from None
+    return name
+
+
+source_options = common.together(
+    click.option("--text", is_flag=True, help="Read each file as one plain text, not as mail."),
+    click.option("--table", type=click.Choice(TABLE_KINDS, False), help="Read it as a table, whatever its name."),
+    click.option("--text-column", multiple=True, metavar="NAME", help="Repeat to join several.  [default: text]"),
+    click.option("--label-column", metavar="NAME", help="[default: label]"),
+    click.option(
+        "--encoding", metavar="NAME", callback=_encoding, help="Of a table or a plain text.  [default: utf-8]"
+    ),
+    common.login_options,
+    _as_inputs,
+)
+sources_argument = common.together(
+    click.argument("sources", nargs=-1, type=click.Path(allow_dash=True), metavar="[SOURCE]..."), source_options
+)

@@ -1,0 +1,153 @@
+"""From a message to its verdict. Every route goes through `_judge`: assess, apply the policy, and explain if asked."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from spamfilter import language_notes
+from spamfilter._primitives.ints import Ints
+from spamfilter.counts import halves
+from spamfilter.engine import Content, Engine, Reading
+from spamfilter.errors import describe
+from spamfilter.features.extract import Features
+from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
+from spamfilter.mail.budget import Budget
+from spamfilter.models.base import Assessment
+from spamfilter.models.costs import Verdict, decide, probability
+from spamfilter.models.fieldwise import Fieldwise
+from spamfilter.policy.origin import contact_of
+from spamfilter.policy.standing import Standing, overrule, standings
+from spamfilter.reasons import Reasons, explanation
+from spamfilter.results import Explanation, Score
+from spamfilter.store.base import SITE
+
+if TYPE_CHECKING:
+    from spamfilter.history.rows import Judgement, Row
+
+_LENIENT_FIRST = "ham", "unsure", "spam"
+_HASTY = 0.25  # seconds to wait for the history with mail in hand
+
+
+def score(engine: Engine, content: Content | Reading) -> Score:
+    return score_batch(engine, [content])[0]
+
+
+def score_batch(engine: Engine, contents: Iterable[Content | Reading]) -> list[Score]:
+    """Score messages that are at hand, under one lock on the store."""
+    return _judge(engine, [engine.read(content).features for content in contents])[0]
+
+
+def explain(engine: Engine, content: Content, clues: int = 15) -> Explanation:
+    features = engine.read(content, spelled=True).features
+    (scored,), (reasons,) = _judge(engine, [features], clues=clues)
+    return explanation(scored, reasons, _language_note(engine, features.vector))
+
+
+def explain_row(engine: Engine, row: "Row", clues: int) -> Explanation:
+    """Return the reasons as they were at the time, and what has by now been learned in the message's language."""
+    detail = engine.history.detail(row)
+    note = _language_note(engine, detail.vector, row.user if row.own_learning else SITE)
+    return explanation(row.score, detail.reasons._replace(clues=detail.reasons.clues[:clues]), note)
+
+
+def score_delivery(
+    engine: Engine, raw: bytes, route: str, users: Sequence[str] = (), budget: Budget | None = None
+) -> "tuple[Score, list[Judgement]]":
+    """Score mail that is being delivered. Also return what the history is to keep for each user, if one is kept.
+
+    The users' rules and correspondents apply, whether or not the engine has their learning.
+    """
+    _, _, features = reading = engine.read(raw, engine.settings.keeps_history, budget)
+    if not engine.settings.keeps_history:
+        return _judge(engine, [features], users)[0][0], []
+    from spamfilter.history.rows import CLUES, judgement_of
+
+    (scored,), (reasons,) = _judge(engine, [features], users, CLUES)
+    contact = contact_of(features, engine.settings.authserv_ids)
+    row, detail = judgement_of(features, engine.identify(reading), contact, scored, reasons, route)
+    rows = [row._replace(user=user, own_learning=bool(engine.user)) for user in users or [engine.user]]
+    return scored, [(row, detail) for row in rows]
+
+
+def record(
+    engine: Engine, judgements: "Sequence[Judgement]", warn: Callable[[str], object], again: bool = False
+) -> None:
+    """Put verdicts in the history; a failure only warns. `again` is for mail that delivery may have judged already."""
+    if not judgements:
+        return
+    from spamfilter.history.history import History
+
+    try:
+        with closing(History(engine.settings, engine.location, _HASTY)) as history:
+            (history.revise if again else history.add)(judgements)
+    except Exception as error:
+        warn(f"the history cannot be written, but mail is still filtered: {describe(error)}")
+
+
+def verdict(engine: Engine, assessment: Assessment) -> Verdict:
+    """Return the model's own verdict, before any rule or correspondent."""
+    if not assessment.totals.ready:
+        return "unsure"
+    return decide(assessment.log_odds, engine.settings.cost_ratio, engine.settings.unsure_above)
+
+
+def _judge(
+    engine: Engine, batch: list[Features], users: Sequence[str] = (), clues: int | None = None
+) -> tuple[list[Score], list[Reasons]]:
+    """Score messages, and with a number of `clues` give their reasons too.
+
+    All recipients get the same headers, so a message's score is the most lenient among the users.
+    """
+    with engine.site.reading():
+        if clues is None:
+            assessments, reasons = engine.model.assess_all([features.vector for features in batch]), []
+        else:
+            explained = [_explain(engine, features, clues) for features in batch]
+            assessments, reasons = [each[0] for each in explained], [each[1] for each in explained]
+        scores, *others = (_apply_policy(engine, user, batch, assessments) for user in users or [engine.user])
+    for theirs in others:
+        scores = [
+            min(pair, key=lambda each: _LENIENT_FIRST.index(each.verdict)) for pair in zip(scores, theirs, strict=True)
+        ]
+    return scores, reasons
+
+
+def _explain(engine: Engine, features: Features, most: int) -> tuple[Assessment, Reasons]:
+    """Assess a message, and find its strongest tokens. The default model names those, whichever model scores."""
+    ids, weigher = features.vector.ids, engine.model if isinstance(engine.model, Fieldwise) else None
+    assessment, holders, ratios = (weigher or Fieldwise(engine.count_source)).explain(features.vector, most)
+    assessment = assessment if weigher else engine.model.assess(features.vector)
+    tokens = features.spell(Ints("Q", [ids[at] for at, _ in ratios]))
+    clues = [(FIELD_NAMES[ids[at] & FIELD_MASK], tokens[ids[at]], *halves(holders[at]), r) for at, r in ratios]
+    from_sender = holders[ids.index(features.address_id)] if features.address_id in ids else 0
+    return assessment, Reasons(assessment.shares, clues, halves(from_sender))
+
+
+def _apply_policy(engine: Engine, user: str, batch: list[Features], assessments: list[Assessment]) -> list[Score]:
+    ledgers = list(map(engine.ledger_of, dict.fromkeys([user, SITE])))
+    verdicts = [verdict(engine, assessment) for assessment in assessments]
+    judged = [(features, said == "spam") for features, said in zip(batch, verdicts, strict=True)]
+    return list(map(_score, batch, assessments, verdicts, standings(ledgers, judged, engine.settings.authserv_ids)))
+
+
+def _score(features: Features, assessment: Assessment, said: Verdict, standing: Standing) -> Score:
+    if said == "ham" and features.truncated:  # what was not read may be spam
+        said = "unsure"
+    log_odds, (said, rule) = assessment.log_odds, overrule(said, standing)
+    return Score(
+        verdict=said,
+        probability=probability(log_odds),
+        log_odds=log_odds,
+        message_id=features.message_id,
+        sender=features.sender,
+        subject=features.subject,
+        truncated=features.truncated,
+        rule=rule,
+    )
+
+
+def _language_note(engine: Engine, vector: Vector, user: str | None = None) -> str:
+    if not isinstance(engine.model, Fieldwise):  # the others know no languages
+        return ""
+    source = engine.count_source if user is None else engine.for_user(user).count_source
+    return language_notes.note(source.state(), vector.ids)

@@ -1,0 +1,182 @@
+"""A correction labels a message, moves every copy, and gives or ends favour. One undo takes all that back."""
+
+import json
+import os
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from spamfilter import Filter
+from spamfilter.accounts.state import sole_sync
+from spamfilter.engine import digest
+from spamfilter.store import records
+from spamfilter.store.transaction import put_notes
+from tests.helpers.mailboxes import Tree
+from tests.helpers.stores import cli, counts, deliver, put, rows
+from tests.helpers.support import command, mail, run, sent_by, write_mbox
+
+pytestmark = pytest.mark.slow
+
+HAM, SPAM = mail("ham", 900), sent_by(mail("spam", 900), "news@shop.example")
+FLAGGED = b"X-Spam-Verdict: spam\nDelivered-To: reader@example.org\n" + SPAM
+OTHER_COPY = b"Received: by mx.example.org id 2\n" + FLAGGED
+
+
+def correct(label, code=0):
+    return cli("learn", f"--{label}", "--id", rows()[-1]["id"], code=code)
+
+
+def lying(box):
+    """Sync, which must learn nothing from our moves, and count the inbox, Junk, and the new ham and spam."""
+    assert not box.sync(move=True).done
+    return len(box.messages("INBOX")), len(box.messages(box.junk)), counts()[0] - 200, counts()[1] - 200
+
+
+def rule():
+    with Filter(cost_ratio=1) as spamfilter:
+        return spamfilter.score(sent_by(mail("spam", 901), "news@shop.example")).rule
+
+
+@pytest.fixture
+def held(trained, tree):
+    """A saved Maildir whose Junk holds a message that gained a header after it was judged."""
+    deliver(SPAM)
+    tree.deliver("Junk", FLAGGED)
+    return tree.save()
+
+
+@contextmanager
+def unreachable(tree):
+    tree.root.rename(away := tree.root.with_name("away"))
+    yield
+    away.rename(tree.root)
+
+
+@pytest.mark.parametrize("synced", [False, True])
+def test_every_copy_moves_and_one_undo_takes_all_back(trained, box, synced):
+    box.save()
+    deliver(SPAM)
+    box.deliver(box.junk, FLAGGED, FLAGGED, OTHER_COPY)
+    assert not synced or lying(box) == (0, 3, 0, 0)
+    assert "Moved it out of Junk." in correct("ham")
+    assert (lying(box), rule()) == ((3, 0, 1, 0), "rescued")
+    assert "1 new, 3 moved" in cli("log")
+    assert "Moved it into Junk." in cli("undo")
+    assert (lying(box), rule()) == ((0, 3, 0, 0), "")
+    trained.redo()
+    assert (lying(box), rule()) == ((3, 0, 1, 0), "rescued")
+
+
+def test_undoing_spam_puts_each_copy_back_in_its_own_folder(trained, box):
+    box.create("Work")
+    for folder in ("INBOX", "Work", box.trash):
+        box.deliver(folder, HAM)
+    deliver(HAM)
+    box.save()
+    correct("spam")
+    assert [box.holds(folder, HAM) for folder in ("INBOX", "Work", box.trash, box.junk)] == [0, 0, 1, 2]
+    cli("undo")
+    assert (lying(box), box.holds("Work", HAM)) == ((1, 0, 0, 0), 1)
+
+
+def test_notmuch_has_its_tags_changed_and_changed_back(trained, indexed):
+    def spam():
+        assert not indexed.sync(move=True).done
+        return subprocess.check_output(["notmuch", f"--config={indexed.arguments[0][8:]}", "count", "tag:spam"])
+
+    indexed.deliver("INBOX", SPAM)
+    assert indexed.sync(move=True).done == {"file": 1}
+    indexed.save()
+    correct("ham")
+    assert spam() == b"0\n"
+    cli("undo")
+    assert spam() == b"1\n"
+
+
+def test_a_file_is_moved_and_a_mailbox_or_a_pipe_is_not(held, tmp_path):
+    (file := tmp_path / "message.eml").write_bytes(FLAGGED)
+    cli("learn", "--ham", write_mbox(tmp_path / "mailbox", [FLAGGED, HAM]))
+    run("learn", "--ham", stdin=FLAGGED)
+    cli("learn", "--ham", "--no-move", file)
+    assert held.holds("Junk", FLAGGED)
+    assert "Moved it out of Junk." in cli("learn", "--ham", file)
+    with open(file) as redirected:
+        assert b"Moved it into Junk." in subprocess.check_output(command("learn", "--spam"), stdin=redirected)
+    assert b"Moved it out of Junk." in run("learn", "--ham", "--move", stdin=FLAGGED).stdout
+
+
+def test_a_move_with_nothing_to_learn_is_a_run_too(held, trained):
+    trained.learn(SPAM, "ham")
+    correct("ham")
+    assert cli("log").splitlines()[0].endswith(" 1 moved")
+    cli("undo")
+    assert lying(held) == (0, 1, 1, 0)
+
+
+def test_undo_does_not_junk_mail_that_the_user_has_filed_since(held):
+    correct("ham")
+    held.create("Work")
+    held.move("INBOX", FLAGGED, "Work")
+    assert "Did not move it: it has been moved since." in cli("undo")
+    assert (lying(held), held.holds("Work", FLAGGED)) == ((0, 0, 0, 0), 1)
+
+
+def test_a_move_is_spared_with_its_lesson_and_can_be_taken_back_later(held, trained):
+    correct("ham")
+    first = json.loads(cli("log", "--format", "jsonl", "-n", 1))["id"]
+    for label in ("spam", "ham"):
+        trained.learn(SPAM, label)
+    assert "Undid nothing of" in cli("undo", first)
+    assert lying(held) == (1, 0, 1, 0)
+    for _ in range(3):
+        cli("undo")
+    assert lying(held) == (0, 1, 0, 0)
+
+
+def test_an_account_that_fails_is_named_and_the_move_can_be_finished(held):
+    with unreachable(held):
+        assert "Did not move it: maildir: " in correct("ham")
+    correct("ham")
+    with unreachable(held):
+        said = cli("undo", code=1)
+    assert held.holds("INBOX", FLAGGED)
+    cli(*said.split("`")[1].split()[1:])
+    assert lying(held) == (0, 1, 1, 0)
+
+
+def test_a_correction_does_not_wait_for_ever_for_a_busy_sync(held, db, monkeypatch):
+    monkeypatch.setattr("spamfilter.accounts.state.LONGEST_WAIT", 0.05)
+    with sole_sync(str(db), os.path.realpath(held.root)):
+        assert "`sync` is busy with it" in correct("ham")
+
+
+def test_another_users_copy_stays(trained, tmp_path):
+    boxes = {name: Tree(tmp_path / name) for name in ("ann", "bob")}
+    tables = (f'[accounts.{name}]\nlocation = "{box.root}"\nuser = "{name}"\n' for name, box in boxes.items())
+    (tmp_path / "config.toml").write_text("".join(tables))
+    for box in boxes.values():
+        box.deliver("INBOX", HAM)
+    deliver(HAM, user="ann@example.org")
+    correct("spam")
+    assert [box.holds("Junk", HAM) for box in boxes.values()] == [1, 0]
+
+
+def test_mail_that_an_older_release_synced_is_found_without_an_alias(held):
+    put_notes(held.engine.ledger, dict.fromkeys(held.engine.ledger.notes("sync-aliases/")))
+    assert "Moved it out of Junk." in correct("ham")
+
+
+@pytest.mark.parametrize("was_undone", [False, True])
+def test_the_moves_that_the_page_kept_in_older_releases_are_reversed(held, was_undone):
+    with Filter() as spamfilter:
+        spamfilter.learn(FLAGGED, "ham")
+        if was_undone:
+            spamfilter.undo()
+        else:
+            held.move("Junk", FLAGGED, "INBOX")
+    placement = {"side": "kept", "taught": True} if was_undone else {"side": "junk", "filed": True, "unread": True}
+    note = json.dumps([[digest(FLAGGED), not was_undone, "." if was_undone else ".Junk", placement]])
+    put(held.engine.site, {records.note_key(f"web/moves/{held.engine.ledger.runs()[0].id}"): note.encode()})
+    cli("redo" if was_undone else "undo")
+    assert lying(held) == ((1, 0, 1, 0) if was_undone else (0, 1, 0, 0))
