@@ -1,9 +1,14 @@
-"""Explain a verdict in plain words."""
+"""Say in plain words why a message got its verdict, and how much has been learned in each language."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from spamfilter._primitives.ints import Ints
+from spamfilter.counts import ENOUGH, Language, State
+from spamfilter.display import plural
+from spamfilter.models.scorer import Scorer, languages_now
+from spamfilter.models.tuning import TUNING
 from spamfilter.results import Clue, Explanation, Score
 
 # What each share of the log-odds measures.
@@ -92,3 +97,43 @@ def _known(ham: int, spam: int) -> str:
     if not ham and not spam:
         return "nothing known of the sender"
     return f"the sender is known for {'both ham and spam' if ham and spam else 'ham' if ham else 'spam'}"
+
+
+def languages_to_show(state: State) -> list[Language]:
+    """Return the languages worth showing, most ham first. An unnamed one seen only in spam may be noise."""
+    shown = [
+        each
+        for each in reversed(languages_now(state))
+        if not each.spam_only or (each.name and each.spam >= TUNING.fewest_messages)
+    ]
+    return shown if len(shown) > 1 else []
+
+
+def language_in_words(language: Language) -> str:
+    """Describe one language, as "Chinese: 12 real mails and 25 spam; cautious until it has more real mail"."""
+    name, spam = language.name or "Another language", f"{_about(language.spam)}{language.spam:,} spam"
+    if language.spam_only:
+        return f"{name}: {spam}, and no mail known to be real; such mail is likely to be held"
+    caution = "; cautious until it has more real mail" * (language.ham < ENOUGH)
+    return f"{name}: {_real_mails(language)} and {spam}{caution}"
+
+
+def language_note(state: State, ids: Ints) -> str:
+    """Return a sentence on a message's language, if little or no real mail in it has been learned."""
+    language = Scorer(state).told(ids)
+    if not language or language.ham >= ENOUGH or (language.spam_only and not language.name):
+        return ""
+    which = f"this language ({language.name})" if language.name else "this language"
+    if language.spam_only:
+        return f"No real mail in {which} has been learned; teaching it one makes the filter cautious with the rest."
+    learned = f"{_real_mails(language)} in {which} {'has' if language.ham == 1 else 'have'} been learned"
+    return f"Only {learned}, so the filter is cautious with it."
+
+
+def _real_mails(language: Language) -> str:
+    return _about(language.ham) + plural(language.ham, "real mail")
+
+
+def _about(number: int) -> str:
+    """Return "about " for a number large enough to be an estimate."""
+    return "about " * (number >= TUNING.enough_counted)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from spamfilter import language_notes
 from spamfilter._primitives.ints import Ints
 from spamfilter.counts import halves
 from spamfilter.engine import Content, Engine, Reading
@@ -17,7 +16,7 @@ from spamfilter.models.costs import Verdict, decide, probability
 from spamfilter.models.fieldwise import Fieldwise
 from spamfilter.policy.origin import contact_of
 from spamfilter.policy.standing import Standing, overrule, standings
-from spamfilter.reasons import Reasons, explanation
+from spamfilter.reasons import Reasons, explanation, language_note
 from spamfilter.results import Explanation, Score
 from spamfilter.store.base import SITE
 
@@ -150,4 +149,4 @@ def _language_note(engine: Engine, vector: Vector, user: str | None = None) -> s
     if not isinstance(engine.model, Fieldwise):  # the others know no languages
         return ""
     source = engine.count_source if user is None else engine.for_user(user).count_source
-    return language_notes.note(source.state(), vector.ids)
+    return language_note(source.state(), vector.ids)

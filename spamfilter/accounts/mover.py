@@ -77,7 +77,8 @@ class Mover:
         """Move those copies that lie on the wrong side. After each, yield the move that would take it back."""
         places = [place for place in places if self._is_junk(place) != move.to_junk]
         if move.placement:
-            places = [place for place in places if not self._is_filed_away(place, move)][-1:]
+            same = (place for place in places if self._copies[place].digest == move.digest)
+            places = [place for place in same if not self._is_filed_away(place, move)][-1:]
         for place in places:
             target = self._target(move)
             if self._account.move(self._listings[place[0]].folder, place[1], target, even_if_read=True):
@@ -122,6 +123,8 @@ class Mover:
         sightings = [Sighting(other, self._listings[other[0]].role, read=False) for other in places]
         placement = move.placement or settled(Placement(), sightings)
         left = tuple(other for other in tracked.places if other != place)
+        if not self._settings.is_notmuch and (tag := self._listings[place[0]].tags.get(place[1])):
+            tracked = tracked._replace(tagging=tags.Tagging(tag, move.to_junk))  # the move is the later word
         self._state.put(digest, tracked._replace(placement=placement, places=left))
         self._state.save()
         return tracked.placement

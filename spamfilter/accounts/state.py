@@ -22,7 +22,7 @@ from spamfilter.engine import Engine, Identified
 from spamfilter.errors import StoreError
 from spamfilter.presence import lock_within
 from spamfilter.store.ledger import Ledger
-from spamfilter.store.records import Entry, Identity, decoding
+from spamfilter.store.records import Entry, Identity, decoding, dump
 from spamfilter.store.transaction import put_notes
 
 FORMAT = 1
@@ -122,7 +122,7 @@ class SyncState:
         """Write what has changed, all or nothing."""
         notes = {name: note for digest in self._changed for name, note in self._notes_of(digest)}
         if self.folders != self._saved_folders:
-            notes[self._prefix + _FOLDERS] = _dump({"format": FORMAT, "folders": self.folders})
+            notes[self._prefix + _FOLDERS] = dump({"format": FORMAT, "folders": self.folders})
         others = self._other_notes()
         notes |= {name: note for name, note in others.items() if note != self._saved_others[name]}
         if notes:
@@ -138,8 +138,8 @@ class SyncState:
     def _other_notes(self) -> dict[str, bytes | None]:
         drags = {name: [*drag[:-1], _placement_fields(drag.placement)] for name, drag in self.drags.by_digest.items()}
         return {
-            _IDENTITIES + self._short: _dump(self.identities),
-            _DRAGS + self._short: _dump([*self.drags[:-1], drags]) if drags else None,
+            _IDENTITIES + self._short: dump(self.identities),
+            _DRAGS + self._short: dump([*self.drags[:-1], drags]) if drags else None,
         }
 
 
@@ -200,10 +200,6 @@ def _short(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
 
 
-def _dump(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
-
-
 def _load_folders(note: bytes | None, store: str) -> dict[str, KnownFolder]:
     if note is None:
         return {}
@@ -231,7 +227,7 @@ def _placement_fields(placement: Placement) -> dict[str, object]:
 
 def _dump_tracked(tracked: TrackedMessage) -> bytes:
     placement, places, arrived, gone_since, tagging, _ = tracked
-    return _dump([_placement_fields(placement), places, arrived, gone_since, *[tagging] * (tagging != Tagging())])
+    return dump([_placement_fields(placement), places, arrived, gone_since, *[tagging] * (tagging != Tagging())])
 
 
 def _load_tracked(note: bytes, alias: str) -> TrackedMessage:

@@ -1,7 +1,6 @@
 """Teach messages, or forget them. A lesson also gives or ends its sender's favour, and a correction moves the mail."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from spamfilter.actions.identify import lesson_of
 from spamfilter.actions.moving import Moved, carry_out, moves_of
@@ -13,14 +12,7 @@ from spamfilter.history.rows import Row
 from spamfilter.learning.refit import refit
 from spamfilter.learning.run import Learning
 from spamfilter.policy.patterns import ALLOW, BLOCK
-from spamfilter.results import Outcome
-from spamfilter.store.records import Entry, Identity, Run
-
-
-class Taught(NamedTuple):
-    outcome: Outcome
-    run: Run | None  # None if nothing changed
-    overturned: int  # labels that went from ham to spam, or the other way
+from spamfilter.store.records import Entry, Identity
 
 
 def teach(
@@ -30,8 +22,8 @@ def teach(
     moved: Moved | None = None,
     owners: Sequence[str] = (),
     refit_after: bool = True,
-) -> Taught:
-    """Learn entries, and forget messages that are only named, as one run.
+) -> Learning:
+    """Learn entries, and forget messages that are only named, as one run, and return that.
 
     Given `moved`, it is a correction: every copy in a saved account goes into Junk or out of it, and `moved` then says
     what became of them. `owners` says whose mail each is, if not the engine's user's. A whole mailbox is not moved,
@@ -52,16 +44,16 @@ def teach(
         raise SourceError(str(error) + f"; learned {learned} before that" * is_teaching) from error
     if moved:
         move_copies(engine, learning, entries, moved, owners)
-    return Taught(learning.outcome, learning.run, learning.overturned)
+    return learning
 
 
-def correct_rows(engine: Engine, rows: Sequence[Row], label: Label, description: str, moved: Moved | None) -> Taught:
+def correct_rows(engine: Engine, rows: Sequence[Row], label: Label, description: str, moved: Moved | None) -> Learning:
     """Teach messages of the history."""
     lessons = [lesson_of(engine, row, label) for row in rows]
     return teach(engine, lessons, description, moved, [row.user for row in rows])
 
 
-def settle(engine: Engine, digest: str, label: Label, description: str, moved: Moved) -> Taught:
+def settle(engine: Engine, digest: str, label: Label, description: str, moved: Moved) -> Learning:
     """Teach a message that the ledger has, such as one whose label is doubted."""
     if not (entry := engine.ledger.entries([digest]).get(digest)):
         raise SourceError("that message is no longer in the store")

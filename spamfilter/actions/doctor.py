@@ -1,12 +1,14 @@
 """Check that mail is being filtered and that lessons arrive. It changes nothing."""
 
 import os
+import re
 import socket
 import struct
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from spamfilter.accounts import marks
@@ -28,7 +30,6 @@ from spamfilter.presence import daemon_of
 from spamfilter.samples import warn_of_samples
 from spamfilter.settings import configured_store
 from spamfilter.setup.autostart import own_autostart
-from spamfilter.setup.recipes import delivery_stores
 from spamfilter.sockets import connect, parse_address
 from spamfilter.store import open_store
 
@@ -40,6 +41,9 @@ _SYNC_DAYS, _LESSON_DAYS = 1, 30
 _NEWEST = 5  # messages of an inbox, whose stamps are looked at
 ANSWER_SECONDS = 5
 _GREETINGS = {"spamd": b"PING SPAMC/1.5\r\n\r\n", "milter": struct.pack(">IcIII", 13, b"O", 6, 0x11, 0)}
+_OWN = "~/.procmailrc", "~/.mailfilter"  # they run with the user's config file, but not the user's environment
+OF_THE_SYSTEM = "/etc/systemd/system/spamfilter.service", "/etc/dovecot/sieve/spamfilter"
+_STORE = r"""(?:--db[ =]|SPAMFILTER_DB=)["']?([^\s"']+)"""
 
 
 class Finding(NamedTuple):
@@ -161,7 +165,7 @@ def _greet(protocol: str, address: str) -> None:
 def _delivery(engine: Engine, has_accounts: bool) -> Iterator[Said]:
     service = own_autostart().path
     users = [(str(service), configured_store())] if has_accounts and service.exists() else []
-    for path, db in [*users, *delivery_stores()]:
+    for path, db in [*users, *_delivery_stores()]:
         store = open_store(db).location
         if os.path.realpath(store) == os.path.realpath(engine.location):
             yield "ok", f"{path} uses this store", ""
@@ -201,3 +205,16 @@ def _ago(when: float) -> str:
     seconds = time.time() - when
     units = [(size, unit) for size, unit in ((DAY, "day"), (3600, "hour"), (60, "minute")) if seconds >= size]
     return f"{plural(int(seconds // units[0][0]), units[0][1])} ago" if units else "just now"
+
+
+def _delivery_stores() -> Iterator[tuple[str, str]]:
+    """Yield the path of each delivery recipe on this machine that calls the filter, and the store that it uses."""
+    for path in map(os.path.expanduser, _OWN + OF_THE_SYSTEM):
+        with suppress(OSError):
+            text = re.sub(r"(?m)^\s*#.*", "", Path(path).read_text("utf-8", "replace"))
+            if "spamfilter" not in text:
+                continue
+            if named := re.findall(_STORE, text):
+                yield path, os.path.expanduser(os.path.expandvars(named[-1]))
+            elif path not in OF_THE_SYSTEM:
+                yield path, configured_store()

@@ -1,5 +1,7 @@
 """Check, repair and prune the store. `store.backup` saves and restores it, and needs nothing added."""
 
+import math
+from itertools import islice
 from typing import NamedTuple
 
 from spamfilter.counts import HAM, SPAM, Label
@@ -7,10 +9,21 @@ from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError
 from spamfilter.learning import prune as pruning
 from spamfilter.learning.refit import refit
-from spamfilter.learning.suspects import Suspect as Suspect
-from spamfilter.learning.suspects import suspects
+from spamfilter.models.held_out import HeldOutCounts
+from spamfilter.models.scorer import Scorer
+from spamfilter.models.tuning import TUNING
 from spamfilter.store import audit
 from spamfilter.store.ledger import Ledger
+from spamfilter.store.records import NO_VECTOR, Entry
+
+_CONTRADICTION = math.log(TUNING.suspect_odds)
+_BATCH = 2000
+
+
+class Suspect(NamedTuple):
+    entry: Entry
+    log_odds: float  # as if it had not been learned
+    doubted: bool  # by the model's fit
 
 
 class Checked(NamedTuple):
@@ -53,3 +66,19 @@ def prune(
                 )
         pruning.prune(engine.ledger, [digest for digests in going.values() for digest in digests])
     return {label: len(digests) for label, digests in going.items()}
+
+
+def suspects(ledger: Ledger) -> list[Suspect]:
+    """List the labels that the fit doubts, then any others with odds against them, each the worst first."""
+    state, found = ledger.state(), []
+    doubted, scorer = set(state.fit.doubted), Scorer(state)
+    for label in (HAM, SPAM) if state.totals.ready else ():
+        entries = ledger.all_entries(label)
+        while batch := list(islice(entries, _BATCH)):
+            held_out = HeldOutCounts(ledger, [entry.vector for entry in batch])
+            held_out.set_aside(ledger.entries(state.fit.doubted_spam).values())
+            for entry in batch:
+                log_odds = scorer.assess(*held_out.without(entry, label)).log_odds
+                if entry.digest in doubted or (-log_odds if label == SPAM else log_odds) > _CONTRADICTION:
+                    found.append(Suspect(entry._replace(vector=NO_VECTOR), log_odds, entry.digest in doubted))
+    return sorted(found, key=lambda suspect: (not suspect.doubted, -abs(suspect.log_odds)))

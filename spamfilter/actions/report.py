@@ -5,7 +5,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from spamfilter import language_notes
 from spamfilter.actions.identify import with_lessons
 from spamfilter.counts import Language
 from spamfilter.engine import Engine
@@ -14,6 +13,7 @@ from spamfilter.history.history import Query
 from spamfilter.history.rows import MICROS_PER_DAY, now
 from spamfilter.history.stats import Labelled, Period, count_periods
 from spamfilter.learning.undoing import last_step
+from spamfilter.reasons import languages_to_show
 from spamfilter.store.base import SITE
 from spamfilter.store.records import Entry, RuleStep, Run, Step
 
@@ -73,7 +73,7 @@ def users(engine: Engine) -> list[str]:
 
 
 def languages(engine: Engine) -> list[Language]:
-    return language_notes.listed(engine.count_source.state())
+    return languages_to_show(engine.count_source.state())
 
 
 def doubted(engine: Engine, most: int) -> list[Entry]:

@@ -8,7 +8,7 @@ from spamfilter.engine import Engine
 from spamfilter.errors import StoreError
 from spamfilter.history.history import Query
 from spamfilter.learning import contacts
-from spamfilter.learning.log import trim_log
+from spamfilter.learning.prune import trim_log
 from spamfilter.learning.undoing import apply_rule_step
 from spamfilter.policy.origin import Sent
 from spamfilter.store.base import SITE

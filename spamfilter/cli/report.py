@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from spamfilter import language_notes
 from spamfilter.accounts.holding import HeldLessons, held_lessons
 from spamfilter.actions import report
 from spamfilter.actions.identify import history_of
@@ -22,6 +21,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.features.vector import READER, SCHEME
 from spamfilter.history.stats import Period, in_words, trend
 from spamfilter.presence import daemon_of
+from spamfilter.reasons import language_in_words
 from spamfilter.settings import config_path
 from spamfilter.store.records import FORMAT
 
@@ -85,7 +85,7 @@ def _status_lines(facts: dict[str, Any]) -> Iterator[str]:
     unlabelled = f", {facts['unlabelled']:,} unlabelled" if facts["unlabelled"] else ""
     yield f"Learned:   {facts['ham']:,} ham, {facts['spam']:,} spam{unlabelled}; {plural(facts['features'], 'feature')}"
     for at, language in enumerate(facts["languages"]):
-        yield f"{'' if at else 'Languages:':11}{language_notes.in_words(Language(**language))}"
+        yield f"{'' if at else 'Languages:':11}{language_in_words(Language(**language))}"
     if facts["ready"]:
         listed = "; `spamfilter check --suspects` lists them" if facts["doubted"] else ""
         yield f"Doubted:   {plural(facts['doubted'], 'label')}{listed}"

@@ -8,8 +8,7 @@ from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
 from spamfilter.display import plural, printable
 from spamfilter.errors import SourceError, SpamfilterError
-from spamfilter.policy.lists import read_rules
-from spamfilter.policy.patterns import ALLOW, BLOCK, parse_pattern
+from spamfilter.policy.patterns import ALLOW, BLOCK, parse_pattern, read_rules
 
 _LONGEST_LIST = 16 << 20  # bytes
 _options = common.together(common.db_option, click.option("--user", help="For this user's mail alone."))

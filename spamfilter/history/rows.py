@@ -13,14 +13,13 @@ from spamfilter.models.costs import Verdict, probability
 from spamfilter.policy.origin import senders
 from spamfilter.reasons import Reasons
 from spamfilter.results import Score
-from spamfilter.store.records import Identity
+from spamfilter.store.records import Identity, dump
 
 FORMAT = 1
 MICROS_PER_DAY = 86_400_000_000
 CLUES = 10
 LONGEST_TEXT = 250  # characters of a sender, a subject or a Message-ID
 _MOST_RESULTS = 20
-_COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 class Row(NamedTuple):
@@ -94,7 +93,7 @@ def judgement_of(
 
 
 def dump_row(row: Row) -> bytes:
-    return _COMPACT.encode((FORMAT, *row[1:])).encode()
+    return dump((FORMAT, *row[1:]))
 
 
 def load_row(time: int, data: bytes) -> Row | None:
@@ -104,7 +103,7 @@ def load_row(time: int, data: bytes) -> Row | None:
 
 
 def dump_detail(detail: Detail) -> bytes:
-    return b"\n".join([_COMPACT.encode(detail[:-1]).encode(), detail.vector.to_bytes()])
+    return b"\n".join([dump(detail[:-1]), detail.vector.to_bytes()])
 
 
 def load_detail(data: bytes) -> Detail:

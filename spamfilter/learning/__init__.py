@@ -5,7 +5,5 @@ lessons    which label stands, and how a lesson reaches the ledger
 contacts   whom the user writes to, and which lessons bear on a sender
 refit      the weights, after labels have changed
 undoing    undoing and redoing a run, of labels or of rules
-log        keeping the log of runs bounded
-prune      retiring old messages
-suspects   labels that the rest of the model contradicts
+prune      retiring old messages, and old runs
 """

@@ -56,7 +56,7 @@ def note_lessons(transaction: Transaction, entries: Sequence[Entry]) -> None:
 
 
 def _put(transaction: Transaction, contacts: dict[str, Contact]) -> None:
-    transaction.records.update({records.contact_key(name): records.dump_contact(c) for name, c in contacts.items()})
+    transaction.records.update({records.contact_key(name): records.dump(c) for name, c in contacts.items()})
 
 
 def _expired_near(ledger: Ledger, keys: list[str], oldest: int) -> list[str]:

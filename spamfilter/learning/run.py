@@ -12,8 +12,7 @@ from spamfilter.display import printable
 from spamfilter.engine import Engine
 from spamfilter.errors import SourceError, StoreError
 from spamfilter.learning.lessons import Lesson, apply_lessons, apply_rereading
-from spamfilter.learning.log import trim_log
-from spamfilter.learning.prune import beyond
+from spamfilter.learning.prune import beyond, trim_log
 from spamfilter.learning.refit import refit
 from spamfilter.models.fieldwise import Fieldwise
 from spamfilter.results import Outcome

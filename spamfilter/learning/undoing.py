@@ -93,8 +93,8 @@ def finish(ledger: Ledger, run: Run, undone: bool) -> None:
 
 def apply_rule_step(transaction: Transaction, run: Run, step: RuleStep) -> None:
     """Change a rule, and note the step for undoing."""
-    transaction.records[records.rule_key(step.pattern)] = records.dump_rule(step.after) if step.after else None
-    transaction.records[records.step_key(run.time, transaction.tick(), run.undone)] = records.dump_rule_step(step)
+    transaction.records[records.rule_key(step.pattern)] = records.dump(step.after) if step.after else None
+    transaction.records[records.step_key(run.time, transaction.tick(), run.undone)] = records.dump(step)
 
 
 def _named(runs: list[Run], run_id: str | None) -> list[Run]:

@@ -1,6 +1,11 @@
-"""Parse and match rule patterns: an address, or `@DOMAIN` for a domain with its subdomains."""
+"""How rules are written. A pattern is an address, or `@DOMAIN` for a domain with its subdomains.
+
+A list has lines as `rules list` prints them, bare patterns, or SpamAssassin's configuration.
+"""
 
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from spamfilter.errors import SettingsError
 from spamfilter.features.domains import registered
@@ -10,6 +15,13 @@ ALLOW, BLOCK = "allow", "block"
 _LONGEST = 320
 _LOCAL_PART = r"""[^\s@<>()\[\],;:"\\*?]*"""
 _DOMAIN = r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}"
+_ACTIONS = {"allow": ALLOW, "welcomelist": ALLOW, "whitelist": ALLOW} | dict.fromkeys(
+    ("block", "blocklist", "blacklist"), BLOCK
+)
+_DIRECTIVE = (
+    r"(?P<undo>un)?(?:def_)?(?P<action>allow|block|(?:welcome|white|block|black)list(?=_))"
+    r"(?:_from|(?P<proof>_auth|_from_spf|(?P<then_host>_from_rcvd|_from_dkim)))?"
+)
 
 
 def parse_pattern(text: str) -> str:
@@ -32,3 +44,35 @@ def patterns_for(address: str) -> list[str]:
     labels = domain.split(".")
     addresses = [address, without_tag(address)] if local else []
     return [*dict.fromkeys(addresses), *("@" + ".".join(labels[at:]) for at in range(len(labels) - 1))]
+
+
+@dataclass
+class RuleList:
+    rules: dict[str, str | None] = field(default_factory=dict)  # the action for each pattern; None removes its rule
+    problems: list[str] = field(default_factory=list)
+    other_lines: int = 0  # settings other than rules
+    loosened: int = 0  # lines that also ask for proof of the sender, which a rule here does not
+
+
+def read_rules(lines: Iterable[str], bare_action: str | None = None) -> RuleList:
+    found = RuleList()
+    for number, line in enumerate(lines, 1):
+        line = line.partition("#")[0]
+        words = line.replace(",", " ").split()
+        if not words:
+            continue
+        if directive := re.fullmatch(_DIRECTIVE, words[0].lower()):
+            action = None if directive["undo"] else _ACTIONS[directive["action"]]
+            words = words[1:2] if directive["then_host"] else words[1:]
+            found.loosened += bool(directive["proof"] and action)
+        elif "<" not in line and "@" not in words[0] and "." not in words[0]:
+            found.other_lines += 1
+            continue
+        elif not (action := bare_action):
+            raise SettingsError(f"line {number} does not say whether to allow or block; give --allow or --block")
+        for word in re.findall(r"<([^<>]*)>", line) or words:
+            try:
+                found.rules[parse_pattern(word)] = action
+            except SettingsError as error:
+                found.problems.append(f"line {number}: {error}")
+    return found

@@ -181,7 +181,8 @@ def _require(kind: type, *values: object) -> None:
         raise TypeError("a value is of the wrong type")
 
 
-def _dump(value: object) -> bytes:
+def dump(value: object) -> bytes:
+    """Encode a value as compact JSON. A rule, a rule's step and a contact need no more than that."""
     return _COMPACT.encode(value).encode()
 
 
@@ -189,7 +190,7 @@ def dump_state(state: State) -> bytes:
     languages = [
         (name, b2a_base64(words, newline=False).decode(), *rest[:4]) for name, words, *rest in state.fit.languages
     ]
-    return _dump(
+    return dump(
         {
             "format": FORMAT,
             "scheme": SCHEME,
@@ -256,11 +257,11 @@ def _languages(stored: dict[str, Any]) -> tuple[Language, ...]:
 
 
 def _checksum(value: object) -> int:
-    return zlib.crc32(_dump(value))
+    return zlib.crc32(dump(value))
 
 
 def dump_entry(entry: Entry) -> bytes:
-    return _dump(entry[:_STORED])
+    return dump(entry[:_STORED])
 
 
 def load_entry(data: bytes) -> Entry:
@@ -279,7 +280,7 @@ def _entry(fields: list[Any]) -> Entry:
 
 
 def dump_run(run: Run) -> bytes:
-    return _dump(run._asdict())
+    return dump(run._asdict())
 
 
 def load_run(data: bytes) -> Run:
@@ -292,17 +293,13 @@ def load_run(data: bytes) -> Run:
 def dump_step(before: Entry | None, after: Entry | None) -> bytes:
     """Encode a step. The old vector is kept only if the ledger no longer has it."""
     lost = before.vector if before and (not after or after.vector != before.vector) else NO_VECTOR
-    return _dump([entry and entry[:_STORED] for entry in (before, after)]) + b"\n" + lost.to_bytes()
+    return dump([entry and entry[:_STORED] for entry in (before, after)]) + b"\n" + lost.to_bytes()
 
 
 def load_step(data: bytes) -> Step:
     text, _, vector = data.partition(b"\n")
     before, after = json.loads(text)
     return Step(before and _entry(before)._replace(vector=Vector.from_bytes(vector)), after and _entry(after))
-
-
-def dump_rule(rule: Rule) -> bytes:
-    return _dump(rule)
 
 
 def load_rule(data: bytes) -> Rule:
@@ -317,18 +314,10 @@ def _rule(fields: list[Any]) -> Rule:
     return rule
 
 
-def dump_rule_step(step: RuleStep) -> bytes:
-    return _dump(step)
-
-
 def load_rule_step(data: bytes) -> RuleStep:
     pattern, before, after = json.loads(data)
     _require(str, pattern)
     return RuleStep(pattern, before and _rule(before), after and _rule(after))
-
-
-def dump_contact(contact: Contact) -> bytes:
-    return _dump(contact)
 
 
 def load_contact(data: bytes) -> Contact:

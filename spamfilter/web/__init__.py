@@ -4,7 +4,6 @@ app       puts it together, and serves it
 guard     who may see it
 context   what a request has: its engine, its user, and the way back
 pages     what is shown
-forms     what is posted
-notices   the result of each action, in words
+forms     what is posted, and the notice that says what it did
 demo      a throwaway store with the sample mail
 """

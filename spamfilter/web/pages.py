@@ -4,7 +4,7 @@ from itertools import islice
 
 from flask import Blueprint, abort, render_template, request
 
-from spamfilter import language_notes, scoring
+from spamfilter import scoring
 from spamfilter.accounts.holding import held_lessons
 from spamfilter.actions import report, senders
 from spamfilter.actions.doctor import examine, examine_store
@@ -13,7 +13,7 @@ from spamfilter.actions.status import status
 from spamfilter.history.history import FOREVER, Query
 from spamfilter.history.rows import CLUES, MICROS_PER_DAY, now
 from spamfilter.history.stats import count_periods, in_words, what_if
-from spamfilter.reasons import MEANINGS
+from spamfilter.reasons import MEANINGS, language_in_words
 from spamfilter.web.context import chosen_user, engine, site
 
 pages = Blueprint("pages", __name__)
@@ -92,7 +92,7 @@ def overview() -> str:
         weeks=weeks,
         sentences=in_words(weeks),
         status=status(own),
-        languages=list(map(language_notes.in_words, report.languages(own))),
+        languages=list(map(language_in_words, report.languages(own))),
         findings=list(
             islice(examine_store(engine()), 1) if site().is_demo else examine(engine(), _QUIET_DAYS, thorough=False)
         ),

@@ -10,5 +10,5 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
     for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr("spamfilter.setup.recipes.OF_THE_SYSTEM", ())
+    monkeypatch.setattr("spamfilter.actions.doctor.OF_THE_SYSTEM", ())
     return tmp_path

@@ -80,6 +80,15 @@ def test_undoing_spam_puts_each_copy_back_in_its_own_folder(trained, box):
     assert (lying(box), box.holds("Work", HAM)) == ((1, 0, 0, 0), 1)
 
 
+def test_a_junk_tag_that_stays_on_rescued_mail_teaches_nothing(trained, hosted):
+    hosted.save()
+    deliver(SPAM)
+    hosted.deliver(hosted.junk, FLAGGED, read=True)
+    hosted.client.add_flags(hosted.uids(hosted.junk, FLAGGED), ["$Junk"])
+    correct("ham")
+    assert lying(hosted) == (1, 0, 1, 0)
+
+
 def test_notmuch_has_its_tags_changed_and_changed_back(trained, indexed):
     def spam():
         assert not indexed.sync(move=True).done

@@ -4,9 +4,9 @@ import json
 import time
 
 from spamfilter import scoring
+from spamfilter.actions.maintain import suspects
 from spamfilter.actions.status import advice
 from spamfilter.engine import digest
-from spamfilter.learning.suspects import suspects
 from tests.helpers.stores import cli, deliver, engine_on, teach, train
 from tests.helpers.support import mail, mails
 

@@ -2,8 +2,7 @@ import pytest
 
 from spamfilter.engine import digest
 from spamfilter.errors import SourceError, SpamfilterError
-from spamfilter.learning.log import expire
-from spamfilter.learning.prune import surplus
+from spamfilter.learning.prune import expire, surplus
 from spamfilter.learning.run import Learning
 from spamfilter.learning.undoing import to_undo
 from spamfilter.store.audit import audit

@@ -74,7 +74,7 @@ def test_an_interrupted_undo_is_finished_by_the_next(monkeypatch):
 
 
 def test_only_the_last_runs_are_remembered(monkeypatch):
-    monkeypatch.setattr("spamfilter.learning.log.RUNS_KEPT", 3)
+    monkeypatch.setattr("spamfilter.learning.prune.RUNS_KEPT", 3)
     engine = engine_on(":memory:")
     for count in range(1, 7):
         teach(engine, "ham", mails("ham", count, first=10 * count))

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from spamfilter import Filter, SettingsError
-from spamfilter.policy.lists import read_rules
-from spamfilter.policy.patterns import parse_pattern
+from spamfilter.policy.patterns import parse_pattern, read_rules
 from spamfilter.store import records
 from tests.helpers.stores import cli, engine_on, put
 from tests.helpers.support import mail, run, sent_by, write_mbox
