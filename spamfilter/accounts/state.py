@@ -18,7 +18,7 @@ from spamfilter.accounts.placement import Place, Placement
 from spamfilter.accounts.roles import Inherited, Role
 from spamfilter.accounts.slips import Drag
 from spamfilter.accounts.tags import Tagging
-from spamfilter.engine import Engine, Identified
+from spamfilter.engine import Engine
 from spamfilter.errors import StoreError
 from spamfilter.presence import lock_within
 from spamfilter.store.ledger import Ledger
@@ -92,8 +92,8 @@ class SyncState:
         self._prefix, self._changed = f"sync/{self._short}/", set[str]()
         notes = {name.removeprefix(self._prefix): note for name, note in ledger.notes(self._prefix).items()}
         with decoding(engine.location):
-            pairs = (name.split("/")[2:] for name in ledger.notes(f"{_ALIASES}{self._short}/"))
-            self._saved_aliases = aliases = {digest: alias for alias, digest in pairs}
+            stored = ledger.notes(f"{_ALIASES}{self._short}/").items()
+            aliases = {name.rpartition("/")[2]: alias.decode() for name, alias in stored}
             self.folders = _load_folders(notes.pop(_FOLDERS, None), engine.location)
             self.messages = {digest: _load_tracked(note, aliases.get(digest, "")) for digest, note in notes.items()}
         self.identities = load_identities(engine, location)
@@ -120,7 +120,11 @@ class SyncState:
 
     def save(self) -> None:
         """Write what has changed, all or nothing."""
-        notes = {name: note for digest in self._changed for name, note in self._notes_of(digest)}
+        notes: dict[str, bytes | None] = {}
+        for digest in self._changed:
+            tracked = self.messages.get(digest)
+            notes[self._prefix + digest] = tracked and _dump_tracked(tracked)
+            notes[f"{_ALIASES}{self._short}/{digest}"] = tracked.alias.encode() if tracked and tracked.alias else None
         if self.folders != self._saved_folders:
             notes[self._prefix + _FOLDERS] = dump({"format": FORMAT, "folders": self.folders})
         others = self._other_notes()
@@ -129,24 +133,12 @@ class SyncState:
             put_notes(self._engine.ledger, notes)
         self._changed, self._saved_folders, self._saved_others = set(), dict(self.folders), others
 
-    def _notes_of(self, digest: str) -> Iterator[tuple[str, bytes | None]]:
-        tracked = self.messages.get(digest)
-        yield self._prefix + digest, tracked and _dump_tracked(tracked)
-        if alias := tracked.alias if tracked else self._saved_aliases.get(digest):
-            yield f"{_ALIASES}{self._short}/{alias}/{digest}", tracked and b"1"
-
     def _other_notes(self) -> dict[str, bytes | None]:
         drags = {name: [*drag[:-1], _placement_fields(drag.placement)] for name, drag in self.drags.by_digest.items()}
         return {
             _IDENTITIES + self._short: dump(self.identities),
             _DRAGS + self._short: dump([*self.drags[:-1], drags]) if drags else None,
         }
-
-
-def has_seen(engine: Engine, location: str, message: Identified) -> bool:
-    """Say whether sync has seen a copy of a message in an account, without loading the account's state."""
-    names = f"sync/{_short(location)}/{message.digest}", f"{_ALIASES}{_short(location)}/{message.alias}/"
-    return any(map(engine.ledger.notes, names))
 
 
 def load_identities(engine: Engine, location: str) -> FolderIdentities:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from spamfilter.accounts.mover import Move
 from spamfilter.actions.identify import lesson_of
-from spamfilter.actions.moving import Moved, carry_out, moves_of
+from spamfilter.actions.moving import Moved, carry_out
 from spamfilter.counts import DELIBERATE, HAM, SPAM, UNLABELLED, Label
 from spamfilter.display import plural
 from spamfilter.engine import Engine
@@ -64,12 +65,11 @@ def move_copies(
     engine: Engine, learning: Learning, lessons: Sequence[Entry], moved: Moved, owners: Sequence[str] = ()
 ) -> None:
     """Move the copies of messages to where their labels say, and keep the moves in the run that taught them."""
-    moves = []
-    for lesson, entry, owner in zip(
-        lessons, engine.learned(lessons), owners or [engine.user] * len(lessons), strict=True
-    ):
-        if entry and entry.label == lesson.label != UNLABELLED:
-            moves += moves_of(engine, Identity(entry.digest, lesson.alias), entry.label == SPAM, owner, moved)
+    moves = [
+        Move(lesson.digest, lesson.alias, lesson.label == SPAM, owner=owner)
+        for lesson, owner in zip(lessons, owners or [engine.user] * len(lessons), strict=True)
+        if lesson.label != UNLABELLED
+    ]
     for _, back in carry_out(engine, moves, moved):
         if back:
             learning.note_move(back.to_bytes())

@@ -1,14 +1,14 @@
 """Carry out moves in the saved accounts, and say what became of them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from spamfilter.accounts.mover import Move, Mover
 from spamfilter.accounts.saved import AccountSettings, saved_accounts
-from spamfilter.accounts.state import has_seen, sole_sync
-from spamfilter.engine import Engine, Identified
-from spamfilter.errors import SpamfilterError, StoreError, describe
+from spamfilter.accounts.state import sole_sync
+from spamfilter.engine import Engine
+from spamfilter.errors import SettingsError, SpamfilterError, describe
 
 
 @dataclass
@@ -18,52 +18,43 @@ class Moved:
     wanted: set[str] = field(default_factory=set)
     found: set[str] = field(default_factory=set)
     moved: set[str] = field(default_factory=set)
-    spared: set[str] = field(default_factory=set)  # the user has moved them since
     to_junk: bool = False
+    why_missing: str = ""
     failures: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        said = []
+        said, left = [], self.wanted - self.moved
         if self.moved:
             said.append(f"Moved {self._them(self.moved)} {'into' if self.to_junk else 'out of'} Junk.")
-        elif self.found - self.spared and not self.failures:
-            said.append("No mail had to be moved.")
-        if spared := self.spared - self.moved:
-            said.append(f"Did not move {self._them(spared)}: it has been moved since.")
         if self.failures:
-            left = self.wanted - self.moved
             said.append(f"Did not move {self._them(left) if left else 'every copy'}: {self.failures[0]}.")
         elif missing := self.wanted - self.found:
-            reason = "no saved account has it" if saved_accounts() else "no account is saved"
-            said.append(f"Did not move {self._them(missing)}: {reason}.")
+            said.append(f"Did not move {self._them(missing)}: {self.why_missing}.")
+        elif left and not self.moved:
+            said.append("No mail had to be moved.")
         return " ".join(said)
 
     def _them(self, some: set[str]) -> str:
         return "it" if len(self.wanted) == 1 else "them" if some == self.wanted else f"{len(some)} of them"
 
 
-def moves_of(engine: Engine, message: Identified, to_junk: bool, owner: str, result: Moved) -> list[Move]:
-    """Return a move for each account that may have a message, so that no other is connected to.
-
-    Those are the accounts where sync has seen it, or if there are none and the filter has judged it, all the owner's.
-    """
-    result.wanted.add(_name(message))
-    theirs = [each for each in saved_accounts().values() if _may_be_one(each.user, owner)]
-    holding = [each for each in theirs if _has_seen(engine, each, message)]
-    if theirs and not holding:
-        with suppress(StoreError):
-            holding = theirs if engine.history.find([message.alias]) else []
-    return [Move(message.digest, message.alias, to_junk, each.location) for each in holding]
-
-
 def carry_out(engine: Engine, moves: Sequence[Move], result: Moved) -> Iterator[tuple[Move, Move | None]]:
-    """Yield each move that an account has dealt with: once for each copy moved, with what takes that back, else once.
+    """Carry out moves in every account that they are for. One that fails is noted in the result, and the rest go on.
 
-    An account that fails is noted in the result, and the others go on.
+    Yield each move with the one that takes it back, for the run to keep. A new move is yielded before each copy goes,
+    so that an interruption leaves none that cannot be undone. One that takes another back is yielded after it is done,
+    so that repeating the command finishes it; it comes with None if its copy was no longer there.
     """
     result.wanted.update(map(_name, moves))
-    for name, settings in saved_accounts().items():
-        if own := [move for move in moves if move.account in ("", settings.location)]:
+    try:
+        accounts = saved_accounts()
+    except SettingsError as error:
+        result.failures.append(str(error))
+        return
+    missing = "it has been moved or deleted since" if moves and moves[0].placement else "no saved account has it"
+    result.why_missing = missing if accounts else "no account is saved"
+    for name, settings in accounts.items():
+        if own := [move for move in moves if _is_for(settings, move)]:
             try:
                 yield from _carry_out_in(engine.for_user(settings.user), settings, own, result)
             except (SpamfilterError, OSError) as error:
@@ -79,29 +70,26 @@ def _carry_out_in(
     ):
         mover = Mover(engine, account, settings)
         for move in moves:
-            back = None
-            if places := mover.places(move):
+            places, back = mover.places(move), None
+            for place, back in mover.plan(move, places):
+                if not move.placement:
+                    yield move, back
+                if mover.move(place, move):
+                    result.moved.add(_name(move))
+                    result.to_junk = move.to_junk
+            if places and (back or not move.placement):
                 result.found.add(_name(move))
-            for back in mover.carry_out(move, places):
-                result.moved.add(_name(move))
-                result.to_junk = move.to_junk
+            if move.placement and (places or move.account):
                 yield move, back
-            if not back and move.placement and places:
-                result.spared.add(_name(move))
-            if not back and (places or move.account):
-                yield move, None
 
 
-def _has_seen(engine: Engine, settings: AccountSettings, message: Identified) -> bool:
-    with suppress(SpamfilterError), closing(settings.open(lambda _: None)) as account:  # this does not connect
-        return has_seen(engine.for_user(settings.user), account.location, message)
-    return False
+def _is_for(account: AccountSettings, move: Move) -> bool:
+    """Say whether a move is for an account. The milter knows a user by their address, and the site is everyone."""
+    if move.account:
+        return move.account == account.location
+    user, owner = account.user, move.owner
+    return not user or not owner or user in (owner, owner.partition("@")[0]) or owner == user.partition("@")[0]
 
 
-def _may_be_one(user: str, other: str) -> bool:
-    """Say whether two names may be one user's. The milter knows a user by their address, and the site is everyone."""
-    return not user or not other or user.partition("@")[0] == other.partition("@")[0]
-
-
-def _name(message: Identified) -> str:
-    return message.alias or message.digest
+def _name(move: Move) -> str:
+    return move.alias or move.digest

@@ -45,7 +45,6 @@ class Reversal(NamedTuple):
 
 def plan(engine: Engine, is_undo: bool, run_id: str | None = None) -> Reversal:
     """Choose the named run, or else the last, and count what reversing it would change and spare."""
-    _adopt_page_moves(engine.ledger)
     run = (undoing.to_undo if is_undo else undoing.to_redo)(engine.ledger, run_id)
     counts = Counter(undoing.reversible(engine.ledger, run, is_undo))
     return Reversal(run, is_undo, counts[True], counts[False], Moved())
@@ -57,6 +56,7 @@ def reverse(engine: Engine, planned: Reversal, finishing: Callable[[], object] =
     `finishing` is called before the last commit, after which a repeat would go on to another run.
     """
     ledger, run, is_undo = engine.ledger, planned.run, planned.is_undo
+    _adopt_page_moves(ledger)
     undoing.reverse(ledger, run, is_undo)
     _reverse_moves(engine, run, is_undo, planned.moved)
     spared = sum(1 for _ in undoing.reversible(ledger, run, is_undo))
@@ -67,7 +67,7 @@ def reverse(engine: Engine, planned: Reversal, finishing: Callable[[], object] =
 
 
 def _reverse_moves(engine: Engine, run: Run, is_undo: bool, moved: Moved) -> None:
-    """Take back a run's moves, except of mail that a later lesson says is where it belongs.
+    """Take back a run's moves, but not of mail whose lesson was spared, or that a later lesson keeps where it is.
 
     A move that is spared, or whose account fails, stays in the run so that it can be taken back later.
     """
@@ -75,11 +75,12 @@ def _reverse_moves(engine: Engine, run: Run, is_undo: bool, moved: Moved) -> Non
         stored = {key: Move.from_bytes(data) for key, data in engine.ledger.moves(run, not is_undo).items()}
     if not stored:
         return
-    pending = {
-        key: move
-        for (key, move), entry in zip(stored.items(), engine.learned(list(stored.values())), strict=True)
-        if not (entry and entry.time > run.time and entry.label == (HAM if move.to_junk else SPAM))
-    }
+    steps = engine.ledger.steps(run, not is_undo)
+    spared, pending = {name for _, step in steps for name in (step.message.digest, step.message.alias) if name}, {}
+    for (key, move), entry in zip(stored.items(), engine.learned(list(stored.values())), strict=True):
+        belongs = entry and entry.time > run.time and entry.label == (HAM if move.to_junk else SPAM)
+        if not belongs and spared.isdisjoint((move.digest, move.alias)):
+            pending[key] = move
 
     def note(key: str, back: Move | None, transaction: Transaction) -> None:
         transaction.records[key] = None

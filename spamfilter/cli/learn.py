@@ -96,7 +96,8 @@ def learn(
     before, first = status(engine), scoring.score(engine, opening[0][1]) if len(opening) == 1 else None
     seen, moved = Counter[str](), Moved()
     lessons = _lessons(engine, chain(opening, mail), seen)
-    moves = len(opening) <= named and not corpus and (not _is_piped(sources) if move is None else move)
+    are_single = len(opening) <= named and not corpus and all(each == STDIN or os.path.isfile(each) for each in sources)
+    moves = are_single and (not _is_piped(sources) if move is None else move)
     taught = correct.teach(engine, lessons, description, moved if moves else None)
     _warn_of_a_wrong_flag(taught.overturned, before)
     _warn_of_odd_mail(seen, engine.settings.default_charset)
@@ -105,7 +106,7 @@ def learn(
         click.echo(f"Before: {_brief(first)}. After: {_brief(scoring.score(engine, opening[0][1]))}.")
     else:
         warn_of_samples(engine, common.warn, is_for_real_mail=not (flags["db"] or os.environ.get("SPAMFILTER_DB")))
-    if move and len(opening) > named:
+    if move and not are_single:
         common.warn("no mail was moved: --move is for messages that are named one by one, not for a mailbox")
     show_moved(moved, is_expected=bool(move))
     common.hint(engine)

@@ -8,12 +8,13 @@ from contextlib import contextmanager
 import pytest
 
 from spamfilter import Filter
+from spamfilter.accounts.maildir import Maildir
 from spamfilter.accounts.state import sole_sync
 from spamfilter.engine import digest
 from spamfilter.store import records
 from spamfilter.store.transaction import put_notes
 from tests.helpers.mailboxes import Tree
-from tests.helpers.stores import cli, counts, deliver, put, rows
+from tests.helpers.stores import cli, content, counts, deliver, put, rows
 from tests.helpers.support import command, mail, run, sent_by, write_mbox
 
 pytestmark = pytest.mark.slow
@@ -80,13 +81,14 @@ def test_undoing_spam_puts_each_copy_back_in_its_own_folder(trained, box):
     assert (lying(box), box.holds("Work", HAM)) == ((1, 0, 0, 0), 1)
 
 
-def test_a_junk_tag_that_stays_on_rescued_mail_teaches_nothing(trained, hosted):
+@pytest.mark.parametrize(("label", "tag", "after"), [("ham", "$Junk", (1, 0, 1, 0)), ("spam", "NonJunk", (0, 1, 0, 1))])
+def test_a_tag_that_stays_on_corrected_mail_teaches_nothing(trained, hosted, label, tag, after):
     hosted.save()
     deliver(SPAM)
-    hosted.deliver(hosted.junk, FLAGGED, read=True)
-    hosted.client.add_flags(hosted.uids(hosted.junk, FLAGGED), ["$Junk"])
-    correct("ham")
-    assert lying(hosted) == (1, 0, 1, 0)
+    hosted.deliver(folder := hosted.junk if label == "ham" else "INBOX", FLAGGED, read=True)
+    hosted.client.add_flags(hosted.uids(folder, FLAGGED), [tag])
+    correct(label)
+    assert lying(hosted) == after
 
 
 def test_notmuch_has_its_tags_changed_and_changed_back(trained, indexed):
@@ -108,6 +110,7 @@ def test_a_file_is_moved_and_a_mailbox_or_a_pipe_is_not(held, tmp_path):
     cli("learn", "--ham", write_mbox(tmp_path / "mailbox", [FLAGGED, HAM]))
     run("learn", "--ham", stdin=FLAGGED)
     cli("learn", "--ham", "--no-move", file)
+    cli("learn", "--ham", held.path("Junk"))
     assert held.holds("Junk", FLAGGED)
     assert "Moved it out of Junk." in cli("learn", "--ham", file)
     with open(file) as redirected:
@@ -127,7 +130,7 @@ def test_undo_does_not_junk_mail_that_the_user_has_filed_since(held):
     correct("ham")
     held.create("Work")
     held.move("INBOX", FLAGGED, "Work")
-    assert "Did not move it: it has been moved since." in cli("undo")
+    assert "Did not move it: it has been moved or deleted since." in cli("undo")
     assert (lying(held), held.holds("Work", FLAGGED)) == ((0, 0, 0, 0), 1)
 
 
@@ -141,6 +144,67 @@ def test_a_move_is_spared_with_its_lesson_and_can_be_taken_back_later(held, trai
     for _ in range(3):
         cli("undo")
     assert lying(held) == (0, 1, 0, 0)
+
+
+def test_redo_does_not_junk_mail_whose_label_was_confirmed_since(trained, tree):
+    deliver(HAM)
+    tree.deliver("INBOX", HAM, read=True)
+    tree.save()
+    correct("spam")
+    cli("undo")
+    correct("ham")
+    assert "Redid nothing" in cli("redo")
+    assert lying(tree) == (1, 0, 1, 0)
+
+
+def test_runs_that_are_undone_out_of_order_leave_the_mail_where_it_began(held):
+    correct("ham")
+    correct("spam")
+    second, first = (json.loads(line)["id"] for line in cli("log", "--format", "jsonl", "-n", 2).splitlines())
+    for name in (first, second, first):
+        cli("undo", name)
+    assert lying(held) == (0, 1, 0, 0)
+
+
+@pytest.mark.parametrize("has_moved", [False, True])
+@pytest.mark.parametrize("during", ["learn", "undo"])
+def test_an_interrupted_move_teaches_nothing_and_can_be_undone(held, monkeypatch, during, has_moved):
+    def interrupt(*args, move=Maildir.move, **options):
+        assert not has_moved or move(*args, **options)
+        raise KeyboardInterrupt
+
+    if during == "undo":
+        correct("ham")
+    with monkeypatch.context() as patch:
+        patch.setattr(Maildir, "move", interrupt)
+        correct("ham", code=130) if during == "learn" else cli("undo", code=130)
+    assert not held.sync(move=True).done
+    cli("undo")
+    assert lying(held) == (0, 1, 0, 0)
+
+
+def test_a_junk_folder_that_was_renamed_since_the_last_sync_is_known(held):
+    held.rename("Junk", "Junk-2026")
+    held.create("Junk")
+    correct("ham")
+    assert lying(held) == (1, 0, 1, 0)
+
+
+def test_a_drag_still_teaches_after_an_undo_that_found_one_copy_gone(trained, tree):
+    deliver(HAM)
+    tree.deliver("INBOX", HAM, HAM)
+    tree.save()
+    correct("spam")
+    tree.remove("Junk", HAM)
+    cli("undo")
+    tree.move("INBOX", HAM, "Junk")
+    assert tree.sync().done == {"spam": 1}
+
+
+def test_a_broken_account_in_the_config_file_stops_no_lesson(trained, tmp_path):
+    (tmp_path / "config.toml").write_text("[accounts.home]\n")
+    deliver(SPAM)
+    assert ("has no location" in correct("ham"), counts()) == (True, (201, 200))
 
 
 def test_an_account_that_fails_is_named_and_the_move_can_be_finished(held):
@@ -161,19 +225,22 @@ def test_a_correction_does_not_wait_for_ever_for_a_busy_sync(held, db, monkeypat
 
 
 def test_another_users_copy_stays(trained, tmp_path):
-    boxes = {name: Tree(tmp_path / name) for name in ("ann", "bob")}
-    tables = (f'[accounts.{name}]\nlocation = "{box.root}"\nuser = "{name}"\n' for name, box in boxes.items())
+    boxes = {name: Tree(tmp_path / name) for name in ("ann", "ann@example.org", "ann@example.net", "bob")}
+    tables = (f'[accounts."{name}"]\nlocation = "{box.root}"\nuser = "{name}"\n' for name, box in boxes.items())
     (tmp_path / "config.toml").write_text("".join(tables))
     for box in boxes.values():
         box.deliver("INBOX", HAM)
     deliver(HAM, user="ann@example.org")
     correct("spam")
-    assert [box.holds("Junk", HAM) for box in boxes.values()] == [1, 0]
+    assert [box.holds("Junk", HAM) for box in boxes.values()] == [1, 1, 0, 0]
 
 
 def test_mail_that_an_older_release_synced_is_found_without_an_alias(held):
+    held.deliver("Junk", OTHER_COPY)
+    held.sync()
     put_notes(held.engine.ledger, dict.fromkeys(held.engine.ledger.notes("sync-aliases/")))
-    assert "Moved it out of Junk." in correct("ham")
+    correct("ham")
+    assert lying(held) == (2, 0, 1, 0)
 
 
 @pytest.mark.parametrize("was_undone", [False, True])
@@ -187,5 +254,8 @@ def test_the_moves_that_the_page_kept_in_older_releases_are_reversed(held, was_u
     placement = {"side": "kept", "taught": True} if was_undone else {"side": "junk", "filed": True, "unread": True}
     note = json.dumps([[digest(FLAGGED), not was_undone, "." if was_undone else ".Junk", placement]])
     put(held.engine.site, {records.note_key(f"web/moves/{held.engine.ledger.runs()[0].id}"): note.encode()})
-    cli("redo" if was_undone else "undo")
+    before = content(held.engine.site)
+    cli(verb := "redo" if was_undone else "undo", "--dry-run")
+    assert content(held.engine.site) == before
+    cli(verb)
     assert lying(held) == ((1, 0, 1, 0) if was_undone else (0, 1, 0, 0))
