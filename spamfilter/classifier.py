@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from spamfilter.actions.correct import teach
 from spamfilter.bayes._arrays import Floats, Labels, as_labels, class_indices
-from spamfilter.bayes._base import Classifier
-from spamfilter.bayes._estimator import not_fitted
+from spamfilter.bayes._base import Classifier, not_fitted
 from spamfilter.counts import HAM, SPAM
 from spamfilter.engine import Engine
 from spamfilter.models import DEFAULT_MODEL

@@ -10,7 +10,7 @@ from scipy.special import gammaln
 
 from spamfilter.bayes._arrays import Floats, Ints, as_matrix, check_not_negative, check_shape, is_sparse
 from spamfilter.bayes._estimates import pseudo_count
-from spamfilter.bayes._naive import NaiveBayes
+from spamfilter.bayes._generative import NaiveBayes
 
 
 @dataclass(frozen=True)

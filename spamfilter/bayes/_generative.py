@@ -11,6 +11,7 @@ from spamfilter.bayes._arrays import (
     Floats,
     Ints,
     Labels,
+    Seed,
     as_labels,
     as_weights,
     check_not_negative,
@@ -19,6 +20,7 @@ from spamfilter.bayes._arrays import (
     normalise,
 )
 from spamfilter.bayes._base import Classifier, check_fitted
+from spamfilter.bayes._estimates import Estimate
 
 
 @dataclass(eq=False, kw_only=True)
@@ -82,6 +84,24 @@ class Generative(Classifier):
     def _log_scores(self, X: ArrayLike) -> Floats:
         return log(self.class_prior_) + self._log_likelihood(self._read(X, self.n_features_in_, learning=False))
 
-    def _draw_classes(self, n_samples: int, rng: np.random.Generator) -> Ints:
+
+@dataclass(eq=False, kw_only=True)
+class NaiveBayes(Generative):
+    """What the five kinds of naive Bayes share.
+
+    Features are independent given the class. Only sums are kept; the prior is applied on reading.
+    """
+
+    alpha: float = 1.0
+    estimate: Estimate = "mean"
+
+    @abstractmethod
+    def _draw_rows(self, targets: Ints, rng: np.random.Generator) -> Floats | Ints:
+        """One row from each of these classes."""
+
+    def sample(self, n_samples: int = 1, random_state: Seed = None) -> tuple[Floats, Labels]:
+        """Draw rows and their labels from the fitted model."""
         check_fitted(self)
-        return rng.choice(len(self.classes_), n_samples, p=self.class_prior_)
+        rng = np.random.default_rng(random_state)
+        targets = rng.choice(len(self.classes_), n_samples, p=self.class_prior_)
+        return self._draw_rows(targets, rng).astype(np.float64), self.classes_[targets]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from spamfilter.bayes._arrays import Floats, Ints, draw, log, normalise
 from spamfilter.bayes._codes import MISSING, as_codes, count_categories, support, without_unseen
 from spamfilter.bayes._estimates import pseudo_count
-from spamfilter.bayes._naive import NaiveBayes
+from spamfilter.bayes._generative import NaiveBayes
 
 
 @dataclass(eq=False, kw_only=True)

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spamfilter.bayes._arrays import Floats, as_matrix, ratio
-from spamfilter.bayes._base import check_fitted
-from spamfilter.bayes._estimator import Estimator
+from spamfilter.bayes._base import Estimator, check_fitted
 from spamfilter.bayes.lda import LinearDiscriminant
 
 

@@ -8,7 +8,7 @@ from scipy.special import gammaln
 
 from spamfilter.bayes._arrays import Floats, Ints, as_matrix, ratio, varies
 from spamfilter.bayes._estimates import Estimate, check_estimate
-from spamfilter.bayes._naive import NaiveBayes
+from spamfilter.bayes._generative import NaiveBayes
 
 
 @dataclass(eq=False, kw_only=True)

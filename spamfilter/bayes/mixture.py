@@ -1,4 +1,4 @@
-"""A mixture of Gaussians, fitted by EM."""
+"""A mixture of Gaussians, fitted by EM from a start by k-means."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spamfilter.bayes._arrays import Floats, Ints, Seed, as_matrix, log_sum_exp
-from spamfilter.bayes._base import check_fitted
-from spamfilter.bayes._estimator import Estimator
-from spamfilter.bayes._kmeans import k_means
+from spamfilter.bayes._base import Estimator, check_fitted
 from spamfilter.bayes.em import EMResult, run_em
+
+_K_MEANS_ROUNDS = 20
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class GaussianMixture(Estimator):
             return shares, float(log_densities.mean())
 
         m_step = partial(self._maximise, rows)
-        starts = (m_step(k_means(rows, size, rng)) for _ in range(self.n_init if size > 1 else 1))
+        starts = (m_step(_k_means(rows, size, rng)) for _ in range(self.n_init if size > 1 else 1))
         return run_em(starts, e_step, m_step, max_rounds=self.max_iter, tol=self.tol)
 
     def _maximise(self, rows: Floats, shares: Floats) -> _Components:
@@ -143,3 +143,35 @@ def _responsibilities(log_joint: Floats) -> tuple[Floats, Floats]:
     log_shares = log_joint - log_densities
     # Subnormal shares would slow every later product many times over.
     return np.exp(log_shares, out=np.zeros_like(log_shares), where=log_shares > -300), log_densities
+
+
+def _k_means(rows: Floats, clusters: int, rng: np.random.Generator) -> Floats:
+    """Memberships of 0 or 1, as clusters by rows. There are fewer clusters if there are too few distinct rows."""
+    nearest = _nearest(rows, _spread_seeds(rows, clusters, rng))
+    for _ in range(_K_MEANS_ROUNDS):
+        members = _memberships(nearest)
+        previous, nearest = nearest, _nearest(rows, members @ rows / members.sum(axis=1, keepdims=True))
+        if np.array_equal(previous, nearest):
+            break
+    return _memberships(nearest)
+
+
+def _spread_seeds(rows: Floats, clusters: int, rng: np.random.Generator) -> Floats:
+    """Greedy k-means++: of a few rows drawn by squared distance from the seeds so far, keep the one that helps most."""
+    seeds = [rng.integers(len(rows))]
+    gaps = ((rows - rows[seeds[0]]) ** 2).sum(axis=1)
+    while len(seeds) < clusters and gaps.any():
+        candidates = rng.choice(len(rows), 2 + int(np.log(clusters)), p=gaps / gaps.sum())
+        trials = np.minimum(gaps, [((rows - rows[candidate]) ** 2).sum(axis=1) for candidate in candidates])
+        best = trials.sum(axis=1).argmin()
+        seeds.append(candidates[best])
+        gaps = trials[best]
+    return rows[np.array(seeds)]
+
+
+def _nearest(rows: Floats, centres: Floats) -> Ints:
+    return np.asarray(((centres**2).sum(axis=1) - 2 * rows @ centres.T).argmin(axis=1))
+
+
+def _memberships(nearest: Ints) -> Floats:
+    return np.asarray(np.unique(nearest)[:, None] == nearest, dtype=np.float64)

@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spamfilter.bayes._arrays import Floats, Ints, Seed, as_weights, check_not_negative, log, normalise
-from spamfilter.bayes._base import check_fitted
+from spamfilter.bayes._base import Estimator, check_fitted
 from spamfilter.bayes._codes import as_codes, count_categories, count_table
 from spamfilter.bayes._elimination import Factor, eliminate
 from spamfilter.bayes._estimates import Estimate, pseudo_count
-from spamfilter.bayes._estimator import Estimator
 from spamfilter.bayes._gibbs import CHAINS, gibbs_sweeps, sample_forward
 
 

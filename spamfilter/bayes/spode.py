@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spamfilter.bayes._arrays import Ints
-from spamfilter.bayes._tree import TreeAugmented
+from spamfilter.bayes._pairs import TreeAugmented
 
 
 @dataclass(eq=False, kw_only=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spamfilter.bayes._arrays import Ints
-from spamfilter.bayes._tree import TreeAugmented
+from spamfilter.bayes._pairs import TreeAugmented
 
 
 class TAN(TreeAugmented):
