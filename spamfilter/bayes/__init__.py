@@ -7,46 +7,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from spamfilter.bayes.aode import AODE
-    from spamfilter.bayes.bernoulli import BernoulliNB
-    from spamfilter.bayes.categorical import CategoricalNB
-    from spamfilter.bayes.centroid import NearestCentroid
-    from spamfilter.bayes.decision import least_risk
-    from spamfilter.bayes.em import EMResult, run_em
-    from spamfilter.bayes.fisher import FisherProjection
-    from spamfilter.bayes.gaussian import GaussianNB
-    from spamfilter.bayes.lda import LinearDiscriminant
-    from spamfilter.bayes.logistic import LogisticRegression
-    from spamfilter.bayes.mixture import GaussianMixture
-    from spamfilter.bayes.multinomial import MultinomialNB
-    from spamfilter.bayes.network import BayesianNetwork
-    from spamfilter.bayes.poisson import PoissonNB
-    from spamfilter.bayes.qda import QuadraticDiscriminant
-    from spamfilter.bayes.spode import SPODE
-    from spamfilter.bayes.structure import search_structure
-    from spamfilter.bayes.tan import TAN
-
-__all__ = [
-    "AODE",
-    "SPODE",
-    "TAN",
-    "BayesianNetwork",
-    "BernoulliNB",
-    "CategoricalNB",
-    "EMResult",
-    "FisherProjection",
-    "GaussianMixture",
-    "GaussianNB",
-    "LinearDiscriminant",
-    "LogisticRegression",
-    "MultinomialNB",
-    "NearestCentroid",
-    "PoissonNB",
-    "QuadraticDiscriminant",
-    "least_risk",
-    "run_em",
-    "search_structure",
-]
+    from spamfilter.bayes.aode import AODE as AODE
+    from spamfilter.bayes.bernoulli import BernoulliNB as BernoulliNB
+    from spamfilter.bayes.categorical import CategoricalNB as CategoricalNB
+    from spamfilter.bayes.centroid import NearestCentroid as NearestCentroid
+    from spamfilter.bayes.decision import least_risk as least_risk
+    from spamfilter.bayes.em import EMResult as EMResult
+    from spamfilter.bayes.em import run_em as run_em
+    from spamfilter.bayes.fisher import FisherProjection as FisherProjection
+    from spamfilter.bayes.gaussian import GaussianNB as GaussianNB
+    from spamfilter.bayes.lda import LinearDiscriminant as LinearDiscriminant
+    from spamfilter.bayes.logistic import LogisticRegression as LogisticRegression
+    from spamfilter.bayes.mixture import GaussianMixture as GaussianMixture
+    from spamfilter.bayes.multinomial import MultinomialNB as MultinomialNB
+    from spamfilter.bayes.network import BayesianNetwork as BayesianNetwork
+    from spamfilter.bayes.poisson import PoissonNB as PoissonNB
+    from spamfilter.bayes.qda import QuadraticDiscriminant as QuadraticDiscriminant
+    from spamfilter.bayes.spode import SPODE as SPODE
+    from spamfilter.bayes.structure import search_structure as search_structure
+    from spamfilter.bayes.tan import TAN as TAN
 
 _MODULES = {
     "AODE": "aode",
@@ -72,6 +51,7 @@ _MODULES = {
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:
+    __all__ = list(_MODULES)
 
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
@@ -80,4 +60,4 @@ if not TYPE_CHECKING:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    return sorted({*globals(), *_MODULES})
