@@ -12,9 +12,9 @@ DEFAULT_MODEL = "fieldwise"
 # Imported when asked for, so that the default never waits for numpy.
 _CLASSES = {
     "fieldwise": "fieldwise.Fieldwise",
-    "multinomial": "multinomial.Multinomial",
-    "bernoulli": "bernoulli.Bernoulli",
-    "poisson": "poisson.Poisson",
+    "multinomial": "textbook.Multinomial",
+    "bernoulli": "textbook.Bernoulli",
+    "poisson": "textbook.Poisson",
     "logistic": "logistic.Logistic",
     "spode": "dependence.Spode",
     "aode": "dependence.Aode",
