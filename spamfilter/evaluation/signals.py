@@ -12,8 +12,8 @@ from spamfilter.evaluation.metrics import Floats, Labels
 from spamfilter.evaluation.replay import ReplayFilter
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES
+from spamfilter.models.dependence import Columns, most_informative
 from spamfilter.models.gaussian import blurred, held_out_sample
-from spamfilter.models.selection import Columns, most_informative
 from spamfilter.settings import Settings
 
 SIGNALS = 12

@@ -1,7 +1,7 @@
 """Gaussian classes over the default model's evidence by field, in place of its logistic combiner."""
 
-from abc import abstractmethod
-from typing import NamedTuple
+from copy import copy
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,17 +40,15 @@ def blurred(sample: Sample) -> Sample:
 
 class Gaussian(Refitted):
     default_alpha = Fieldwise.default_alpha
+    estimator: ClassVar[bayes.GaussianNB | bayes.LinearDiscriminant | bayes.QuadraticDiscriminant]  # copied to fit
 
     def __init__(self, source: CountSource, alpha: float | None = None) -> None:
         super().__init__(source, alpha)
         self._fields = Fieldwise(source, self.alpha)
 
-    @abstractmethod
-    def _estimator(self) -> bayes.GaussianNB | bayes.LinearDiscriminant | bayes.QuadraticDiscriminant: ...
-
     def _fit(self, totals: Totals) -> None:
         sample = blurred(held_out_sample(self.source, self.alpha))
-        self._classifier = self._estimator().fit(sample.evidence, sample.is_spam)
+        self._classifier = copy(self.estimator).fit(sample.evidence, sample.is_spam)
 
     def _shares(self, vector: Vector, totals: Totals) -> dict[str, float]:
         evidence = self._fields.evidence(vector)
@@ -58,23 +56,19 @@ class Gaussian(Refitted):
 
 
 class GaussianNaive(Gaussian):
-    def _estimator(self) -> bayes.GaussianNB:
-        return bayes.GaussianNB(class_prior=EVEN)
+    estimator = bayes.GaussianNB(class_prior=EVEN)
 
 
 class Linear(Gaussian):
-    def _estimator(self) -> bayes.LinearDiscriminant:
-        return bayes.LinearDiscriminant(shrinkage=SHRINKAGE, class_prior=EVEN)
+    estimator = bayes.LinearDiscriminant(shrinkage=SHRINKAGE, class_prior=EVEN)
 
 
 class Quadratic(Gaussian):
-    def _estimator(self) -> bayes.QuadraticDiscriminant:
-        return bayes.QuadraticDiscriminant(shrinkage=SHRINKAGE, class_prior=EVEN)
+    estimator = bayes.QuadraticDiscriminant(shrinkage=SHRINKAGE, class_prior=EVEN)
 
 
 class Centroid(Gaussian):
-    def _estimator(self) -> bayes.NearestCentroid:
-        return bayes.NearestCentroid()
+    estimator = bayes.NearestCentroid()
 
     def _shares(self, vector: Vector, totals: Totals) -> dict[str, float]:
         """Drop the prior: the nearer centroid wins, whatever the sizes of the classes."""

@@ -2,16 +2,13 @@
 
 from abc import abstractmethod
 from math import log
-from typing import TYPE_CHECKING
 
+from numpy.typing import ArrayLike
+
+from spamfilter.bayes._base import Classifier
 from spamfilter.counts import CountSource, State, Totals
 from spamfilter.features.vector import Vector
 from spamfilter.models.base import Assessment, Model
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from spamfilter.bayes._base import Classifier
 
 # With fewer of either class a fit is sure of itself for no reason, so the model offers no opinion.
 FEWEST = 5
@@ -53,7 +50,7 @@ def prior_log_odds(totals: Totals) -> float:
     return log(totals.spam / totals.ham)
 
 
-def log_odds(classifier: "Classifier", row: "ArrayLike") -> float:
+def log_odds(classifier: Classifier, row: ArrayLike) -> float:
     ham, spam = classifier.predict_log_proba([row])[0]  # type: ignore[arg-type]
     return float(spam - ham)
 

@@ -54,9 +54,8 @@ class Bernoulli(Model):
                 ham, spam = halves(held)
                 spam_odds = (spam + alpha) / (totals.spam - spam + alpha)
                 fields[key & FIELD_MASK] += log(spam_odds * (totals.ham - ham + alpha) / (ham + alpha))
-        return Assessment(
-            totals, dict(zip(FIELD_NAMES, fields, strict=True), absent=self._absent, prior=_prior(totals, alpha))
-        )
+        by_field = zip(FIELD_NAMES, fields, strict=True)
+        return Assessment(totals, dict(by_field, absent=self._absent, prior=_prior(totals, alpha)))
 
     def _all_absent(self, totals: Totals, histogram: dict[int, int]) -> float:
         """Return the log-odds of a message with no token: one term per distinct count, not one per feature."""

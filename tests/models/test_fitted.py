@@ -6,7 +6,7 @@ from sklearn.metrics import mutual_info_score
 
 from spamfilter import Filter, matrix
 from spamfilter.features.extract import extract
-from spamfilter.models.selection import Columns, most_informative
+from spamfilter.models.dependence import Columns, most_informative
 from tests.helpers.support import mails
 
 
