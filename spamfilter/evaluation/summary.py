@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from spamfilter.display import fit
 from spamfilter.evaluation import metrics
-from spamfilter.evaluation.budget import Recommendation, ham_needed, recommend
 from spamfilter.evaluation.by_language import Figures, by_language
 from spamfilter.evaluation.replay import Trial
 from spamfilter.models.costs import Verdict
@@ -34,7 +33,7 @@ class Summary(NamedTuple):
     log_loss: float
     total_cost_ratio: dict[str, float | None]  # by cost ratio; None where nothing was lost or missed
     verdicts: dict[str, dict[str, int]]  # by label, then by verdict
-    recommendation: Recommendation
+    recommendation: metrics.Recommendation
     languages: list[Figures]  # empty unless there are several
 
     def as_json(self) -> dict[str, object]:
@@ -76,7 +75,7 @@ def summarise(trial: Trial, budget_percent: float, languages: Sequence[str]) -> 
         verdicts={
             label: {verdict: seen[label == "spam", verdict] for verdict in VERDICTS} for label in ("ham", "spam")
         },
-        recommendation=recommend(*scored, budget_percent),
+        recommendation=metrics.recommend(*scored, budget_percent),
         languages=by_language(trial, languages),
     )
 
@@ -182,7 +181,8 @@ def _budget(summaries: Sequence[Summary], asked: float) -> Table:
     first = summaries[0]
     note = f"To lose at most {first.recommendation.budget_percent:g}% of ham, with 95% confidence."
     if not first.recommendation.enough_ham:
-        note += f" There is too little ham to tell for {asked:g}%: that takes {ham_needed(asked):,}, not {first.ham:,}."
+        needed = metrics.ham_needed(asked)
+        note += f" There is too little ham to tell for {asked:g}%: that takes {needed:,}, not {first.ham:,}."
     return Table("Recommended setting", note, rows)
 
 

@@ -9,7 +9,7 @@ from scipy.stats import binomtest, bootstrap
 from sklearn import metrics as oracle
 
 from spamfilter.evaluation import metrics
-from spamfilter.evaluation.budget import ham_needed, recommend
+from spamfilter.evaluation.metrics import ham_needed, recommend
 
 
 def scored(ham, spam):
