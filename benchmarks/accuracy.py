@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks import bogofilter
 from benchmarks.common import Benchmark, grid, heading, on_every_core, sections_argument, table
-from benchmarks.corpora import ARRIVAL, SHUFFLED, Corpora, Corpus, corpora_argument, split
+from benchmarks.corpora import ARRIVAL, SHUFFLED, Corpora, Corpus, Labelled, corpora_argument, split
 from benchmarks.rewriting import body_words, common_ham_words, pad
 from benchmarks.trials import (
     Sizes,
@@ -25,7 +25,7 @@ from benchmarks.trials import (
     thinly_trained,
 )
 from spamfilter.evaluation.bogofilter import replay as replay_bogofilter
-from spamfilter.evaluation.examples import Labelled, prepare
+from spamfilter.evaluation.examples import prepare
 from spamfilter.evaluation.habits import Habit
 from spamfilter.evaluation.metrics import errors_at
 from spamfilter.evaluation.replay import Trial, replay

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.corpora import write_classes, write_mbox
+from benchmarks.corpora import Labelled, write_classes, write_mbox
 from spamfilter.evaluation import bogofilter
-from spamfilter.evaluation.examples import Labelled
 from spamfilter.evaluation.replay import Trial
 from spamfilter.models.costs import Verdict
 

@@ -1,18 +1,29 @@
 """The public corpora, in a folder as `corpora_scripts` writes it. Each is read once."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import click
 
-from spamfilter.evaluation.examples import Example, Labelled, prepare, read_listed
-from spamfilter.mail.index import read_index
+from spamfilter.evaluation.examples import Example, Reread, prepare
+from spamfilter.mail.index import Listed, read_index
+from spamfilter.mail.sources import read_single
 
 T = TypeVar("T")
 
 ARRIVAL, SHUFFLED = "spamassassin", "spamassassin shuffled"
+
+
+class Labelled(NamedTuple):
+    is_spam: bool
+    raw: bytes
+    reread: Reread | None = None
+
+
+def read_listed(listed: Iterable[Listed]) -> Iterator[Labelled]:
+    return (Labelled(is_spam, read_single(path), partial(read_single, path)) for is_spam, path in listed)
 
 
 class Corpus:

@@ -12,11 +12,10 @@ import click
 
 from benchmarks.bogofilter import Bogofilter
 from benchmarks.common import Benchmark, grid, heading, table
-from benchmarks.corpora import ARRIVAL, Corpora, Corpus, corpora_argument, write_classes, write_mbox
+from benchmarks.corpora import ARRIVAL, Corpora, Corpus, Labelled, corpora_argument, write_classes, write_mbox
 from spamfilter import scoring
 from spamfilter.counts import BULK, SPAM, Basis, Label
 from spamfilter.engine import Engine
-from spamfilter.evaluation.examples import Labelled
 from spamfilter.evaluation.habits import LEFT_IN_INBOX, Habit
 from spamfilter.learning.run import Learning
 from spamfilter.models.costs import Verdict

@@ -8,9 +8,8 @@ from collections.abc import Callable, Sequence
 import click
 
 from benchmarks.common import Benchmark, grid, heading, table
-from benchmarks.corpora import Corpora, corpora_argument
+from benchmarks.corpora import Corpora, Labelled, corpora_argument
 from benchmarks.habits import DAYS, LIVES, SAVED_SPAM, Ours, Seen, Student, Theirs, live, share
-from spamfilter.evaluation.examples import Labelled
 
 HABITS = ("Folders", "Corrections only")
 HAM_SHARE, SPAM_SHARE = 0.05, 0.7  # of the second language, for each ham and each spam of the first

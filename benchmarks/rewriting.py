@@ -12,7 +12,7 @@ from email.message import Message
 from io import BytesIO
 from itertools import count, islice
 
-from spamfilter.evaluation.examples import Labelled
+from benchmarks.corpora import Labelled
 from spamfilter.features.extract import extract
 
 REWORDED_SHARE = 0.05

@@ -17,10 +17,9 @@ import click
 
 from benchmarks.bogofilter import Bogofilter
 from benchmarks.common import Benchmark, heading, sections_argument, table
-from benchmarks.corpora import ARRIVAL, SHUFFLED, Corpora, corpora_argument, split, write_classes, write_mbox
+from benchmarks.corpora import ARRIVAL, SHUFFLED, Corpora, Labelled, corpora_argument, split, write_classes, write_mbox
 from benchmarks.programs import SPAMFILTER, daemon, installed, run, use_default_settings
 from benchmarks.rewriting import REWORDED_SHARE, reworded_copies
-from spamfilter.evaluation.examples import Labelled
 
 SHORT_RUNS = 5  # a job of one message is run this many times more often
 TIMES = 10  # large input is this many times the usual

@@ -2,8 +2,9 @@
 
 import pytest
 
+from benchmarks.corpora import read_listed
 from benchmarks.trials import called, error, held_out, spam_caught
-from spamfilter.evaluation.examples import prepare, read_listed
+from spamfilter.evaluation.examples import prepare
 from spamfilter.evaluation.habits import Habit
 from spamfilter.evaluation.replay import replay
 from spamfilter.mail.index import read_index

@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 from benchmarks import ablation, accuracy, habits, rewriting, speed, trials
+from benchmarks.corpora import Labelled
 from spamfilter import tokens
-from spamfilter.evaluation.examples import Labelled, prepare
+from spamfilter.evaluation.examples import prepare
 from spamfilter.evaluation.replay import Trial, replay
 from spamfilter.features.extract import extract
 from spamfilter.features.vector import FIELD_MASK, Field

@@ -1,27 +1,18 @@
 """Labelled messages, each read once and then replayed as often as needed."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from email.utils import mktime_tz, parsedate_tz
-from functools import partial
 from typing import NamedTuple
 
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.features.extract import Features
 from spamfilter.features.vector import Vector
 from spamfilter.mail.headers import Header
-from spamfilter.mail.index import Listed
 from spamfilter.mail.message import Message
-from spamfilter.mail.sources import read_single
 from spamfilter.store.records import Entry
 
 Reread = Callable[[], bytes | str]  # for a report, which spells out some tokens, and for bogofilter
 Unread = tuple[bool, bytes | str, Reread | None]  # whether it is spam, and the mail or plain text
-
-
-class Labelled(NamedTuple):
-    is_spam: bool
-    raw: bytes
-    reread: Reread | None = None
 
 
 class Example(NamedTuple):
@@ -39,10 +30,6 @@ class Example(NamedTuple):
     def entry(self) -> Entry:
         """The ledger entry that teaches its true label, as bulk."""
         return Entry(self.digest, self.label, vector=self.vector)
-
-
-def read_listed(listed: Iterable[Listed]) -> Iterator[Labelled]:
-    return (Labelled(is_spam, read_single(path), partial(read_single, path)) for is_spam, path in listed)
 
 
 def prepare(messages: Iterable[Unread], default_charset: str = "utf-8", dated: bool = False) -> list[Example]:

@@ -1,7 +1,7 @@
 import pytest
 
 from spamfilter import Filter
-from spamfilter.evaluation.examples import Labelled, arrival, by_digest, prepare
+from spamfilter.evaluation.examples import arrival, by_digest, prepare
 from spamfilter.evaluation.habits import Habit
 from spamfilter.evaluation.mistakes import KEPT, Mistakes
 from spamfilter.evaluation.replay import cross_validate, replay
@@ -13,7 +13,7 @@ MULTINOMIAL = Settings(model="multinomial")
 
 
 def examples(each):
-    labelled = (Labelled(y == "spam", raw, lambda raw=raw: raw) for y in ("ham", "spam") for raw in mails(y, each))
+    labelled = ((y == "spam", raw, lambda raw=raw: raw) for y in ("ham", "spam") for raw in mails(y, each))
     return by_digest(prepare(labelled))
 
 

@@ -3,13 +3,13 @@ import random
 import numpy as np
 
 from spamfilter.evaluation import signals
-from spamfilter.evaluation.examples import Example, Labelled, prepare
+from spamfilter.evaluation.examples import Example, prepare
 from spamfilter.features.extract import extract
 from tests.helpers.support import mails
 
 
 def test_the_projection_parts_the_classes_with_spam_to_the_right():
-    projection = signals.project(prepare(Labelled(y == "spam", raw) for y in ("ham", "spam") for raw in mails(y, 20)))
+    projection = signals.project(prepare((y == "spam", raw, None) for y in ("ham", "spam") for raw in mails(y, 20)))
     assert projection.positions[projection.is_spam].min() > projection.positions[~projection.is_spam].max()
 
 

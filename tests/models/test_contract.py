@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from spamfilter import Filter
-from spamfilter.evaluation.examples import Labelled, by_digest, prepare
+from spamfilter.evaluation.examples import by_digest, prepare
 from spamfilter.evaluation.metrics import roc_error
 from spamfilter.evaluation.replay import replay
 from spamfilter.models import DEFAULT_MODEL, MODEL_NAMES
@@ -83,7 +83,7 @@ def test_follows_a_store_that_changes_but_keeps_its_size(model):
 
 @every_model
 def test_learns_online_from_the_past_alone(model):
-    examples = by_digest(prepare(Labelled(y == "spam", raw) for y in ("ham", "spam") for raw in mails(y, 30)))
+    examples = by_digest(prepare((y == "spam", raw, None) for y in ("ham", "spam") for raw in mails(y, 30)))
     trial = replay(examples, Settings(model=model))
     assert roc_error(trial.is_spam[30:], trial.log_odds[30:]) < 5
     flipped = examples[:40] + [example._replace(is_spam=not example.is_spam) for example in examples[40:]]
