@@ -3,8 +3,7 @@ from spamfilter.features.bag cimport Bag
 from spamfilter.features.links cimport Links
 from spamfilter.features.normalise cimport index, normalise, plainly
 from spamfilter.features.signs cimport address, signs
-from spamfilter.mail.boundary cimport Boundary
-from spamfilter.mail.budget cimport Budget
+from spamfilter.mail.budget cimport Boundary, Budget
 from spamfilter.mail.headers cimport unfold
 from spamfilter.mail.message cimport Message
 from spamfilter.mail.mime cimport Part

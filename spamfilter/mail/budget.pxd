@@ -1,9 +1,16 @@
 cimport cython
-from spamfilter.mail.boundary cimport Boundary
 
 ctypedef long long count
 
 cdef count _STEPS, _RESERVE, _BETWEEN_LOOKS
+
+@cython.final
+cdef class Boundary:
+    cdef readonly str fault
+
+    cpdef bint absorbs(self, object error) except -1
+    cpdef note(self, str fault)
+    cpdef report(self, str subject, str message_id)
 
 @cython.final
 cdef class Budget:

@@ -1,4 +1,4 @@
-"""What reading one message may cost. Compiled; the C types are in budget.pxd.
+"""What reading one message may cost, and the boundary around it. Compiled; the C types are in budget.pxd.
 
 Every reader pays for its work in steps, before it does it, and skips what it cannot pay for. A step stands for a byte
 that is held or ten nanoseconds, whichever the work takes more of at its worst. So the same mail is cut at the same
@@ -6,14 +6,17 @@ place on every run, and memory is bounded. The clock also wears the steps down, 
 too low. It counts only the processor time of this thread and its helper, so a busy machine cuts nothing short.
 """
 
+from functools import lru_cache
 from time import thread_time
 
-from spamfilter.mail.boundary import Boundary
+from spamfilter.display import printable
+from spamfilter.errors import SpamfilterError, describe
 from spamfilter.mail.limits import MAX_SECONDS, MAX_STEPS
 
 _STEPS = MAX_STEPS
 _RESERVE = MAX_STEPS // 6  # that styles and attachments leave for the words
 _BETWEEN_LOOKS = 500_000  # steps between two looks at the clock
+_LONGEST = 200  # characters of each thing that a report quotes
 
 
 class Budget:
@@ -68,3 +71,43 @@ class Budget:
 
     def _used(self) -> float:
         return thread_time() - self._began
+
+
+class Boundary:
+    """Stops what is raised within `with`, and keeps the first such fault of its message.
+
+    So a parser that raises costs the part that it was reading, and nothing more.
+    """
+
+    def __init__(self) -> None:
+        self.fault = ""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        return error is not None and self.absorbs(error)
+
+    def absorbs(self, error: BaseException) -> bool:
+        """Note an error as a fault, unless it is not the mail's doing: Ctrl-C, or a signal or error of our own."""
+        if not isinstance(error, Exception) or isinstance(error, SpamfilterError):
+            return False
+        self.note(describe(error))
+        return True
+
+    def note(self, fault: str) -> None:
+        self.fault = self.fault or fault[:_LONGEST]
+
+    def report(self, subject: str, message_id: str) -> None:
+        """Warn of the fault, if there was one."""
+        if self.fault:
+            _warn_once(f'"{subject[:_LONGEST]}" {message_id[:_LONGEST]}'.strip(), self.fault)
+
+
+@lru_cache(maxsize=10_000)  # one command may read a message several times
+def _warn_once(name: str, fault: str) -> None:
+    import logging
+
+    log = logging.getLogger("spamfilter.mail")
+    text = printable(f"the message {name} could be read only in part ({fault})")
+    log.warning("%s", text if log.hasHandlers() else f"spamfilter: {text}")  # with no handler it goes bare to stderr
