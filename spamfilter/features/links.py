@@ -2,7 +2,6 @@
 
 import re
 
-from spamfilter.features import gateways
 from spamfilter.features.domains import registered
 from spamfilter.mail.budget import Budget
 
@@ -12,6 +11,21 @@ _MOST_WRAPPINGS = 4
 # In steps: for a link, for each character of its host, and for each of a wrapped one, which Python has to search.
 _PER_LINK, _PER_HOST_LETTER, _PER_WRAPPED_LETTER = 500, 30, 100
 _SHOWN_HOST = r"(?ai)(?:https?://)?((?:[a-z0-9-]++\.)++[a-z]{2,}+)(?:[/:?]|$)"
+
+# Mail gateways rewrite each link to pass through their own scanner. These are their hosts, or the domains of those.
+_GATEWAYS = """safelinks.protection.outlook.com safelinks.protection.office365.us safelinks.protection.partner.outlook.cn
+    urldefense.com urldefense.us urldefense.proofpoint.com linkprotect.cudasvc.com secure-web.cisco.com
+    clicktime.symantec.com trendmicro.com protection.sophos.com protect2.fireeye.com checkpoint.com avanan.click
+    mimecast.com linkscan.io atpscan.global.hornetsecurity.com scanmail.trustwave.com google.com""".split()
+_ENDINGS = tuple("." + host for host in _GATEWAYS)
+# The same products on a customer's own domain.
+_LABELS = frozenset({"safelinks", "urldefense", "linkprotect", "secure-web", "clicktime", "urlprotect"})
+_IN_QUERY = r"(?i)[?&](?:url|u|a|q|target|dest|destination|link)=(https?(?::|%3a|%253a)[^&#]*+)"
+_IN_PATH = r"(?i)/(https?%3a[^/?#]*+)"
+_BETWEEN_UNDERSCORES = r"(?is)(?>.*?/___?(https?:))/*+(.*?)___?(?:[;.]|$)"  # if the first has no end, none has
+_WITH_DASHES = r"(?i)[?&]u=(https?-3A[^&#]*+)"
+_LONGEST_WRAPPED = 4000
+_NO, _KNOWN, _LIKELY = 0, 1, 2
 
 
 class Links:
@@ -65,12 +79,12 @@ class Links:
     def _unwrapped(self, link: str) -> str:
         self._cut(link)
         for _ in range(_MOST_WRAPPINGS):
-            gateway = link.find("http", self._path) >= 0 and gateways.is_gateway(self._host)
-            if not gateway or not self._budget.spend(_PER_WRAPPED_LETTER * min(len(link), gateways.LONGEST)):
+            gateway = link.find("http", self._path) >= 0 and _is_gateway(self._host)
+            if not gateway or not self._budget.spend(_PER_WRAPPED_LETTER * min(len(link), _LONGEST_WRAPPED)):
                 break
-            if not (target := gateways.target_of(link)):
+            if not (target := _target_of(link)):
                 break
-            if gateway == gateways.LIKELY:  # anyone can give a host such a name
+            if gateway == _LIKELY:  # anyone can give a host such a name
                 self.signs["link:through:" + registered(self._host)] = None
             self._cut(link := target)
         return link
@@ -90,3 +104,24 @@ class Links:
         while end_of_host > start and link[end_of_host - 1] in ".,;)":
             end_of_host -= 1
         self._host, self._has_user, self._path = link[start:end_of_host].lower(), sign >= 0, end
+
+
+def _is_gateway(host: str) -> int:
+    if ("." + host).endswith(_ENDINGS):
+        return _KNOWN
+    return _NO if _LABELS.isdisjoint(host.split(".")) else _LIKELY
+
+
+def _target_of(link: str) -> str:
+    """Return what a gateway's link leads to, or "" if it does not say."""
+    from urllib.parse import unquote
+
+    link = link[:_LONGEST_WRAPPED]
+    if found := re.match(_BETWEEN_UNDERSCORES, link):
+        return f"{found[1]}//{found[2]}"
+    if found := re.search(_WITH_DASHES, link):
+        return unquote(found[1].replace("-", "%").replace("_", "/"))
+    if found := re.search(_IN_QUERY, link) or re.search(_IN_PATH, link):
+        target = unquote(found[1])
+        return target if "://" in target[:8] else unquote(target)
+    return ""

@@ -1,6 +1,7 @@
 cimport cython
 from spamfilter.features.domains cimport registered
 from spamfilter.features.normalise cimport index
+from spamfilter.mail.addresses cimport clauses
 from spamfilter.mail.content cimport Content
 from spamfilter.mail.message cimport Message
 
@@ -14,6 +15,9 @@ cdef str _compared(str name, str home)
 
 @cython.locals(headers=dict, found=list)
 cpdef list signs(Message message, str sender)
+
+@cython.locals(name=str, value=str, found=list, said_here=list)
+cpdef list results(list headers)
 
 cdef list _concealment(Content content)
 

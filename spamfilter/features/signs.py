@@ -5,12 +5,16 @@ Compiled; the C types are in signs.pxd.
 
 import re
 
-from spamfilter.features.authentication import results
 from spamfilter.features.domains import registered
+from spamfilter.mail.addresses import clauses
 from spamfilter.mail.content import Content
+from spamfilter.mail.headers import Header
 from spamfilter.mail.message import Message
+from spamfilter.mail.route import is_from_outside
 
 _SIGNER = r"\bd\s*+=\s*+([\w.-]++)"
+_LONGEST, _MOST_HEADERS = 8000, 20
+_RESULT = r"\s*+(spf|dkim|dmarc|arc)\s*+(?:/\s*+\d++\s*+)?=\s*+([a-z]{1,20})\b"
 
 
 def address(value: str) -> str:
@@ -46,6 +50,35 @@ def signs(message: Message, sender: str) -> list[str]:
         found += results(message.headers)
     if sender:
         found += _alignment(headers, sender)
+    return found
+
+
+def results(headers: list[Header]) -> list[str]:
+    """List what the receiving server found of the sender, as `spf=pass`.
+
+    It says so in Authentication-Results (RFC 8601) and Received-SPF. A sender can write these too, but only below the
+    server's. So those count that bear the topmost one's name, down to the next hop that came from outside.
+    """
+    found: list[str] = []
+    result = re.compile(_RESULT).match
+    hops: list[str] = []  # those met since the last results
+    server, spf, read = None, "", 0
+    for name, value in headers:
+        if name == "authentication-results" and (read := read + 1) <= _MOST_HEADERS:
+            if any(map(is_from_outside, hops)):
+                break
+            hops, said_here = [], clauses(value[:_LONGEST].lower())
+            # Microsoft's servers leave their name out.
+            writer = "" if "=" in said_here[0] else registered("".join(said_here[0].split()[:1]))
+            server = writer if server is None else server
+            if writer == server:
+                found += [f"{said[1]}={said[2]}" for clause in said_here if (said := result(clause))]
+        elif name == "received-spf":
+            spf = spf or "".join(value[:20].lower().split()[:1])
+        elif name == "received" and server is not None:
+            hops.append(value)
+    if spf and "spf=" not in "".join(found):
+        found.append(f"spf={spf}")
     return found
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from spamfilter.features.authentication import results
+from spamfilter.features.signs import results
 from spamfilter.features.extract import Features
 from spamfilter.features.vector import READER, Vector
 from spamfilter.models.costs import Verdict, probability

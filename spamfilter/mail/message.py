@@ -9,7 +9,7 @@ from spamfilter.mail.headers import Header, is_plain
 from spamfilter.mail.identity import identity_of, own_headers, text_identity
 from spamfilter.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
 from spamfilter.mail.mime import Part, Walk
-from spamfilter.mail.wrapper import is_checked, original_in
+from spamfilter.mail.route import is_from_outside
 
 
 class Message:
@@ -61,12 +61,12 @@ class Message:
     def _read(self, walk: Walk, whole: bool) -> None:
         outer = walk
         with self.budget.boundary:
-            if len(walk.parts) > 2 and (original := original_in(walk)):
+            if len(walk.parts) > 2 and (original := _original_in(walk)):
                 walk, self.was_wrapped = Walk(original, self.budget), True
         self._source, self.parts = walk, walk.parts
         self.headers = self.undecoded_headers = self.arrival_headers = own_headers(walk.parts[0].headers)
         arrived = walk
-        if self.was_wrapped and is_checked(outer):  # then the server has seen the wrapper's From, and not the other
+        if self.was_wrapped and _is_checked(outer):  # then the server has seen the wrapper's From, and not the other
             arrived, self.arrival_headers = outer, own_headers(outer.parts[0].headers)
         blank = arrived.raw.find(b"\n\n", max(arrived.parts[0].body - 2, 0), MAX_HEADER_BYTES)
         self.head = arrived.raw[: MAX_HEADER_BYTES + 1 if blank < 0 else blank]
@@ -84,6 +84,25 @@ class Message:
                 break
         if not is_plain(walk.raw, walk.parts[0].body):
             self.headers = [_decoded(header, self.charset) for header in self.headers]
+
+
+def _original_in(walk: Walk) -> bytes:
+    """Return the mail that SpamAssassin's `report_safe` has wrapped in a report, or nothing if this is no wrapper.
+
+    A sender could put spam in the report and something harmless in the original. So a wrapper counts only if it was
+    made here: it has come over no network but ours.
+    """
+    whole = walk.parts[0]
+    if len(whole.children) != 2 or whole.children[1].options.get("x-spam-type") != "original":
+        return b""
+    if any(name == "received" and is_from_outside(value) for name, value in whole.headers):
+        return b""
+    return whole.children[1].decoded()
+
+
+def _is_checked(wrapper: Walk) -> bool:
+    """Say whether a server has checked the wrapper's own sender. To a milter, a forged wrapper shows no hop yet."""
+    return any(name == "authentication-results" for name, _ in wrapper.parts[0].headers)
 
 
 def _header_charset(label: str) -> str:

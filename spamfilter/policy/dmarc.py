@@ -2,7 +2,7 @@
 
 A sender can write these headers too. So what counts against a message is taken from any of them, however it is
 written, and what counts for it only from the receiving server's. The model's features are another matter: they may not
-depend on a setting, and `features.authentication` reads them.
+depend on a setting, and `features.signs` reads them.
 """
 
 import re

@@ -32,7 +32,7 @@ FRAME = """Features.__init__ Features.attempt Message.__init__ Content.__init__ 
 OUTSIDE = "reused_bag", "Bag.reset", "Bag.vector", "Bag.shrink", "Budget.", "Boundary."
 ENTRANCES = {"Features.__init__", "Features.attempt", "Message.__init__"}
 # These count wherever they are called from.
-PARSERS = "spamfilter.mail.addresses", "spamfilter.features.authentication", "spamfilter.policy.dmarc"
+PARSERS = "spamfilter.mail.addresses", "spamfilter.features.signs", "spamfilter.policy.dmarc"
 ENGINE = Engine(Settings(db=":memory:"))
 
 

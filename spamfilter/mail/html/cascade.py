@@ -6,7 +6,7 @@ reveal text, and never hide any.
 
 from spamfilter._primitives.memo import Memo
 from spamfilter.mail.budget import Budget
-from spamfilter.mail.html import css, media, values
+from spamfilter.mail.html import css, values
 from spamfilter.mail.html.defaults import default_style
 from spamfilter.mail.html.elements import Element
 from spamfilter.mail.html.look import Look, look_of, plain_look
@@ -83,9 +83,9 @@ class Cascade:
             queries = element.get("media")
             if not self._budget.spare(_PER_PARSED_LETTER * len(queries)):
                 return
-            reach = media.applies(queries.lower())
-            if reach != media.NEVER and element.get("type").strip().lower() in ("", "text/css"):
-                self._add_sheet(sheet, reach == media.ALWAYS)
+            reach = css.applies(queries.lower())
+            if reach != css.NEVER and element.get("type").strip().lower() in ("", "text/css"):
+                self._add_sheet(sheet, reach == css.ALWAYS)
 
     def look(self, element: Element) -> Look:
         """Return an element's look. After a fault, or once the budget is out, all that is not yet known shows."""

@@ -5,14 +5,19 @@ A library reads the values (see values.py). To have it cut whole sheets would co
 """
 
 import re
+from functools import lru_cache
 
 from spamfilter.mail.budget import Budget
-from spamfilter.mail.html.media import ALWAYS, NEVER, SOMETIMES, applies
+
+NEVER, SOMETIMES, ALWAYS = 0, 1, 2
 
 _DEEPEST = 10
 _PER_LETTER, _PER_RULE, _PER_HEAD_LETTER = 5, 300, 100  # in steps; a head is cut into selectors or media queries
 _GROUPS = ("@supports", "@layer", "@container", "@scope")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->|<!\[CDATA\[", re.DOTALL)
+_SCREENS = (1280, 375)  # widths in pixels
+_LONGEST_QUERIES = 500
+_WIDTH = r"\(\s*(min|max)-(?:device-)?width\s*:\s*(\d+(?:\.\d+)?)(px|r?em|)\s*\)"
 
 
 def rules(sheet: str, certain: bool, budget: Budget) -> list[tuple[str, str, bool]]:
@@ -47,6 +52,32 @@ def _reach(head: str) -> int:
     if head.startswith("@media"):
         return applies(head[len("@media") :])
     return SOMETIMES if head.startswith(_GROUPS) else NEVER
+
+
+def applies(queries: str) -> int:
+    """Say whether media queries, in lower case, hold where mail is read: on a desktop and a phone, in a light theme."""
+    return SOMETIMES if len(queries) > _LONGEST_QUERIES else _applies(queries)
+
+
+@lru_cache(maxsize=500)
+def _applies(queries: str) -> int:
+    answers = {max(_holds(query.strip(), width) for query in queries.split(",")) for width in _SCREENS}
+    return answers.pop() if len(answers) == 1 else SOMETIMES
+
+
+def _holds(query: str, width: int) -> int:
+    if query.startswith("not "):
+        return ALWAYS - _holds(query[4:].replace("not ", "?"), width)
+    return min(_is_met(term.strip(), width) for term in re.split(r"\sand\s", query.removeprefix("only ")))
+
+
+def _is_met(term: str, width: int) -> int:
+    if term in ("", "all", "screen"):
+        return ALWAYS
+    if bound := re.fullmatch(_WIDTH, term):
+        pixels = float(bound[2]) * (16 if "em" in bound[3] else 1)
+        return ALWAYS if (width >= pixels if bound[1] == "min" else width <= pixels) else NEVER
+    return NEVER if term.isalpha() or re.fullmatch(r"\(\s*prefers-color-scheme\s*:\s*dark\s*\)", term) else SOMETIMES
 
 
 def _without_comments(text: str) -> str:
