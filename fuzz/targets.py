@@ -40,8 +40,7 @@ with nullcontext() if IS_TIMED else atheris.instrument_imports(include=["spamfil
     from spamfilter.mail.mbox import Splitter
     from spamfilter.mail.mime import Walk
     from spamfilter.settings import Settings
-    from spamfilter.store import packing
-    from spamfilter.store.blocks import BlockCache, from_blocks
+    from spamfilter.store.blocks import BlockCache, batches, from_blocks, overlay, to_blocks
     from spamfilter.store.records import Entry
     from spamfilter.store.tally import Tally
 
@@ -158,9 +157,9 @@ def counts(data: bytes) -> None:
     assert list(ids) == sorted(set(ids))
     with suppress(ValueError):  # a count below zero
         tally.settle(ids, sums, ids, Totals(), junk)
-    for numbers, some_ids, some_sums in packing.batches(ids, sums, depth := len(data) % 9, 3):
-        assert list(packing.to_blocks(packing.overlay(array("Q"), some_ids, some_sums), depth)) == numbers
-        packing.to_blocks(packing.overlay(from_blocks([junk]), some_ids, some_sums), depth)
+    for numbers, some_ids, some_sums in batches(ids, sums, depth := len(data) % 9, 3):
+        assert list(to_blocks(overlay(array("Q"), some_ids, some_sums), depth)) == numbers
+        to_blocks(overlay(from_blocks([junk]), some_ids, some_sums), depth)
 
 
 TARGETS: dict[str, Callable[[bytes], None]] = {

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from spamfilter.features.signs import results
 from spamfilter.features.extract import Features
+from spamfilter.features.signs import results
 from spamfilter.features.vector import READER, Vector
 from spamfilter.models.costs import Verdict, probability
 from spamfilter.policy.origin import senders

@@ -14,7 +14,7 @@ def is_url(location: str) -> bool:
 def open_store(location: str) -> Store:
     """Name a store. Nothing is read, and nothing created, until it is used."""
     if location == IN_MEMORY:
-        from spamfilter.store.memory.store import MemoryStore
+        from spamfilter.store.memory import MemoryStore
 
         return MemoryStore()
     if is_url(location):

@@ -1,11 +1,20 @@
 cimport cython
 from spamfilter._primitives cimport native
-from spamfilter._primitives.loops cimport index, word, words
+from spamfilter._primitives.loops cimport index, same_length, word, words
 
 cdef word _LOW, _HIGHEST
 cdef index _AHEAD, _NEAR
 
-cpdef word block_number(word key, int depth) noexcept
+cdef word block_number(word key, int depth) noexcept
+
+@cython.locals(data=bytes, blocks=dict, view=words, start=index, end=index, size=index, number=word)
+cpdef dict to_blocks(pairs, int depth)
+
+@cython.locals(olds=index, news=index, at=index, new=index, kept=index, key=word, count=word, merged=object, pairs=words)
+cpdef overlay(const word[::1] old, const word[::1] ids, const word[::1] counts)
+
+@cython.locals(at=index)
+cdef index _take_blocks(const word[::1] ids, index start, int depth, index most, list numbers) except -1
 
 @cython.final
 cdef class BlockCache:

@@ -1,16 +1,16 @@
 # cython: boundscheck=False, wraparound=False
-"""Look counts up in blocks held in memory. Compiled; the C types are in blocks.pxd.
+"""Blocks of counts: split them, merge them, and look counts up in them. Compiled; the C types are in blocks.pxd.
 
-A block holds the ids that share their first `depth` bits, as (id, count) pairs in ascending order. Each is spread over
-its own stretch of one array: ids are hashes, so an id's next bits say where it belongs, and it lies there or just
-after. Gaps hold the highest id, and one ends every stretch, so a search always stops.
+`pairs` are words that alternate id and count, ascending by id. A block is those whose ids share their first `depth`
+bits, which are its number.
 """
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from spamfilter._primitives import native
-from spamfilter._primitives.ints import Ints, unpack, zeros
+from spamfilter._primitives.ints import Ints, pack, unpack, zeros
+from spamfilter._primitives.loops import same_length
 
 _LOW = 0xFFFFFFFF
 _HIGHEST = (1 << 64) - 1
@@ -28,7 +28,63 @@ def from_blocks(blocks: Iterable[bytes]) -> Ints:
     return unpack(b"".join(blocks))
 
 
+def to_blocks(pairs: Ints, depth: int) -> dict[int, bytes]:
+    data, blocks, start = pack(pairs), {}, 0
+    view, size = pairs, len(pairs) // 2
+    while start < size:
+        number, end = block_number(view[2 * start], depth), start + 1
+        while end < size and block_number(view[2 * end], depth) == number:
+            end += 1
+        blocks[number] = data[16 * start : 16 * end]
+        start = end
+    return blocks
+
+
+def batches(ids: Ints, counts: Ints, depth: int, size: int) -> Iterator[tuple[list[int], Ints, Ints]]:
+    """Cut ascending ids and their counts into batches of whole blocks, each with its blocks' numbers."""
+    start = 0
+    while start < len(ids):
+        numbers: list[int] = []
+        end = _take_blocks(ids, start, depth, size, numbers)
+        yield numbers, ids[start:end], counts[start:end]
+        start = end
+
+
+def overlay(old: Ints, ids: Ints, counts: Ints) -> Ints:
+    """Return the pairs with new counts in place of old ones, and without those that are 0."""
+    olds, news = len(old) // 2, same_length(len(ids), len(counts))
+    merged = pairs = zeros(2 * (olds + news))
+    at = new = kept = 0
+    while at < olds or new < news:
+        if new == news or (at < olds and old[2 * at] < ids[new]):
+            key, count = old[2 * at], old[2 * at + 1]
+            at += 1
+        else:
+            key, count = ids[new], counts[new]
+            at += at < olds and old[2 * at] == key
+            new += 1
+        pairs[2 * kept], pairs[2 * kept + 1] = key, count
+        kept += count != 0
+    return merged[: 2 * kept]
+
+
+def _take_blocks(ids: Ints, start: int, depth: int, most: int, numbers: list[int]) -> int:
+    """List the numbers of the next blocks, and return where their ids end."""
+    for at in range(start, len(ids)):
+        if at == start or block_number(ids[at], depth) != block_number(ids[at - 1], depth):
+            if len(numbers) == most:
+                return at
+            numbers.append(block_number(ids[at], depth))
+    return len(ids)
+
+
 class BlockCache:
+    """Blocks held in memory, each spread over its own stretch of one array.
+
+    Ids are hashes, so an id's next bits say where it belongs, and it lies there or just after. Gaps hold the highest
+    id, and one ends every stretch, so a search always stops.
+    """
+
     def __init__(self, depth: int, spread: float = 1.0) -> None:
         """A wider `spread` takes that many times the memory, and makes searches shorter."""
         self._depth, self._spread = depth, spread

@@ -16,9 +16,8 @@ from urllib.parse import quote, unquote
 
 from spamfilter._primitives.ints import Ints, pack, unpack, zeros
 from spamfilter.errors import StoreError
-from spamfilter.store import packing
 from spamfilter.store.base import BUSY_SECONDS, SITE, Change, DamageError, Store, occupied
-from spamfilter.store.blocks import from_blocks
+from spamfilter.store.blocks import batches, from_blocks, overlay, to_blocks
 from spamfilter.store.redis import scripts
 from spamfilter.store.redis.link import RedisLink
 from spamfilter.store.redis.url import parse_url
@@ -52,11 +51,11 @@ class RedisStore(Store):
         self._making_room = False
 
     def fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
-        batches = max(-(-len(ids) // _BATCH), -(-len(keys) // _BATCH_RECORDS), 1)
+        n_batches = max(-(-len(ids) // _BATCH), -(-len(keys) // _BATCH_RECORDS), 1)
 
         def read() -> tuple[Ints, list[bytes | None]]:
             counts, found = zeros(0), []
-            for at in range(batches):
+            for at in range(n_batches):
                 some_ids, some_keys = (
                     ids[at * _BATCH : (at + 1) * _BATCH],
                     keys[at * _BATCH_RECORDS : (at + 1) * _BATCH_RECORDS],
@@ -66,7 +65,7 @@ class RedisStore(Store):
                 found += values
             return counts, found
 
-        return read() if batches == 1 else self._at_one_moment(read)
+        return read() if n_batches == 1 else self._at_one_moment(read)
 
     def keys(self, prefix: str, limit: int, after: str = "", reverse: bool = False) -> list[str]:
         low, high = b"[" + prefix.encode(), b"(" + prefix.encode() + b"\xff"
@@ -230,9 +229,9 @@ class RedisStore(Store):
         if not change.ids:
             return {}
         blocks: dict[bytes, bytes | None] = {}
-        for numbers, ids, counts in packing.batches(change.ids, change.counts, scripts.DEPTH, _BATCH_BLOCKS):
-            merged = packing.overlay(from_blocks([self._blocks(numbers)]), ids, counts)
-            kept = packing.to_blocks(merged, scripts.DEPTH)
+        for numbers, ids, counts in batches(change.ids, change.counts, scripts.DEPTH, _BATCH_BLOCKS):
+            merged = overlay(from_blocks([self._blocks(numbers)]), ids, counts)
+            kept = to_blocks(merged, scripts.DEPTH)
             if not kept.keys() <= set(numbers):
                 raise DamageError(self.location, "a count lies in the wrong block")
             blocks.update((_field(number), kept.get(number)) for number in numbers)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from spamfilter._primitives.ints import Ints, zeros
 from spamfilter._primitives.loops import count_nonzero
-from spamfilter.store import packing
 from spamfilter.store.base import DamageError
-from spamfilter.store.blocks import BlockCache, from_blocks
+from spamfilter.store.blocks import BlockCache, batches, from_blocks, overlay, to_blocks
 from spamfilter.store.sqlite.file import BATCH, placeholders
 
 CACHE_BYTES = 128 << 20
@@ -79,11 +78,11 @@ class SqliteCounts:
         # Splitting first spares a large batch from being written twice.
         namespace = self._resize(db, namespace, max(namespace.entries, count_nonzero(counts)))
         entries = namespace.entries
-        for numbers, batch_ids, batch_counts in packing.batches(ids, counts, namespace.depth, BATCH):
+        for numbers, batch_ids, batch_counts in batches(ids, counts, namespace.depth, BATCH):
             old = self._pairs(db, namespace, numbers)
-            merged = packing.overlay(old, batch_ids, batch_counts)
+            merged = overlay(old, batch_ids, batch_counts)
             entries += (len(merged) - len(old)) // 2
-            _put_blocks(db, namespace, dict.fromkeys(numbers, b"") | packing.to_blocks(merged, namespace.depth))
+            _put_blocks(db, namespace, dict.fromkeys(numbers, b"") | to_blocks(merged, namespace.depth))
         return self._resize(db, namespace._replace(entries=entries), entries)
 
     def _through_cache(self, db: sqlite3.Connection, namespace: Namespace, ids: Ints, keep: bool) -> Ints:
@@ -121,7 +120,7 @@ class SqliteCounts:
             pairs = self._pairs(db, namespace, numbers)
             ends = namespace.first_block + numbers[0], namespace.first_block + numbers[-1]
             db.execute("DELETE FROM blocks WHERE id BETWEEN ? AND ?", ends)
-            _put_blocks(db, resized, packing.to_blocks(pairs, resized.depth))
+            _put_blocks(db, resized, to_blocks(pairs, resized.depth))
         return resized
 
     def _pairs(self, db: sqlite3.Connection, namespace: Namespace, numbers: Sequence[int]) -> Ints:
