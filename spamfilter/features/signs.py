@@ -6,11 +6,10 @@ Compiled; the C types are in signs.pxd.
 import re
 
 from spamfilter.features.domains import registered
-from spamfilter.mail.addresses import clauses
+from spamfilter.mail.addresses import clauses, is_from_outside
 from spamfilter.mail.content import Content
 from spamfilter.mail.headers import Header
 from spamfilter.mail.message import Message
-from spamfilter.mail.route import is_from_outside
 
 _SIGNER = r"\bd\s*+=\s*+([\w.-]++)"
 _LONGEST, _MOST_HEADERS = 8000, 20

@@ -14,6 +14,9 @@ _BARE = re.compile(r'[^\s\0<>:()"]++', re.ASCII)
 # What the obsolete syntax allows in an address: spaces around a dot or the @, a route, and needless quotes.
 _OBSOLETE = r'(?a)(?<!\s)\s++(?=[@.])|(?:(?<=@)|(?<=\s\.))\s++|(?<=<)@[^<>:]*+:|"([\w.+-]++)"(?=@)'
 _MAY_BE_OBSOLETE = re.compile(r'[@.](?:(?<=[\s<"].)|(?<=@)\s)', re.ASCII)  # a quicker search, to go first
+_CLIENT = r"(?is)\s*+from\s(.{0,1000}?)(?:\sby\s(?![^()]*+\))|$)"
+_ADDRESS = r"(?i)[\[( ](?:IPv6:)?(?:::ffff:)?(\d++(?:\.\d++){3}|[0-9a-f]*+:[0-9a-f]*+:[0-9a-f:]*+)[\])]"
+_PRIVATE = r"(?i)(?:10|127|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.|::1$|f[cde]\w\w:"
 
 
 def clauses(value: str) -> list[str]:
@@ -81,3 +84,16 @@ def message_ids(headers: list[Header], names: tuple[str, ...]) -> list[str]:
     """List the Message-IDs in the named headers, without their angle brackets."""
     values = [value[:_LONGEST] for name, value in headers if name in names]
     return ["".join(each.split()) for value in values for each in _BRACKETED.findall(value) or value.split()[:1]]
+
+
+def is_from_outside(received: str) -> bool:
+    """Tell a hop over the internet from one within the receiving site, by its Received header.
+
+    A client chooses its own greeting, which may be an address, so every address must be private.
+    """
+    client = re.match(_CLIENT, received[:1000])
+    if not client:
+        return False
+    if addresses := re.findall(_ADDRESS, client[1]):
+        return not all(re.match(_PRIVATE, address) for address in addresses)
+    return not client[1].lstrip().lower().startswith("localhost")

@@ -2,6 +2,7 @@
 
 import zlib
 
+from spamfilter.mail.addresses import is_from_outside
 from spamfilter.mail.budget import Budget
 from spamfilter.mail.content import Content, charset_label
 from spamfilter.mail.decoding import decode_header, find_charset
@@ -9,7 +10,6 @@ from spamfilter.mail.headers import Header, is_plain
 from spamfilter.mail.identity import identity_of, own_headers, text_identity
 from spamfilter.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
 from spamfilter.mail.mime import Part, Walk
-from spamfilter.mail.route import is_from_outside
 
 
 class Message:

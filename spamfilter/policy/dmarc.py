@@ -10,9 +10,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from spamfilter.mail.addresses import clauses
+from spamfilter.mail.addresses import clauses, is_from_outside
 from spamfilter.mail.headers import Header
-from spamfilter.mail.route import is_from_outside
 
 _NAME = "authentication-results"
 _LONGEST, _MOST_HEADERS, _LONGEST_DOMAIN = 8000, 20, 253
