@@ -13,9 +13,6 @@ class Memo:
         answer = self._answers.get(key)
         if answer is None:
             if len(self._answers) >= self._room:
-                self.cache_clear()
+                self._answers.clear()
             answer = self._answers[key] = self._function(key)
         return answer
-
-    def cache_clear(self) -> None:
-        self._answers.clear()

@@ -12,7 +12,7 @@ cdef class Message:
     cdef readonly bytes head
     cdef readonly dict first
     cdef readonly str text, charset
-    cdef readonly bint truncated, was_wrapped
+    cdef readonly bint was_wrapped
     cdef readonly Content content
     cdef readonly Budget budget
     cdef object _source

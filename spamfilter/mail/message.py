@@ -38,7 +38,7 @@ class Message:
                 self.content.add_text(self._source)
             else:
                 self._read(self._source, whole)
-        self.text, self.truncated = self.content.text(), self.budget.is_truncated()
+        self.text = self.content.text()
 
     def identity(self) -> str:
         """Return what `identity` or `text_identity` would, without reading the message again."""

@@ -11,6 +11,7 @@ import traceback
 from pathlib import Path
 
 from spamfilter import scoring
+from spamfilter._primitives.memo import Memo
 from spamfilter.actions.senders import change_rules
 from spamfilter.engine import Engine
 from spamfilter.settings import Settings
@@ -60,6 +61,8 @@ def read(raw, on_call):
 
     for module in [module for name, module in sys.modules.items() if name.startswith("spamfilter")]:
         for cached in vars(module).values():  # or only the first reading would come to what they hold
+            if isinstance(cached, Memo):
+                cached._answers.clear()
             with contextlib.suppress(AttributeError):
                 type(cached).cache_clear(cached)
     sys.settrace(trace)

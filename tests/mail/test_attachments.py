@@ -50,27 +50,27 @@ def read_patiently(raw):
 
 
 def test_only_a_file_that_unpacks_past_the_limit_marks_the_mail():
-    assert not read_patiently(attached(docx(MAX_EXPANDED_BYTES // 2))).truncated
-    assert read_patiently(attached(docx(MAX_EXPANDED_BYTES + 1))).truncated
+    assert not read_patiently(attached(docx(MAX_EXPANDED_BYTES // 2))).budget.is_truncated()
+    assert read_patiently(attached(docx(MAX_EXPANDED_BYTES + 1))).budget.is_truncated()
 
 
 def test_many_small_files_are_all_read():
     message = read_patiently(attached(*[FILES["calendar"]] * 300))
-    assert (message.text.count("overdue"), message.truncated) == (300, False)
+    assert (message.text.count("overdue"), message.budget.is_truncated()) == (300, False)
 
 
 def test_a_file_that_runs_out_of_time_gives_its_first_pages():
     Message(attached(FILES["pdf"]))
     message = Message(attached(pdf(pages=100_000)), budget=Budget(seconds=2))
-    assert message.truncated
+    assert message.budget.is_truncated()
     assert 0 < message.text.count("overdue") < 100_000
 
 
 def test_the_limit_on_parts_holds_for_all_signed_mail_together():
     envelope = signed(b"Content-Type: multipart/mixed; boundary=s\n\n" + b"--s\n\nword\n" * (MAX_PARTS * 2 // 5))
-    assert not read_patiently(attached(envelope, envelope)).truncated
+    assert not read_patiently(attached(envelope, envelope)).budget.is_truncated()
     message = read_patiently(attached(*[envelope] * 5))
-    assert message.truncated
+    assert message.budget.is_truncated()
     assert message.text.count("word") < MAX_PARTS
 
 
@@ -93,18 +93,18 @@ ENCRYPTED = "/ID[<00><00>]/Encrypt<</Filter/{}/V 1/R 2/P -4/O<{zeros}>/U<{zeros}
 )
 def test_a_file_with_nothing_to_show_is_no_fault(file):
     message = Message(attached(file))
-    assert (message.text.strip(), message.truncated) == ("See the file.", False)
+    assert (message.text.strip(), message.budget.is_truncated()) == ("See the file.", False)
 
 
 def test_a_sloppy_line_in_a_calendar_is_read():
     message = Message(attached(b"BEGIN:VCALENDAR\r\nDESCRIPTION;QUOTED-PRINTABLE:bring boots\r\n"))
-    assert ("bring boots" in message.text, message.truncated) == (True, False)
+    assert ("bring boots" in message.text, message.budget.is_truncated()) == (True, False)
 
 
 @pytest.mark.slow
 def test_large_signed_mail_is_read_whole():
     message = read_patiently(attached(signed(attached(b"\x89PNG" + bytes(25_000_000), text="our holiday"))))
-    assert ("our holiday" in message.text, message.truncated) == (True, False)
+    assert ("our holiday" in message.text, message.budget.is_truncated()) == (True, False)
 
 
 @pytest.mark.with_faults
@@ -115,7 +115,7 @@ def test_a_helper_that_hangs_or_dies_is_replaced(sent, is_read, monkeypatch):
     os.kill(pid := opener._IDLE[-1].process.pid, sent)
     os.waitid(os.P_PID, pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
     message = Message(raw)
-    assert ("overdue" in message.text, message.truncated) == (is_read, not is_read)
+    assert ("overdue" in message.text, message.budget.is_truncated()) == (is_read, not is_read)
     assert "overdue" in Message(raw).text
 
 

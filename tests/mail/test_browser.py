@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from spamfilter.mail.budget import Budget
 from spamfilter.mail.content import charset_label
 from spamfilter.mail.decoding import decode_text
 from spamfilter.mail.html.page import Page
@@ -93,7 +94,7 @@ def seen_in(chromium):
 def test_generated_pages_lose_no_word_and_keep_few_hidden_ones(seen_in):
     hidden = kept = 0
     for source in map(generated_page, range(400)):
-        seen, read = seen_in(source), whole_words(Page(source).text)
+        seen, read = seen_in(source), whole_words(Page(source, Budget()).text)
         assert seen <= read, source
         hidden += len(set(re.findall(r" (w[a-z]{4}) ", source)) - seen)
         kept += len(read - seen)
@@ -106,6 +107,6 @@ def test_recent_mail_loses_no_word(seen_in, corpus):
         for part in Walk(read_single(path)).parts:
             if part.content_type == "text/html":
                 source, pages = decode_text(part.content, charset_label(part), "utf-8"), pages + 1
-                read = Page(source).text
+                read = Page(source, Budget()).text
                 assert not [word for word in seen_in(source) if word not in read], path
     assert pages > 200

@@ -56,7 +56,7 @@ def test_the_same_mail_is_cut_at_the_same_place():
 def test_the_clock_ends_what_the_steps_would_allow():
     raw = (HTML + "<p>word" * 20_000).encode()
     assert not read(raw).truncated
-    assert Message(raw, budget=Budget(seconds=1e-6)).truncated
+    assert Message(raw, budget=Budget(seconds=1e-6)).budget.is_truncated()
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spamfilter.mail.budget import Budget
 from spamfilter.mail.html import values
 from spamfilter.mail.html.page import Page
 
@@ -37,17 +38,17 @@ from spamfilter.mail.html.page import Page
     ],
 )
 def test_what_shows_and_what_is_hidden(source, shown, hidden):
-    page = Page(source)
+    page = Page(source, Budget())
     assert (page.text.split(), page.hidden_words) == (shown.split(), len(hidden.split()))
 
 
 def test_links_keep_the_text_shown_for_them():
-    page = Page("<A HREF='http://a.example/?x=1&amp;y'>my <b>bank</b></a> <img src=http://b.example/i.gif>")
+    page = Page("<A HREF='http://a.example/?x=1&amp;y'>my <b>bank</b></a> <img src=http://b.example/i.gif>", Budget())
     assert page.links == [("http://a.example/?x=1&y", "my bank"), ("http://b.example/i.gif", "")]
 
 
 def test_a_link_that_is_reopened_in_the_next_paragraph_is_still_one_link():
-    page = Page("<p><a href=http://a.example/>my <p>bank</a> <a href=http://b.example/>other</a>")
+    page = Page("<p><a href=http://a.example/>my <p>bank</a> <a href=http://b.example/>other</a>", Budget())
     assert page.links == [("http://a.example/", "my bank"), ("http://b.example/", "other")]
 
 

@@ -115,14 +115,14 @@ def test_a_large_attached_message_comes_out_whole():
     ],
 )
 def test_only_mail_past_a_limit_is_marked(make, limit):
-    assert not Message(make(limit * 9 // 10)).truncated
-    assert Message(make(limit * 11 // 10)).truncated
+    assert not Message(make(limit * 9 // 10)).budget.is_truncated()
+    assert Message(make(limit * 11 // 10)).budget.is_truncated()
 
 
 def test_a_large_attachment_does_not_hide_the_text_after_it():
     pdf = b"Content-Type: application/pdf\nContent-Transfer-Encoding: base64\n\n" + b"QUJD\n" * MAX_TEXT
     message = Message(multipart(0) + pdf + b"--b0\n\nhello\n--b0--")
-    assert (message.text, message.truncated) == ("hello", False)
+    assert (message.text, message.budget.is_truncated()) == ("hello", False)
 
 
 def test_it_finds_the_text_that_the_standard_library_finds(corpus):

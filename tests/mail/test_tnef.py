@@ -30,7 +30,7 @@ def file(name, content):
 
 def read(*attributes):
     message = Message(attached(winmail(*attributes), text=""))
-    return " ".join(message.text.split()), message.truncated
+    return " ".join(message.text.split()), message.budget.is_truncated()
 
 
 @pytest.mark.parametrize(("page", "codec", "text"), TEXTS)
@@ -92,4 +92,4 @@ def test_a_fault_in_the_body_is_marked_and_spares_the_files(broken, text):
 @pytest.mark.with_faults
 def test_a_file_that_is_cut_short_gives_what_it_has():
     message = Message(attached(winmail((1, BODY_ATTRIBUTE, b"the first words and the last\0"))[:-12], text=""))
-    assert (message.text.split(), message.truncated) == (["the", "first", "words", "and"], True)
+    assert (message.text.split(), message.budget.is_truncated()) == (["the", "first", "words", "and"], True)

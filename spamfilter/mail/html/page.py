@@ -14,7 +14,7 @@ _REFRESH = r"(?i)\s*+[\d.]*+\s*+[;,]\s*+(?:url\s*+=\s*+)?['\"]?([^'\"]++)"
 
 
 class Page:
-    def __init__(self, source: str, budget: Budget | None = None) -> None:
+    def __init__(self, source: str, budget: Budget) -> None:
         self.links: list[tuple[str, str]] = []  # target, and the text shown for it
         self.images: list[tuple[int, int]] = []  # the stated width and height of each that shows, or 0
         self.hidden_words = 0
@@ -22,7 +22,6 @@ class Page:
         self._labels: dict[int, list[str]] = {}  # the text of each link, by its `start`
         self._block = self._letters = 0
         self._is_first_line = self._is_parted = True
-        budget = budget or Budget()
         with budget.boundary:
             self._read(Scanner(source, budget))
         self.text = "".join(self._shown)
