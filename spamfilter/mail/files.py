@@ -20,6 +20,10 @@ def describe_source(path: str) -> str:
     return "standard input" if path == STDIN else path
 
 
+def not_in_encoding(where: str, encoding: str) -> SourceError:
+    return SourceError(f"{where}: this is not {encoding}; give its --encoding, such as gb18030, windows-1252 or utf-16")
+
+
 @contextmanager
 def opened(path: str, unpack: bool = False) -> Iterator[io.BufferedIOBase]:
     """With `unpack`, a file is decompressed whatever its name."""

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import IO, NamedTuple
 
 from spamfilter.errors import SourceError
+from spamfilter.mail.files import not_in_encoding
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 
 _LABELS = {"ham": False, "0": False, "0.0": False, "false": False, "spam": True, "1": True, "1.0": True, "true": True}
@@ -70,10 +71,6 @@ def _lines(file: IO[str], name: str) -> Iterator[str]:
         if (number == 1 and "\0" in line) or (not line.isascii() and re.search("[\ud800-\udfff]", line)):
             raise not_in_encoding(f"{name}, line {number}", file.encoding)  # type: ignore[attr-defined]
         yield line.removeprefix("\ufeff") if number == 1 else line
-
-
-def not_in_encoding(where: str, encoding: str) -> SourceError:
-    return SourceError(f"{where}: this is not {encoding}; give its --encoding, such as gb18030, windows-1252 or utf-16")
 
 
 def _objects(lines: Iterator[str], columns: Columns, needed: list[str]) -> Iterator[_Cells]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from spamfilter.errors import SourceError
-from spamfilter.mail.files import describe_source, opened
+from spamfilter.mail.files import describe_source, not_in_encoding, opened
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 
 if TYPE_CHECKING:
@@ -51,8 +51,6 @@ class Texts(NamedTuple):
 
     @contextmanager
     def _decoded(self, path: str, errors: str) -> Iterator[IO[str]]:
-        from spamfilter.mail.tables import not_in_encoding
-
         encoding = self.encoding or "utf-8"
         with opened(path) as stored:
             try:
