@@ -6,7 +6,6 @@ from spamfilter.history.backend import MOST_BYTES_DROPPED, MOST_DROPPED, History
 from spamfilter.store.redis.link import RedisLink
 from spamfilter.store.redis.scripts import HISTORY
 from spamfilter.store.redis.scripts import HISTORY_KEYS as _KEYS
-from spamfilter.store.redis.url import parse_url
 
 # The oldest time to keep, the most rows and bytes to keep, and then the items.
 _ADD = f"""
@@ -62,7 +61,7 @@ return found
 
 class RedisHistory(HistoryBackend):
     def __init__(self, url: str) -> None:
-        self._link = RedisLink(parse_url(url))
+        self._link = RedisLink(url)
         self.location = self._link.location
 
     def add(self, items: Sequence[Item], oldest: int, most: int) -> None:

@@ -19,10 +19,11 @@ def open_store(location: str) -> Store:
         return MemoryStore()
     if is_url(location):
         try:
-            from spamfilter.store.redis.store import open_redis
+            from spamfilter.store.redis.link import RedisLink
+            from spamfilter.store.redis.store import RedisStore
         except ModuleNotFoundError as error:
             raise StoreError("a store on Redis needs the redis extra: pip install '.[redis]' in the project") from error
-        return open_redis(location)
+        return RedisStore(RedisLink(location))
     from spamfilter.store.sqlite.file import SqliteFile
     from spamfilter.store.sqlite.store import SqliteStore
 

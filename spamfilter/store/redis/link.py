@@ -15,7 +15,7 @@ from redis.retry import Retry
 from spamfilter.errors import StoreError
 from spamfilter.store.base import DamageError, occupied
 from spamfilter.store.redis import scripts
-from spamfilter.store.redis.url import RedisUrl
+from spamfilter.store.redis.url import parse_url
 
 _DEFAULTS = {"socket_connect_timeout": 3, "socket_timeout": 10, "protocol": 2}
 _FAILURES = exceptions.RedisError, exceptions.RedisClusterException, OSError, UnicodeError
@@ -24,11 +24,12 @@ _FIRST_DROP = 1 << 16  # bytes of history that a full server gives up; it double
 
 
 class RedisLink:
-    def __init__(self, url: RedisUrl) -> None:
-        self.location, self._url = url.location, url
+    def __init__(self, url: str) -> None:
+        self._url = parse_url(url)
+        self.location = self._url.location
         self._client: Any = None
         self._process = 0
-        self._known_urls = [url.text]
+        self._known_urls = [self._url.text]
 
     def call(self, command: str, key: str, *args: str | bytes) -> Any:
         return self._send(key, lambda client: client.execute_command(command, key, *args))

@@ -20,7 +20,6 @@ from spamfilter.store.base import BUSY_SECONDS, SITE, Change, DamageError, Store
 from spamfilter.store.blocks import batches, from_blocks, overlay, to_blocks
 from spamfilter.store.redis import scripts
 from spamfilter.store.redis.link import RedisLink
-from spamfilter.store.redis.url import parse_url
 
 T = TypeVar("T")
 
@@ -30,10 +29,6 @@ _BATCH_RECORDS = 1000
 _BATCH_BLOCKS = 4000
 _LIVE, _STAGED = "spamfilter", "spamfilter:staged"
 _RESTORES = "spamfilter:restores"
-
-
-def open_redis(url: str) -> Store:
-    return RedisStore(RedisLink(parse_url(url)))
 
 
 class _Overtaken(Exception):
@@ -47,7 +42,7 @@ class RedisStore(Store):
         self._name = quote(user, safe="@", errors="surrogatepass")
         *self._keys, self._lease_key = (f"{area}:{{user={self._name}}}:{part}" for part in (*scripts.PARTS, "lease"))
         self._stamp: bytes | None = None  # while it is set, every read must find it
-        self._keep_lease: Callable[[], object] = _nothing
+        self._keep_lease: Callable[[], object] = lambda: None
         self._making_room = False
 
     def fetch(self, ids: Ints, keys: Sequence[str]) -> tuple[Ints, list[bytes | None]]:
@@ -208,7 +203,7 @@ class RedisStore(Store):
         try:
             yield
         finally:
-            self._keep_lease = _nothing
+            self._keep_lease = lambda: None
             with suppress(StoreError):
                 hold(0)
 
@@ -253,10 +248,6 @@ class RedisStore(Store):
         for user in {*self._enrolled(_STAGED), *self._enrolled(_LIVE)}:
             self._link.call("UNLINK", *self._namespace(user, _STAGED)._keys)
         self._link.call("UNLINK", f"{_STAGED}:users")
-
-
-def _nothing() -> None:
-    pass
 
 
 def _field(number: int) -> bytes:
