@@ -8,19 +8,10 @@ from spamfilter.store.redis.scripts import HISTORY
 from spamfilter.store.redis.scripts import HISTORY_KEYS as _KEYS
 
 # The oldest time to keep, the most rows and bytes to keep, and then the items.
-_ADD = f"""
-local refusal = redis.pcall('ZADD', KEYS[1], 'XX', 0, 'nothing') -- a full server refuses only a first write
-{HISTORY}
-local free = math.huge
-if type(refusal) == 'table' then
-  if n_rows == 0 then return refusal end
-  call('HDEL', details, 'nothing')
-  free = 0
-else
-  local info = tostring(redis.pcall('INFO', 'memory')) -- which may be denied
-  local limit = tonumber(string.match(info, '%smaxmemory:(%d+)')) or 0
-  if limit > 0 then free = limit - string.match(info, 'used_memory:(%d+)') end
-end
+_ADD = f"""{HISTORY}
+local info = tostring(redis.pcall('INFO', 'memory')) -- which may be denied
+local limit = tonumber(string.match(info, '%smaxmemory:(%d+)')) or 0
+local free = limit > 0 and limit - string.match(info, 'used_memory:(%d+)') or math.huge
 -- Take at most half of the memory that other data leaves.
 local room = math.max(math.min(tonumber(ARGV[3]), (bytes() + free) / 2), bytes() - {MOST_BYTES_DROPPED})
 
@@ -29,29 +20,27 @@ for at = 4, #ARGV, 4 do
   while call('HSETNX', details, time, ARGV[at + 3]) == 0 do time = string.format('%.0f', time + 1) end
   local member = time .. ' ' .. alias .. ' ' .. ARGV[at + 2]
   call('ZADD', rows, time, member)
-  index(time, alias, member)
+  index(member)
   if alias ~= '' then call('HSETNX', links, alias, '') end -- older releases know a row's alias by this
 end
 local surplus = math.max(call('ZCOUNT', rows, 0, '(' .. ARGV[1]), call('ZCARD', rows) - ARGV[2])
-for _ = 1, math.min(surplus, (#ARGV - 3) / 4 + {MOST_DROPPED}) do drop_oldest() end
-while bytes() > room and time_at(1) do drop_oldest() end
+drop(math.min(surplus, (#ARGV - 3) / 4 + {MOST_DROPPED}), room)
 """
 _REPLACE = f"""{HISTORY}
 local time, alias, row, detail = unpack(ARGV)
 local old, start = call('ZRANGEBYSCORE', rows, time, time)[1] or '', time .. ' ' .. alias .. ' '
 if string.sub(old, 1, #start) ~= start then return end
-unindex(time, time)
-call('ZREM', rows, old)
+remove(old)
 call('ZADD', rows, time, start .. row)
 call('HSET', details, time, detail)
-index(time, alias, start .. row)
+index(start .. row)
 """
 # Aliases, with spaces between -> their members of `rows`.
 _FIND = f"""{HISTORY}
 local found = {{}}
 for alias in string.gmatch(ARGV[1], '%S+') do
   for _, entry in ipairs(entries(alias, -1)) do
-    local time = string.match(entry, ' (%d+) ')
+    local time = string.match(entry, '%d+$')
     found[#found + 1] = call('ZRANGEBYSCORE', rows, time, time)[1]
   end
 end

@@ -137,63 +137,50 @@ return 1
 """
 
 # The history's keys, and the start of every script on them. They are here because the store drops history when full.
-HISTORY_KEYS = [f"spamfilter:{{user=}}:history:{part}" for part in ("rows", "details", "links", "aliases", "times")]
+HISTORY_KEYS = [f"spamfilter:{{user=}}:history:{part}" for part in ("rows", "details", "links", "aliases")]
 HISTORY = """
-local rows, details, links, aliases, times = unpack(KEYS)
+local rows, details, links, aliases = unpack(KEYS)
 local call = redis.call
 local function bytes() return tonumber(call('HGET', details, 'bytes')) or 0 end
-local function time_at(rank) return string.match(call('ZRANGE', rows, rank, rank)[1] or '', '^(%d+) (%S*) ') end
+local function member_at(rank) return call('ZRANGE', rows, rank, rank)[1] end
+local function parse(member) return string.match(member, '^(%d+) (%S*) ') end
+local function size(time, member) return #member + call('HSTRLEN', details, time) + 500 end -- with Redis's overhead
 local function entries(alias, most)
   return call('ZRANGEBYLEX', aliases, '[' .. alias .. ' ', '(' .. alias .. '!', 'LIMIT', 0, most)
 end
 
-local function index(time, alias, member)
-  local size = #member + call('HSTRLEN', details, time) + 500 -- with the server's overhead
-  local entry = alias .. ' ' .. time .. ' ' .. size
-  call('ZADD', aliases, 0, entry)
-  call('ZADD', times, time, entry)
-  call('HINCRBY', details, 'bytes', size)
+local function index(member)
+  local time, alias = parse(member)
+  call('ZADD', aliases, 0, alias .. ' ' .. time)
+  call('HINCRBY', details, 'bytes', size(time, member))
 end
 
-local function unindex(first, last)
-  for _, entry in ipairs(call('ZRANGEBYSCORE', times, first, last)) do
-    call('ZREM', aliases, entry)
-    call('ZREM', times, entry)
-    call('HINCRBY', details, 'bytes', '-' .. string.match(entry, '%d+$'))
-  end
-end
-
-local function drop_oldest()
-  local time, alias = time_at(0)
-  call('ZREMRANGEBYRANK', rows, 0, 0)
+local function remove(member)
+  local time, alias = parse(member)
+  call('ZREM', rows, member)
+  call('ZREM', aliases, alias .. ' ' .. time)
+  call('HINCRBY', details, 'bytes', -size(time, member))
   call('HDEL', details, time)
-  unindex(time, time)
-  if #entries(alias, 1) == 0 then call('HDEL', links, alias) end
+  return alias
 end
 
--- Older releases add, drop and clear rows without the index, so bring it up to date.
-local n_rows, n_indexed = call('ZCARD', rows), call('ZCARD', times)
-if (bytes() == 0) ~= (n_indexed == 0) or call('ZCARD', aliases) ~= n_indexed then
-  call('UNLINK', aliases, times)
-  call('HDEL', details, 'bytes')
-end
-unindex('-inf', n_rows > 0 and '(' .. time_at(0) or '+inf')
-local missing = n_rows - call('ZCARD', times)
-if missing > 0 then call('HDEL', details, 'nothing') end -- so that a full server accepts the rest
-for rank = n_rows - 1, 0, -1 do
-  if missing <= 0 then break end
-  local member = call('ZRANGE', rows, rank, rank)[1]
-  local time, alias = string.match(member, '^(%d+) (%S*) ')
-  if call('ZCOUNT', times, time, time) == 0 then
-    index(time, alias, member)
-    missing = missing - 1
+-- Drop the oldest rows, until that many have gone and the rest fit in that room.
+local function drop(number, room)
+  while (number > 0 or bytes() > room) and member_at(0) do
+    local alias = remove(member_at(0))
+    if #entries(alias, 1) == 0 then call('HDEL', links, alias) end
+    number = number - 1
   end
+end
+
+-- Older releases keep neither the index nor the size. Making them again is slow, so it waits until they are far out.
+local n_rows = call('ZCARD', rows)
+if math.abs(call('ZCARD', aliases) - n_rows) > n_rows / 10 or bytes() < 0 then
+  call('UNLINK', aliases) -- first, so that a full server accepts the rest
+  call('HDEL', details, 'bytes')
+  for rank = 0, n_rows - 1 do index(member_at(rank)) end
 end
 """
 
 # Bytes to free -> how many rows there were.
-DROP_HISTORY = f"""{HISTORY}
-local room = math.max(bytes() - ARGV[1], 0)
-while bytes() > room and time_at(0) do drop_oldest() end
-return n_rows
-"""
+DROP_HISTORY = HISTORY + "drop(0, bytes() - ARGV[1]) return n_rows"
