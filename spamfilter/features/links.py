@@ -12,12 +12,12 @@ _MOST_WRAPPINGS = 4
 _PER_LINK, _PER_HOST_LETTER, _PER_WRAPPED_LETTER = 500, 30, 100
 _SHOWN_HOST = r"(?ai)(?:https?://)?((?:[a-z0-9-]++\.)++[a-z]{2,}+)(?:[/:?]|$)"
 
-# Mail gateways rewrite each link to pass through their own scanner. These are their hosts, or the domains of those.
-_GATEWAYS = """safelinks.protection.outlook.com safelinks.protection.office365.us safelinks.protection.partner.outlook.cn
+# Mail gateways rewrite each link to pass through their own scanner. Their hosts, or domains that hold them.
+_HOSTS = """safelinks.protection.outlook.com safelinks.protection.office365.us safelinks.protection.partner.outlook.cn
     urldefense.com urldefense.us urldefense.proofpoint.com linkprotect.cudasvc.com secure-web.cisco.com
     clicktime.symantec.com trendmicro.com protection.sophos.com protect2.fireeye.com checkpoint.com avanan.click
     mimecast.com linkscan.io atpscan.global.hornetsecurity.com scanmail.trustwave.com google.com""".split()
-_ENDINGS = tuple("." + host for host in _GATEWAYS)
+_ENDINGS = tuple("." + host for host in _HOSTS)
 # The same products on a customer's own domain.
 _LABELS = frozenset({"safelinks", "urldefense", "linkprotect", "secure-web", "clicktime", "urlprotect"})
 _IN_QUERY = r"(?i)[?&](?:url|u|a|q|target|dest|destination|link)=(https?(?::|%3a|%253a)[^&#]*+)"

@@ -1,7 +1,6 @@
 """Gather what a message's parts show: text, links and images. Compiled; the C types are in content.pxd."""
 
 import re
-from functools import cache
 from typing import Any
 
 from spamfilter.mail.attachments.kinds import HTML, IMAGE, LINK, MAIL, SNIFFED_BYTES, TEXT, image_size, kind_of
@@ -109,11 +108,13 @@ class Content:
         return decode_body(part.content, part.options.get("charset", ""), self._default_charset, self._budget)
 
     def _add_html(self, data: bytes, label: str) -> None:
+        from spamfilter.mail.html.page import Page  # plain mail need not wait for it to be imported
+
         self._budget.note_limit(len(data) > self._source_room)
         data = data[: self._source_room]
         self._source_room -= len(data)
         source = decode_body(data, _html_label(data, label), self._default_charset, self._budget)
-        page = _page_class()(source, self._budget)
+        page = Page(source, self._budget)
         self.add_text(page.text)
         self.links += page.links
         self._images += page.images
@@ -176,10 +177,3 @@ def _visible(texts: list[str], most: int) -> int:
             if count == most:
                 return count
     return count
-
-
-@cache
-def _page_class() -> Any:
-    from spamfilter.mail.html.page import Page  # plain mail need not wait for it to be imported
-
-    return Page

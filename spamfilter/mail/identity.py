@@ -1,9 +1,6 @@
 """What stays the same of a message however it was stored, and the digest that names it. Compiled."""
 
 import re
-from collections.abc import Callable
-from functools import cache
-from typing import Any
 
 from spamfilter._primitives import native
 from spamfilter._primitives.memo import Memo
@@ -107,14 +104,8 @@ def short_digest(name: str) -> str:
 
 
 def _digest(first: bytes, second: bytes) -> str:
-    hashed = _sha256()(first)
+    import hashlib  # only learning needs it, and it loads OpenSSL
+
+    hashed = hashlib.sha256(first)
     hashed.update(second)
-    digits: str = hashed.hexdigest()
-    return digits[:32]
-
-
-@cache
-def _sha256() -> Callable[[bytes], Any]:
-    from hashlib import sha256  # only learning needs it, and it loads OpenSSL
-
-    return sha256
+    return hashed.hexdigest()[:32]
