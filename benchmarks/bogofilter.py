@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.corpora import Labelled, write_classes, write_mbox
 from spamfilter.evaluation import bogofilter
 from spamfilter.evaluation.replay import Trial
-from spamfilter.models.costs import Verdict
+from spamfilter.results import Verdict
 
 _BY_LETTER: dict[bytes, Verdict] = {b"S": "spam", b"H": "ham", b"U": "unsure"}
 _REGISTER = {"ham": "-n", "spam": "-s"}

@@ -18,7 +18,7 @@ from spamfilter.counts import BULK, SPAM, Basis, Label
 from spamfilter.engine import Engine
 from spamfilter.evaluation.habits import LEFT_IN_INBOX, Habit
 from spamfilter.learning.run import Learning
-from spamfilter.models.costs import Verdict
+from spamfilter.results import Verdict
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
 

@@ -17,7 +17,7 @@ from spamfilter.learning.lessons import apply_lessons
 from spamfilter.learning.refit import refit
 from spamfilter.learning.run import Learning
 from spamfilter.models.base import Assessment
-from spamfilter.models.costs import Verdict
+from spamfilter.results import Verdict
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
 from spamfilter.store.records import Entry

@@ -19,7 +19,7 @@ from spamfilter.store import IN_MEMORY
 
 @dataclass(eq=False, kw_only=True)
 class SpamClassifier(Classifier):
-    """X is a list of `str` (plain text) or `bytes` (mail). It learns in memory, and reads no config file.
+    """Classifies a list of `str` (plain text) or `bytes` (mail). It learns in memory, and reads no config file.
 
     Of the two classes, `spam_label` is spam; unless it is set, the one that sorts last, as "spam", 1 and True do.
     `predict` gives it where the odds pass `cost_ratio`.
@@ -62,7 +62,7 @@ class SpamClassifier(Classifier):
         return np.asarray(self.classes_[np.where(is_spam, self._spam, 1 - self._spam)])
 
     def __getstate__(self) -> dict[str, Any]:
-        """The store goes as its records and counts, which later releases read too."""
+        """Pickle the store as its records and counts, which later releases read too."""
         state = dict(vars(self))
         if engine := state.pop("_engine", None):
             state["_stored"] = [tuple(change) for change in engine.site.dump()]

@@ -46,7 +46,7 @@ class Identified(Protocol):
 
 
 class Engine:
-    """It belongs to one thread, and sees what others learn as soon as they commit."""
+    """The filter of the site, or of one user. It belongs to one thread, and sees what others learn at once."""
 
     def __init__(self, settings: Settings, user: str = SITE, site: Store | None = None) -> None:
         if user and settings.model != DEFAULT_MODEL:

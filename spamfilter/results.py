@@ -1,8 +1,10 @@
-"""What the filter answers. Later releases may add attributes, so read them by name."""
+"""What the filter answers, and how log-odds become a verdict. Later releases may add attributes: read them by name."""
 
+import math
 from dataclasses import dataclass
+from typing import Literal
 
-from spamfilter.models.costs import Verdict
+Verdict = Literal["ham", "unsure", "spam"]
 
 
 @dataclass(kw_only=True)
@@ -59,3 +61,15 @@ class Status:
     advice: str  # what is lacking; empty if nothing is
     doubted: int = 0  # labels that the model takes to be wrong
     stale: int = 0  # messages whose vectors an older reader made
+
+
+def probability(log_odds: float) -> float:
+    odds = math.exp(-abs(log_odds))
+    return 1 / (1 + odds) if log_odds >= 0 else odds / (1 + odds)
+
+
+def decide(log_odds: float, cost_ratio: float, unsure_above: float) -> Verdict:
+    """Return the verdict. Filing risks `cost_ratio` * P(ham) and delivering P(spam), equal at ln(cost_ratio)."""
+    if log_odds > math.log(cost_ratio):
+        return "spam"
+    return "unsure" if probability(log_odds) > unsure_above else "ham"

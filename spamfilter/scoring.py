@@ -12,12 +12,11 @@ from spamfilter.features.extract import Features
 from spamfilter.features.vector import FIELD_MASK, FIELD_NAMES, Vector
 from spamfilter.mail.budget import Budget
 from spamfilter.models.base import Assessment
-from spamfilter.models.costs import Verdict, decide, probability
 from spamfilter.models.fieldwise import Fieldwise
 from spamfilter.policy.origin import contact_of
 from spamfilter.policy.standing import Standing, overrule, standings
 from spamfilter.reasons import Reasons, explanation, language_note
-from spamfilter.results import Explanation, Score
+from spamfilter.results import Explanation, Score, Verdict, decide, probability
 from spamfilter.store.base import SITE
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ import pytest
 
 from spamfilter import Filter, read_mail
 from spamfilter.accounts.holding import held_lessons
+from spamfilter.accounts.mover import Move
 from spamfilter.accounts.saved import saved_accounts
 from spamfilter.accounts.state import SyncState
 from spamfilter.engine import Engine
@@ -127,6 +128,23 @@ def test_a_fit_with_languages_opens_and_scores_as_it_did():
     ]
     vectors = [Vector.from_bytes(bytes.fromhex(each)) for each in expected(release)["probe vectors"]]
     assert [engine.model.assess(each).log_odds for each in vectors] == pytest.approx(expected(release)["fieldwise"])
+
+
+def test_aliases_and_the_moves_of_a_run_open(db):
+    run("restore", TESTS / "fixtures/aliases-1/backup")
+    run("check")
+    engine, raw = Engine(load_settings()), (TESTS / "fixtures/aliases-1/rescued.eml").read_bytes()
+    (entry,) = engine.learned([copy := engine.identify(b"Delivered-To: another@example.org\n" + raw)])
+    (stored,) = engine.ledger.moves(engine.ledger.runs()[0]).values()
+    move = Move.from_bytes(stored)
+    assert (entry.label, move.alias, move.to_junk, move.target, move.placement.side) == (
+        "ham",
+        copy.alias,
+        True,
+        ".Junk",
+        "junk",
+    )
+    assert SyncState(engine, move.account).messages[move.digest].alias == copy.alias
 
 
 def test_the_notes_of_a_renamed_folder_and_of_held_lessons_open(db):

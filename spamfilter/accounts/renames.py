@@ -64,7 +64,7 @@ class Renames:
         return set() if self.has_trash() else self._places(own)
 
     def _start(self) -> None:
-        """Begin from the folders that sync follows. Older notes have no identities: there, judge by the keys."""
+        """Make identities for the folders of older notes, which have none. One whose keys all differ is another."""
         for name, known in self._state.folders.items():
             if name not in self._virtual:
                 had = self._digests[name]
@@ -110,13 +110,13 @@ class Renames:
         return {f.name: (role, use_of(f, self._choices, inherited) or _USES.get(role)) for f, role in roles.items()}
 
     def _may_be_renamed(self, name: str) -> bool:
-        """Tell a young folder. One that sync does not read is looked into only once."""
+        """Say whether a folder is new enough to be a lost one. One that sync does not read is checked only once."""
         each = self._present[name]
         is_young = each.since == self._now if each.role in _UNREAD_ROLES else each.since > 0
         return is_young and each.use not in (None, Use.INBOX)
 
     def _recognise(self, name: str, is_new_name: bool) -> str:
-        """Give a young folder the use of the one that it was, if any, and return a sentence about that."""
+        """Give a new folder the use of the lost one that it is, if any, and return a sentence about that."""
         new, sample, title = self._present[name], self._sample(name), self._folders[name].title
         likeness = {old: self._likeness(old, name, sample) for old in self._lost}
         if best := max((old for old in likeness if likeness[old]), key=likeness.__getitem__, default=""):

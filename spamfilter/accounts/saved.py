@@ -14,7 +14,7 @@ _BATCH_BYTES = 1 << 19
 
 
 class AccountSettings(NamedTuple):
-    """The names are the keys of a table `[accounts.NAME]`."""
+    """Where an account is, and how to use it. The fields are the keys of a table `[accounts.NAME]`."""
 
     location: str
     inbox: Sequence[str] = ()
@@ -53,7 +53,7 @@ class AccountSettings(NamedTuple):
         return (*words, *[f"--ca-file={os.path.abspath(self.ca_file)}"] * bool(self.ca_file))
 
     def updated(self, **given: Any) -> "AccountSettings":
-        """Return it with those of the values that are not empty."""
+        """Return a copy with these values, leaving out the empty ones."""
         return self._replace(**{name: value for name, value in given.items() if value})
 
     def open(self, warn: Callable[[str], object], password: str = "", waits: bool = True) -> Account:

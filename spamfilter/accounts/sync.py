@@ -105,7 +105,7 @@ class _Pass:
         return self._report
 
     def _note_folders(self) -> set[str]:
-        """Bring the folders up to date, and name those whose mail is to be taken as it stands once more."""
+        """Update the known folders. Return those whose mail is to be treated as on a first run."""
         known, recast = self._state.folders, set()
         # Mail in a folder that appears later is new mail, and gets its grace period.
         established = any(folder.surveyed for folder in known.values())
@@ -124,7 +124,7 @@ class _Pass:
         return recast
 
     def _place_known(self, recast: set[str]) -> None:
-        """Drop the copies that have left their places."""
+        """Forget the copies that are no longer where they were, and start afresh with those in `recast` folders."""
         listings, known = self._found.listings, self._state.folders
         has_new_trash = self._renames.has_trash() and not self._had_trash
         for name, tracked in self._state.messages.items():
@@ -192,7 +192,7 @@ class _Pass:
         self._copies.at_hand.clear()
 
     def _decide(self, names: Iterable[str]) -> Lessons:
-        """Return the lessons that would change a label. A placement changes only with its lesson, so they can wait."""
+        """Return the lessons that would change a label, each with the placement to keep once it is taught."""
         lessons: Lessons = {}
         for name in names:
             tracked = self._state.messages[name]

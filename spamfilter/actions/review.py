@@ -40,7 +40,7 @@ class _Answer(NamedTuple):
 
 @contextmanager
 def reviewing(engine: Engine, messages: Iterable[bytes | str], description: str, moved: Moved) -> Iterator["Review"]:
-    """Yield the questions about some mail. The answers make one run, at whose end their mail is moved."""
+    """Yield a review of some mail. Its answers make one run, and at the end their mail is moved."""
     with Learning(engine, description) as learning:
         yield (review := Review(engine, learning, messages))
     move_copies(engine, learning, review.lessons, moved)

@@ -143,7 +143,7 @@ def forget(inputs: Inputs, sources: tuple[str, ...], unlabelled: bool, ids: tupl
 
 
 def show_moved(moved: Moved, is_expected: bool = False) -> None:
-    """Say what was moved. That nothing was is worth a word only after a failure, or if the user expected a move."""
+    """Say what was moved. Warn of mail that was not only after a failure, or if the user expected a move."""
     if moved.moved and not moved.failures:
         click.echo(printable(str(moved)))
     elif moved.failures or (is_expected and moved.wanted != moved.found):

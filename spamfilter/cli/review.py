@@ -161,7 +161,7 @@ def _clue_table(clues: list[Clue], width: int) -> Iterator[str]:
 
 
 def _wrap(text: str, columns: int, rows: int) -> Iterator[str]:
-    """Break by width on the terminal, which `textwrap` does not know."""
+    """Wrap text by its width on the terminal, which `textwrap` does not know."""
     for _ in range(rows):
         if not text:
             return

@@ -15,7 +15,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.evaluation.examples import Example
 from spamfilter.evaluation.habits import Habit
 from spamfilter.evaluation.replay import Scored, Trial, deal, live, trial_of
-from spamfilter.models.costs import Verdict
+from spamfilter.results import Verdict
 
 NAME = "bogofilter"
 _BY_EXIT_CODE: dict[int, Verdict] = {0: "spam", 1: "ham", 2: "unsure"}

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from spamfilter.counts import BULK, DELIBERATE, HAM, INFERRED, SPAM, Basis, Label
-from spamfilter.models.costs import Verdict
+from spamfilter.results import Verdict
 
 Feedback = Literal["immediate", "delayed", "mistakes", "folders"]
 LEFT_IN_INBOX = 0.05  # the usual share of missed spam that someone reads and forgets to drag

@@ -17,8 +17,8 @@ from spamfilter.learning.lessons import apply_lessons
 from spamfilter.learning.refit import refit
 from spamfilter.models import DEFAULT_MODEL
 from spamfilter.models.base import Assessment
-from spamfilter.models.costs import Verdict
 from spamfilter.models.refitted import GROWTH, outgrown
+from spamfilter.results import Verdict
 from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY
 from spamfilter.store.records import Entry

@@ -8,7 +8,7 @@ from spamfilter.display import printable
 from spamfilter.errors import SourceError
 from spamfilter.evaluation.metrics import Floats
 from spamfilter.evaluation.replay import Trial
-from spamfilter.models.costs import decide
+from spamfilter.results import decide
 from spamfilter.settings import Settings
 
 

@@ -10,7 +10,7 @@ from spamfilter.display import fit
 from spamfilter.evaluation import metrics
 from spamfilter.evaluation.by_language import Figures, by_language
 from spamfilter.evaluation.replay import Trial
-from spamfilter.models.costs import Verdict
+from spamfilter.results import Verdict
 from spamfilter.settings import Settings
 
 HAM_LOST_PERCENT = (0.1, 1)

@@ -9,10 +9,9 @@ from typing import NamedTuple
 from spamfilter.features.extract import Features
 from spamfilter.features.signs import results
 from spamfilter.features.vector import READER, Vector
-from spamfilter.models.costs import Verdict, probability
 from spamfilter.policy.origin import senders
 from spamfilter.reasons import Reasons
-from spamfilter.results import Score
+from spamfilter.results import Score, Verdict, probability
 from spamfilter.store.records import Identity, dump
 
 FORMAT = 1

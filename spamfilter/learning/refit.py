@@ -13,7 +13,7 @@ from spamfilter.store.transaction import Transaction, transact
 
 
 def refit(ledger: Ledger) -> None:
-    """Refit if labels have changed. Others may score and learn meanwhile."""
+    """Fit the weights again if labels have changed. Others may score and learn meanwhile."""
     before = ledger.state()
     if before.fitted and not is_outdated(before.fit):
         return

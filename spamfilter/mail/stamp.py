@@ -9,9 +9,10 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from spamfilter.mail.headers import Header
+from spamfilter.results import Score
 
 REQUIRED = 5.0
 X_SPAM = rb"X-Spam-[!-9;-~]*+"  # the family of names, as a pattern
@@ -30,19 +31,6 @@ HELD_BYTES = 2 << 20  # of a head; a longer one is passed on in pieces
 LONGEST_NAME = 1000
 # Where spamc takes the body to begin. With mixed line ends that may be after the first blank line, never before.
 _HEAD_END = re.compile(rb"\r\n\r\n|\n\n")
-
-
-class Scored(Protocol):
-    @property
-    def verdict(self) -> str: ...
-    @property
-    def probability(self) -> float: ...
-    @property
-    def log_odds(self) -> float: ...
-    @property
-    def truncated(self) -> bool: ...
-    @property
-    def rule(self) -> str: ...
 
 
 class Stamp(NamedTuple):
@@ -81,7 +69,7 @@ class Stamp(NamedTuple):
 UNSCANNED = Stamp("unscanned")
 
 
-def stamp_for(score: Scored, cost_ratio: float) -> Stamp:
+def stamp_for(score: Score, cost_ratio: float) -> Stamp:
     points = round(score.log_odds - math.log(cost_ratio) + REQUIRED, 1) + 0.0  # the addition turns -0.0 into 0.0
     # Exim goes by the rounded numbers alone, so only spam may reach the required points.
     points = max(points, REQUIRED) if score.verdict == "spam" else min(points, REQUIRED - 0.1)

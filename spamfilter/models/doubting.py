@@ -9,9 +9,9 @@ from itertools import compress
 from statistics import median
 from typing import NamedTuple
 
-from spamfilter.models.costs import probability
 from spamfilter.models.newton import Posterior
 from spamfilter.models.tuning import TUNING
+from spamfilter.results import probability
 
 _ROUNDS = 25
 _TOLERANCE = 2e-3

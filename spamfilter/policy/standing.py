@@ -10,9 +10,9 @@ from typing import NamedTuple
 from spamfilter.counts import DELIBERATE, HAM, SPAM
 from spamfilter.features.extract import Features
 from spamfilter.mail.identity import short_digest
-from spamfilter.models.costs import Verdict
 from spamfilter.policy import origin
 from spamfilter.policy.patterns import BLOCK, patterns_for
+from spamfilter.results import Verdict
 from spamfilter.store import records
 from spamfilter.store.ledger import Ledger
 

@@ -82,7 +82,7 @@ def run_slow_lane(shared: Shared, seconds: float, scans: socket.socket) -> None:
 
 
 class _Queue:
-    """One worker's messages take turns for a lane, and wait for it in their spools."""
+    """Has one worker's messages take turns for a lane. They wait for it in their spools."""
 
     def __init__(self, judge: Callable[[Scan], Judged]) -> None:
         self._judge, self.turn = judge, threading.Lock()

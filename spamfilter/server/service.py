@@ -128,7 +128,7 @@ class Service:
 
 
 def quoted(text: str) -> str:
-    """Keep text from a client within one field of one line of the log."""
+    """Quote text from a client, so that it stays within one field of one line of the log."""
     return json.dumps(text[:300])
 
 

@@ -23,11 +23,6 @@ class Findings(NamedTuple):
     cure: Change | None  # None if the ledger itself is hurt, which only a backup mends
 
 
-def audit(ledger: Ledger) -> list[str]:
-    """List what is wrong. The store must hold still, so pass a snapshot."""
-    return examine(ledger).problems
-
-
 def repair(ledger: Ledger) -> None:
     """Make again whatever follows from the ledger. The fit is left to the next refit."""
 

@@ -14,8 +14,7 @@ from spamfilter.actions.maintain import repair
 from spamfilter.engine import digest
 from spamfilter.errors import StoreError
 from spamfilter.store import open_store, records
-from spamfilter.store.audit import audit
-from tests.helpers.stores import cli, content, counts_of, engine_on, forget, model, put, teach, train
+from tests.helpers.stores import audit, cli, content, counts_of, engine_on, forget, model, put, teach, train
 from tests.helpers.support import command, eventually, mail, mails
 
 

@@ -16,6 +16,7 @@ from spamfilter.history.rows import MICROS_PER_DAY
 from spamfilter.learning.run import Learning
 from spamfilter.settings import Settings, load_settings
 from spamfilter.store import open_store, records
+from spamfilter.store.audit import examine
 from spamfilter.store.base import Change
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Identity
@@ -51,6 +52,11 @@ def model(store):
     """Return what scoring depends on, leaving out times and the log."""
     state = Ledger(store).state()
     return state.totals, state.fit, counts_of(store), store.get([records.HISTOGRAM])[0] or b""
+
+
+def audit(ledger):
+    """List what is wrong with a ledger."""
+    return examine(ledger).problems
 
 
 def engine_on(store, user="", **settings):

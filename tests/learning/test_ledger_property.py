@@ -17,9 +17,8 @@ from spamfilter.engine import digest
 from spamfilter.errors import SpamfilterError
 from spamfilter.learning.refit import refit
 from spamfilter.learning.run import Learning
-from spamfilter.store.audit import audit
 from spamfilter.store.records import Identity
-from tests.helpers.stores import engine_on, model, redo, undo
+from tests.helpers.stores import audit, engine_on, model, redo, undo
 from tests.helpers.support import mails
 
 POOL = {digest(raw): raw for raw in mails("ham", 4) + mails("spam", 4)}

@@ -5,8 +5,7 @@ import pytest
 from spamfilter.engine import digest
 from spamfilter.features.vector import READER
 from spamfilter.learning.run import Learning
-from spamfilter.store.audit import audit
-from tests.helpers.stores import cli, engine_on, forget, model, teach, train, undo
+from tests.helpers.stores import audit, cli, engine_on, forget, model, teach, train, undo
 from tests.helpers.support import mail, mails
 
 # Another default charset stands in for a better reader: it gives this message other tokens under the same digest.

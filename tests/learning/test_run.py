@@ -5,8 +5,7 @@ from spamfilter.errors import SourceError, SpamfilterError
 from spamfilter.learning.prune import expire, surplus
 from spamfilter.learning.run import Learning
 from spamfilter.learning.undoing import to_undo
-from spamfilter.store.audit import audit
-from tests.helpers.stores import content, engine_on, forget, model, teach, train, undo
+from tests.helpers.stores import audit, content, engine_on, forget, model, teach, train, undo
 from tests.helpers.support import mail, mails
 
 

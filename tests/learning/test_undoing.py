@@ -11,8 +11,7 @@ from spamfilter.engine import digest
 from spamfilter.learning import undoing
 from spamfilter.learning.run import Learning
 from spamfilter.learning.undoing import to_undo
-from spamfilter.store.audit import audit
-from tests.helpers.stores import cli, engine_on, forget, model, redo, teach, train, undo
+from tests.helpers.stores import audit, cli, engine_on, forget, model, redo, teach, train, undo
 from tests.helpers.support import command, mail, mails, write_mbox
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from spamfilter.mail import stamp
 from spamfilter.mail.identity import identity
 from spamfilter.mail.stamp import replace_headers, stamp_for
-from spamfilter.models.costs import decide, probability
+from spamfilter.results import decide, probability
 from tests.helpers.support import mail
 
 OURS = [("X-Spam-Ours", "1")]

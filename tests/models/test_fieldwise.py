@@ -9,10 +9,10 @@ from spamfilter import Filter, scoring
 from spamfilter.bayes import least_risk
 from spamfilter.engine import Engine
 from spamfilter.learning.run import Learning
-from spamfilter.models.costs import decide, probability
 from spamfilter.models.evidence import TERMS
 from spamfilter.models.gaussian import held_out_sample
 from spamfilter.models.scorer import caution
+from spamfilter.results import decide, probability
 from spamfilter.settings import Settings
 from tests.helpers.support import mail, mails
 

@@ -9,8 +9,7 @@ from spamfilter.counts import FEW
 from spamfilter.engine import digest
 from spamfilter.learning.run import Learning
 from spamfilter.store import records
-from spamfilter.store.audit import audit
-from tests.helpers.stores import cli, engine_on, forget, model, put, teach, undo
+from tests.helpers.stores import audit, cli, engine_on, forget, model, put, teach, undo
 from tests.helpers.support import mail, mails
 
 LEFT_IN_INBOX, LEFT_IN_JUNK = mails("spam", 6, first=500), mails("ham", 4, first=500)

@@ -10,11 +10,10 @@ from spamfilter import scoring
 from spamfilter.errors import SpamfilterError
 from spamfilter.learning.undoing import to_undo
 from spamfilter.store import open_store, records
-from spamfilter.store.audit import audit
 from spamfilter.store.backup import backup, restore
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.transaction import put_notes
-from tests.helpers.stores import cli, content, engine_on, file_size_limit, forget, put, teach, train, undo
+from tests.helpers.stores import audit, cli, content, engine_on, file_size_limit, forget, put, teach, train, undo
 from tests.helpers.support import mail, mails, run, write_mbox
 
 pytestmark = pytest.mark.slow

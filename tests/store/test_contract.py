@@ -12,11 +12,10 @@ from spamfilter import scoring
 from spamfilter.errors import StoreError
 from spamfilter.learning.prune import prune, surplus
 from spamfilter.store import open_store
-from spamfilter.store.audit import audit
 from spamfilter.store.base import Change
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.transaction import put_notes
-from tests.helpers.stores import change, content, counts_of, forget, model, put, teach, train, undo, words
+from tests.helpers.stores import audit, change, content, counts_of, forget, model, put, teach, train, undo, words
 from tests.helpers.support import command, mails, run, write_mbox
 
 pytestmark = pytest.mark.slow

@@ -14,9 +14,20 @@ import pytest
 from spamfilter import scoring
 from spamfilter.errors import StoreError
 from spamfilter.store import open_store
-from spamfilter.store.audit import audit
 from spamfilter.store.base import DamageError
-from tests.helpers.stores import cli, content, counts_of, engine_on, file_size_limit, model, put, teach, train, words
+from tests.helpers.stores import (
+    audit,
+    cli,
+    content,
+    counts_of,
+    engine_on,
+    file_size_limit,
+    model,
+    put,
+    teach,
+    train,
+    words,
+)
 from tests.helpers.support import mail, mails, run, write_mbox
 
 
