@@ -12,12 +12,11 @@ from pathlib import Path
 
 import pytest
 
-from spamfilter import Filter
 from tests.helpers.daemon import program, serving
 from tests.helpers.dovecot import PASSWORD, Dovecot
 from tests.helpers.postfix import postfix
 from tests.helpers.recipes import RECIPES
-from tests.helpers.stores import cli, rows
+from tests.helpers.stores import cli, counts, rows
 from tests.helpers.support import ROOT, eventually, free_port, mail, sent_by
 from tests.helpers.web import press
 
@@ -86,11 +85,6 @@ def held(client, folder):
     return client.search("ALL")
 
 
-def counts():
-    with Filter() as spamfilter:
-        return spamfilter.status().ham - 200, spamfilter.status().spam - 200
-
-
 @contextmanager
 def mail_server(*configs):
     """Put Postfix, the milter and Dovecot together. Yield Dovecot, a user's client, the user, and a way to send."""
@@ -116,7 +110,7 @@ def test_from_smtp_to_junk_and_a_drag_that_teaches(trained):
         send(SPAM, "Junk")
         send(b"X-Spam-Flag: YES\n" + HAM, "INBOX")
         imap.move(send(unfamiliar % 1, "INBOX"), "Junk")
-        assert counts() == (0, 1)
+        assert counts() == (200, 201)
         send(unfamiliar % 2, "Junk")
 
 
@@ -136,11 +130,11 @@ def test_not_spam_and_its_undo_on_mail_that_the_milter_scored(on_each_backend, o
         eventually(lambda: len(rows()) == 2)
         with visit() as tab:
             assert press(tab, "Not spam", ".mail") == "Learned 1 message as not spam. Moved it out of Junk."
-        assert (lying(), len(rows())) == ((2, 0, (1, 0)), 2)
+        assert (lying(), len(rows())) == ((2, 0, (201, 200)), 2)
         assert "Moved it into Junk." in cli("undo")
-        assert lying() == (0, 2, (0, 0))
+        assert lying() == (0, 2, (200, 200))
         on_each_backend.redo()
-        assert lying() == (2, 0, (1, 0))
+        assert lying() == (2, 0, (201, 200))
         send(sent_by(mail("spam", 901), "news@shop.example"), "INBOX")
 
 
@@ -163,10 +157,10 @@ def test_only_a_rescue_teaches_ham(trained):
             if not imap.folder_exists(target):
                 imap.create_folder(target)
             imap.move(held(imap, "Junk"), target)
-            assert counts() == (0, number)
+            assert counts() == (200, 200 + number)
         imap.append("Junk", HAM + b"long\n" * 200_000)
         imap.move(held(imap, "Junk"), "INBOX")
-        assert counts() == (1, 4)
+        assert counts() == (201, 204)
         assert "Error" not in (server.root / "log").read_text()
         daemon.stop()
         imap.move(held(imap, "INBOX"), "Junk")
