@@ -4,6 +4,6 @@ cimport cython
 cdef class Memo:
     cdef object _function
     cdef Py_ssize_t _room
-    cdef dict _answers
+    cdef dict answers
 
     cpdef get(self, key)

@@ -7,12 +7,12 @@ from typing import Any
 class Memo:
     def __init__(self, function: Callable[[Any], object], room: int = 2000) -> None:
         self._function, self._room = function, room
-        self._answers: dict[object, object] = {}
+        self.answers: dict[object, object] = {}
 
     def get(self, key: object) -> Any:
-        answer = self._answers.get(key)
+        answer = self.answers.get(key)
         if answer is None:
-            if len(self._answers) >= self._room:
-                self._answers.clear()
-            answer = self._answers[key] = self._function(key)
+            if len(self.answers) >= self._room:
+                self.answers.clear()
+            answer = self.answers[key] = self._function(key)
         return answer

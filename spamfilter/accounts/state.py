@@ -141,6 +141,11 @@ class SyncState:
         }
 
 
+def is_synced(engine: Engine, location: str) -> bool:
+    """Say whether an account has ever been synced to the engine's store."""
+    return bool(engine.ledger.notes(f"sync/{_short(location)}/{_FOLDERS}"))
+
+
 def load_identities(engine: Engine, location: str) -> FolderIdentities:
     name = _IDENTITIES + _short(location)
     with decoding(engine.location):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from spamfilter.accounts.mover import Move, Mover
 from spamfilter.accounts.saved import AccountSettings, saved_accounts
-from spamfilter.accounts.state import sole_sync
+from spamfilter.accounts.state import is_synced, sole_sync
 from spamfilter.engine import Engine
 from spamfilter.errors import SettingsError, SpamfilterError, describe
 
@@ -64,23 +64,26 @@ def carry_out(engine: Engine, moves: Sequence[Move], result: Moved) -> Iterator[
 def _carry_out_in(
     engine: Engine, settings: AccountSettings, moves: list[Move], result: Moved
 ) -> Iterator[tuple[Move, Move | None]]:
-    with (
-        closing(settings.open(lambda _: None, waits=False)) as account,
-        sole_sync(engine.location, account.location, is_a_pass=False),
-    ):
-        mover = Mover(engine, account, settings)
-        for move in moves:
-            places, back = mover.places(move), None
-            for place, back in mover.plan(move, places):
-                if not move.placement:
-                    yield move, back
-                if mover.move(place, move):
-                    result.moved.add(_name(move))
-                    result.to_junk = move.to_junk
-            if places and (back or not move.placement):
-                result.found.add(_name(move))
-            if move.placement and (places or move.account):
-                yield move, back
+    with closing(settings.open(lambda _: None, waits=False)) as account:
+        if is_synced(engine, account.location):  # or a store that is only tried out would move real mail
+            with sole_sync(engine.location, account.location, is_a_pass=False):
+                mover = Mover(engine, account, settings)
+                for move in moves:
+                    yield from _carry_out_one(mover, move, result)
+
+
+def _carry_out_one(mover: Mover, move: Move, result: Moved) -> Iterator[tuple[Move, Move | None]]:
+    places, back = mover.places(move), None
+    for place, back in mover.plan(move, places):
+        if not move.placement:
+            yield move, back
+        if mover.move(place, move):
+            result.moved.add(_name(move))
+            result.to_junk = move.to_junk
+    if places and (back or not move.placement):
+        result.found.add(_name(move))
+    if move.placement and (places or move.account):
+        yield move, back
 
 
 def _is_for(account: AccountSettings, move: Move) -> bool:

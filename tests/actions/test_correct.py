@@ -118,6 +118,12 @@ def test_a_file_is_moved_and_a_mailbox_or_a_pipe_is_not(held, tmp_path):
     assert b"Moved it out of Junk." in run("learn", "--ham", "--move", stdin=FLAGGED).stdout
 
 
+def test_another_store_moves_no_mail(held, tmp_path):
+    (file := tmp_path / "message.eml").write_bytes(FLAGGED)
+    cli("learn", "--ham", file, "--db", tmp_path / "trial.db")
+    assert held.holds("Junk", FLAGGED)
+
+
 def test_a_move_with_nothing_to_learn_is_a_run_too(held, trained):
     trained.learn(SPAM, "ham")
     correct("ham")
@@ -230,6 +236,7 @@ def test_another_users_copy_stays(trained, tmp_path):
     (tmp_path / "config.toml").write_text("".join(tables))
     for box in boxes.values():
         box.deliver("INBOX", HAM)
+    cli("sync")
     deliver(HAM, user="ann@example.org")
     correct("spam")
     assert [box.holds("Junk", HAM) for box in boxes.values()] == [1, 1, 0, 0]

@@ -62,7 +62,7 @@ def read(raw, on_call):
     for module in [module for name, module in sys.modules.items() if name.startswith("spamfilter")]:
         for cached in vars(module).values():  # or only the first reading would come to what they hold
             if isinstance(cached, Memo):
-                cached._answers.clear()
+                cached.answers.clear()
             with contextlib.suppress(AttributeError):
                 type(cached).cache_clear(cached)
     sys.settrace(trace)

@@ -112,7 +112,7 @@ def test_large_signed_mail_is_read_whole():
 def test_a_helper_that_hangs_or_dies_is_replaced(sent, is_read, monkeypatch):
     monkeypatch.setattr(opener, "HUNG_SECONDS", 3)
     Message(raw := attached(FILES["pdf"]))
-    os.kill(pid := opener._IDLE[-1].process.pid, sent)
+    os.kill(pid := opener.IDLE[-1].process.pid, sent)
     os.waitid(os.P_PID, pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
     message = Message(raw)
     assert ("overdue" in message.text, message.budget.is_truncated()) == (is_read, not is_read)

@@ -70,7 +70,7 @@ class _Helper:
             budget.note_helper(seconds)
             budget.ran_out |= not is_done
             if is_done:
-                _IDLE.append(self)
+                IDLE.append(self)
             else:
                 self.stop()
 
@@ -88,13 +88,13 @@ class _Helper:
         return taken
 
 
-_IDLE: list[_Helper] = []  # threads share it: each helper is taken out while it works
+IDLE: list[_Helper] = []  # threads share it: each helper is taken out while it works
 
 
 def _take_helper() -> _Helper:
     while True:
         try:
-            helper = _IDLE.pop()
+            helper = IDLE.pop()
         except IndexError:
             return _Helper()
         if helper.process.poll() is None:
@@ -104,8 +104,8 @@ def _take_helper() -> _Helper:
 
 @atexit.register
 def _stop_helpers() -> None:
-    while _IDLE:
-        _IDLE.pop().stop()
+    while IDLE:
+        IDLE.pop().stop()
 
 
-os.register_at_fork(after_in_child=_IDLE.clear)
+os.register_at_fork(after_in_child=IDLE.clear)
