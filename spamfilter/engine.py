@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from spamfilter.counts import BULK, HAM, Basis, CountSource, Label, Totals
 from spamfilter.errors import SettingsError, StoreError
@@ -19,7 +19,7 @@ from spamfilter.settings import Settings
 from spamfilter.store import open_store
 from spamfilter.store.base import SITE, Store
 from spamfilter.store.ledger import Ledger
-from spamfilter.store.records import RECOGNISABLE, Entry, Identity
+from spamfilter.store.records import RECOGNISABLE, Entry, Identified, Identity
 
 if TYPE_CHECKING:
     from spamfilter.history.history import History
@@ -33,16 +33,6 @@ class Reading(NamedTuple):
     content: Content
     message: Message
     features: Features
-
-
-class Identified(Protocol):
-    """Whatever has the fields of an `Identity`: an entry, a row of the history, or a move."""
-
-    @property
-    def digest(self) -> str: ...
-
-    @property
-    def alias(self) -> str: ...
 
 
 class Engine:
@@ -110,6 +100,8 @@ class Engine:
 
     def learned(self, messages: Sequence[Identified], user: str | None = None) -> list[Entry | None]:
         """Return each message's entry, without its vector, whichever of its copies was taught."""
+        if not messages:
+            return []
         ledger = self.ledger if user is None else self.ledger_of(user)
         entries = ledger.labels([message.digest for message in messages])
         aliases = [message.alias for message in messages if message.alias and message.digest not in entries]

@@ -103,7 +103,7 @@ class SyncState:
     def learned(self, digests: Iterable[str]) -> dict[str, Entry]:
         """Return the ledger's entries for those of these messages that have been learned, from any copy."""
         messages = [Identity(digest, self.messages[digest].alias) for digest in digests]
-        found = zip(messages, self._engine.learned(messages) if messages else (), strict=True)
+        found = zip(messages, self._engine.learned(messages), strict=True)
         return {message.digest: entry for message, entry in found if entry}
 
     def put(self, digest: str, tracked: TrackedMessage) -> None:

@@ -10,7 +10,7 @@ from spamfilter.history.history import History, Query
 from spamfilter.history.rows import LONGEST_TEXT, Row
 from spamfilter.history.stats import Labelled
 from spamfilter.store.base import SITE
-from spamfilter.store.records import RECOGNISABLE, Entry
+from spamfilter.store.records import RECOGNISABLE, Entry, shared_name
 
 _BATCH = 1000
 
@@ -29,7 +29,7 @@ def rows_named(engine: Engine, name: str) -> list[Row]:
     wanted = _bare(name)
     named = [row for row in engine.history.search(Query()) if wanted and _bare(row.message_id) == wanted]
     named = [row for row in named if engine.user and row.user == engine.user] or named
-    return list({(row.user, row.alias or row.digest): row for row in reversed(named)}.values())[::-1]
+    return list({(row.user, shared_name(row)): row for row in reversed(named)}.values())[::-1]
 
 
 def with_lessons(engine: Engine, rows: Iterable[Row]) -> Iterator[Labelled]:

@@ -9,6 +9,7 @@ from spamfilter.accounts.saved import AccountSettings, saved_accounts
 from spamfilter.accounts.state import is_synced, sole_sync
 from spamfilter.engine import Engine
 from spamfilter.errors import SettingsError, SpamfilterError, describe
+from spamfilter.store.records import shared_name
 
 
 @dataclass
@@ -45,7 +46,7 @@ def carry_out(engine: Engine, moves: Sequence[Move], result: Moved) -> Iterator[
     so that an interruption leaves none that cannot be undone. One that takes another back is yielded after it is done,
     so that repeating the command finishes it; it comes with None if its copy was no longer there.
     """
-    result.wanted.update(map(_name, moves))
+    result.wanted.update(map(shared_name, moves))
     try:
         accounts = saved_accounts()
     except SettingsError as error:
@@ -78,10 +79,10 @@ def _carry_out_one(mover: Mover, move: Move, result: Moved) -> Iterator[tuple[Mo
         if not move.placement:
             yield move, back
         if mover.move(place, move):
-            result.moved.add(_name(move))
+            result.moved.add(shared_name(move))
             result.to_junk = move.to_junk
     if places and (back or not move.placement):
-        result.found.add(_name(move))
+        result.found.add(shared_name(move))
     if move.placement and (places or move.account):
         yield move, back
 
@@ -92,7 +93,3 @@ def _is_for(account: AccountSettings, move: Move) -> bool:
         return move.account == account.location
     user, owner = account.user, move.owner
     return not user or not owner or user in (owner, owner.partition("@")[0]) or owner == user.partition("@")[0]
-
-
-def _name(move: Move) -> str:
-    return move.alias or move.digest

@@ -76,9 +76,11 @@ def languages(engine: Engine) -> list[Language]:
     return languages_to_show(engine.count_source.state())
 
 
-def doubted(engine: Engine, most: int) -> list[Entry]:
-    """List some of the messages whose label the model doubts."""
-    return list(engine.ledger.labels(engine.ledger.state().fit.doubted[:most]).values())
+def doubted(engine: Engine, most: int) -> tuple[list[Entry], int]:
+    """List some of the messages whose label the model doubts, and count the rest."""
+    digests = engine.ledger.state().fit.doubted
+    listed = list(engine.ledger.labels(digests[:most]).values())
+    return listed, len(digests) - len(listed)
 
 
 def log(engine: Engine, first: int, count: int, most_steps: int) -> list[Logged]:

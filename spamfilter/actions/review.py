@@ -17,7 +17,7 @@ from spamfilter.features.vector import Vector
 from spamfilter.learning.refit import refit
 from spamfilter.learning.run import Learning
 from spamfilter.mail.stash import Stash
-from spamfilter.store.records import Entry, Identity
+from spamfilter.store.records import Entry, Identity, shared_name
 
 POOL = 2000  # the least certain messages are held, and ranked again after every label
 _REFIT_BELOW = 500  # labels; past this a refit is a noticeable wait, and one more label hardly moves the weights
@@ -138,8 +138,7 @@ class Review:
         for raw in messages:
             (entry,) = self._engine.learned([name := self._engine.identify(raw)])
             is_counted = bool(entry and entry.label == HAM and entry.basis != DELIBERATE)
-            if (name.alias or name.digest) not in met and (
-                not entry or entry.label == UNLABELLED or (is_counted and is_seeking)
-            ):
-                met.add(name.alias or name.digest)
+            is_open = not entry or entry.label == UNLABELLED or (is_counted and is_seeking)
+            if is_open and shared_name(name) not in met:
+                met.add(shared_name(name))
                 yield name, raw, is_counted

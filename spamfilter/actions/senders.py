@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from spamfilter.actions.report import users
 from spamfilter.display import printable
 from spamfilter.engine import Engine
 from spamfilter.errors import StoreError
@@ -11,7 +12,6 @@ from spamfilter.learning import contacts
 from spamfilter.learning.prune import trim_log
 from spamfilter.learning.undoing import apply_rule_step
 from spamfilter.policy.origin import Sent
-from spamfilter.store.base import SITE
 from spamfilter.store.records import Rule, RuleStep, Run, rule_key
 from spamfilter.store.transaction import Transaction, transact
 
@@ -43,7 +43,7 @@ def change_rules(engine: Engine, actions: Mapping[str, str | None], description:
 
 
 def users_with_rules(engine: Engine) -> list[str]:
-    return [user for user in engine.site.users() if user != SITE and engine.site.for_user(user).keys(rule_key(), 1)]
+    return [user for user in users(engine) if engine.site.for_user(user).keys(rule_key(), 1)]
 
 
 def is_new_user(engine: Engine) -> bool:

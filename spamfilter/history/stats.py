@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from spamfilter.counts import HAM, SPAM
 from spamfilter.display import plural
 from spamfilter.history.rows import MICROS_PER_DAY, Row, now
-from spamfilter.store.records import Entry
+from spamfilter.store.records import Entry, shared_name
 
 _CLEAR_CHANGE = 2.0  # standard errors
 _FEWEST = 20  # messages on each side of a comparison
@@ -70,7 +70,7 @@ def count_periods(rows: Iterable[Labelled], most: int, days: int) -> tuple[list[
     site, users, used = blank(), defaultdict[str, list[Period]](blank), 1
     for row, lesson in rows:
         back, label = max(end - row.time, 0) // length, lesson and lesson.label
-        if back >= most or (message := (row.user, row.alias or row.digest)) in counted:
+        if back >= most or (message := (row.user, shared_name(row))) in counted:
             continue
         counted.add(message)
         used = max(used, back + 1)

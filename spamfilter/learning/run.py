@@ -16,7 +16,7 @@ from spamfilter.learning.prune import beyond, trim_log
 from spamfilter.learning.refit import refit
 from spamfilter.models.fieldwise import Fieldwise
 from spamfilter.results import Outcome
-from spamfilter.store.records import Entry, Identity, Run, move_key
+from spamfilter.store.records import Entry, Identity, Run, move_key, shared_name
 from spamfilter.store.transaction import Transaction, transact
 
 # A commit rewrites most blocks whatever its size, so batches are as large as memory comfortably allows.
@@ -91,7 +91,7 @@ class Learning:
     def flush(self) -> None:
         """Commit what has been taught so far."""
         batch, self._batch, self._batch_features = self._batch, [], 0
-        learned = self._engine.learned(batch) if batch else []
+        learned = self._engine.learned(batch)
         if not any(learned) and not any(isinstance(each, Entry) for each in batch):
             self._counts["unknown"] += len(batch)
             return
@@ -99,7 +99,7 @@ class Learning:
         changes = [
             new for (_, new), old in zip(lessons, learned, strict=True) if new and new.label != (old and old.label)
         ]
-        misjudged = self._misjudged(changes)
+        misjudged = self._misjudged(changes) if self._has_opinion else set()
         self._commit(lambda transaction, run: apply_lessons(transaction, lessons, run, misjudged))
 
     def _queue(self, lesson: Entry | Identity) -> None:
@@ -111,7 +111,7 @@ class Learning:
         """Name each message by the digest of whichever copy was taught first, and note which had been held."""
         held, digests, lessons = self._held(batch), dict[str, str](), list[Lesson]()
         for each, old in zip(batch, learned, strict=True):
-            digest = old.digest if old else digests.setdefault(each.alias or each.digest, each.digest)
+            digest = old.digest if old else digests.setdefault(shared_name(each), each.digest)
             if isinstance(each, Entry) and (digest != each.digest or each.alias in held):
                 each = each._replace(digest=digest, was_held=each.was_held or each.alias in held)
             lessons.append((digest, each if isinstance(each, Entry) else None))
@@ -133,8 +133,7 @@ class Learning:
         return {
             entry.digest
             for entry in entries
-            if self._has_opinion
-            and entry.label != UNLABELLED
+            if entry.label != UNLABELLED
             and (scoring.verdict(self._engine, model.assess(entry.vector)) == "spam") != (entry.label == SPAM)
         }
 

@@ -119,8 +119,10 @@ def _time_of(step_key: str) -> int:
 
 def _changed_by_later_runs(ledger: Ledger, run: Run) -> dict[str, int]:
     """Map each message that a later run changed, in a step that stands, to when it last did."""
+    if run.rules:
+        return {}
     changed: dict[str, int] = {}
-    for later in (each for each in ledger.runs() if each.time > run.time and not run.rules):
+    for later in (each for each in ledger.runs() if each.time > run.time):
         for key, step in ledger.steps(later):
             changed[step.message.digest] = max(changed.get(step.message.digest, 0), _time_of(key))
     return changed

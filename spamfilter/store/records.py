@@ -6,7 +6,7 @@ import zlib
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from spamfilter._primitives.ints import zeros
 from spamfilter.counts import BASES, BULK, INFERRED, LABELS, Basis, Fit, Label, Language, State, Totals
@@ -31,6 +31,21 @@ class Identity(NamedTuple):
 
     digest: str  # of its content, with the headers that servers have added
     alias: str = ""  # of what those servers leave alone; plain text has none
+
+
+class Identified(Protocol):
+    """Whatever has the fields of an `Identity`: an entry, a row of the history, or a move."""
+
+    @property
+    def digest(self) -> str: ...
+
+    @property
+    def alias(self) -> str: ...
+
+
+def shared_name(message: Identified) -> str:
+    """Return the name that all copies of a message share."""
+    return message.alias or message.digest
 
 
 class Entry(NamedTuple):

@@ -105,10 +105,10 @@ def reverse() -> Notice:
     if asks:
         stay = f" {counted(spared)} that later runs changed will stay." * bool(spared)
         return Notice(f"Undo the changes to {counted(changes)}?{stay}", runs, is_question=True)
-    text = f"{verb} for {counted(changes)}." if changes else f"Nothing was {verb.lower()}."
-    text = (
-        f"{text} Left {counted(spared)} alone because of other runs; take those back first." if spared else f"{verb}."
-    )
+    text = f"{verb}."
+    if spared:
+        some = f"{verb} for {counted(changes)}." if changes else f"Nothing was {verb.lower()}."
+        text = f"{some} Left {counted(spared)} alone because of other runs; take those back first."
     text = " ".join([text, *(str(each.moved) for each in done)]).strip()
     is_untouched = spared and not changes
     return Notice(text, () if is_untouched else runs, is_undo, any(each.moved.failures for each in done))
@@ -119,12 +119,12 @@ def _teach(rows: Sequence[Row], label: Label) -> Notice:
     runs, moved, is_new = [], Moved(), False
     for user, own in _by_user((row.user if row.own_learning else SITE, row) for row in rows).items():
         taught = correct.correct_rows(engine().for_user(user), own, label, f"learn --{label}, in the browser", moved)
-        runs += [(user, taught.run.id)] if taught.run else []
+        if run := taught.run:
+            runs.append((user, run.id))
         is_new |= bool(taught.outcome.new or taught.outcome.relabelled)
     said = f"{'Learned' if is_new else 'It had already learned'} {plural(len(rows), 'message')} as {_SAID[label]}."
-    warning = "".join(
-        f" The rule “{rule}” still applies to the sender." for rule in correct.opposing_rules(rows, label)[:1]
-    )
+    opposing = correct.opposing_rules(rows, label)
+    warning = f" The rule “{opposing[0]}” still applies to the sender." if opposing else ""
     return Notice(f"{said} {moved}{warning}", runs)
 
 

@@ -118,12 +118,13 @@ def rules() -> str:
 @pages.get("/lessons")
 def lessons() -> str:
     own, first = engine().for_user(chosen_user()), _number("first")
-    runs, doubted = report.log(own, first, _RUNS + 1, _STEPS), report.doubted(own, _DOUBTS)
+    runs = report.log(own, first, _RUNS + 1, _STEPS)
+    doubted, more_doubted = report.doubted(own, _DOUBTS)
     return render_template(
         "lessons.html",
         runs=runs[:_RUNS],
         first=first,
         following=first + _RUNS if len(runs) > _RUNS else 0,
         doubted=doubted,
-        more_doubted=status(own).doubted - len(doubted),
+        more_doubted=more_doubted,
     )
