@@ -1,6 +1,7 @@
 """Make mail text safe to show."""
 
 import re
+import time
 from bisect import bisect_left
 
 # Controls, line separators, direction overrides and lone surrogates.
@@ -31,3 +32,9 @@ def _width(text: str) -> int:
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def ago(when: float) -> str:
+    seconds = time.time() - when
+    units = [(size, unit) for size, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")) if seconds >= size]
+    return f"{plural(int(seconds // units[0][0]), units[0][1])} ago" if units else "just now"

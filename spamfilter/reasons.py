@@ -64,9 +64,9 @@ def explanation(score: Score, reasons: Reasons, note: str = "") -> Explanation:
 
 def _summary(score: Score, shares: Mapping[str, float], sender: tuple[int, int]) -> str:
     verdict = score.verdict.capitalize()
-    if score.rule in _RELATIONSHIPS:
+    if score.rule in _RELATIONSHIPS and score.log_odds > 0:
         return f"{verdict}: it looks like spam{_mostly(shares, 1)}, but {_RELATIONSHIPS[score.rule]}."
-    if score.rule:
+    if score.rule and score.rule not in _RELATIONSHIPS:
         leaning = "spam" if score.log_odds > 0 else "ham"
         return f'{verdict}, by the rule "{score.rule}"; by itself it looks more like {leaning}.'
     if not any(share for name, share in shares.items() if name != "prior"):

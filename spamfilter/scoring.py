@@ -67,6 +67,14 @@ def score_delivery(
     return scored, [(row, detail) for row in rows]
 
 
+def estimate(engine: Engine, judgements: "Sequence[Judgement]") -> list[Score]:
+    """Score mail again from what the history has of it, without reading it. Of its headers only From counts."""
+    senders = [engine.read(f"From: {row.address or row.sender}\n\n".encode()).features for row, _ in judgements]
+    with engine.site.reading():
+        assessments = engine.model.assess_all([detail.vector for _, detail in judgements])
+        return _apply_policy(engine, engine.user, senders, assessments)
+
+
 def record(
     engine: Engine, judgements: "Sequence[Judgement]", warn: Callable[[str], object], again: bool = False
 ) -> None:
@@ -124,7 +132,7 @@ def _explain(engine: Engine, features: Features, most: int) -> tuple[Assessment,
 def _apply_policy(engine: Engine, user: str, batch: list[Features], assessments: list[Assessment]) -> list[Score]:
     ledgers = list(map(engine.ledger_of, dict.fromkeys([user, SITE])))
     verdicts = [verdict(engine, assessment) for assessment in assessments]
-    judged = [(features, said == "spam") for features, said in zip(batch, verdicts, strict=True)]
+    judged = [(features, said != "ham") for features, said in zip(batch, verdicts, strict=True)]
     return list(map(_score, batch, assessments, verdicts, standings(ledgers, judged, engine.settings.authserv_ids)))
 
 

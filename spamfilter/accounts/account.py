@@ -16,6 +16,10 @@ class Unreachable(SourceError):
     """The account cannot be reached now, but may be later."""
 
 
+class LoginRefused(Unreachable):
+    """The server does not accept the password."""
+
+
 class Throttled(Unreachable):
     """The server asked for a longer pause than we can wait."""
 
@@ -103,8 +107,12 @@ class Account(ABC):
         """Delete the original that an interrupted `move` left beside its copy, where moves are not atomic."""
 
     @abstractmethod
-    def make_junk(self) -> None:
-        """Create a folder named Junk."""
+    def append(self, directory: Folder, raw: bytes) -> None:
+        """Add a message, as new and unread."""
+
+    @abstractmethod
+    def make_folder(self, name: str) -> None:
+        """Create a folder at the top of the user's own, where mail programs will show it."""
 
     @abstractmethod
     def wait(self, inbox: Folder, seconds: float) -> None:

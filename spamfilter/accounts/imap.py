@@ -16,7 +16,7 @@ from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
 from spamfilter import __version__
-from spamfilter.accounts.account import Account, Fetched, Folder, Refused, Throttled, Unreachable
+from spamfilter.accounts.account import Account, Fetched, Folder, LoginRefused, Refused, Throttled, Unreachable
 from spamfilter.accounts.login import Login
 from spamfilter.accounts.tags import KEYWORDS, tag_of
 from spamfilter.accounts.throttling import LONGEST_WAIT, Busy, is_throttling, patiently
@@ -138,9 +138,12 @@ class Imap(Account):
                 if client.has_capability("UIDPLUS"):
                     client.uid_expunge(uids)
 
-    def make_junk(self) -> None:
+    def append(self, directory: Folder, raw: bytes) -> None:
+        self._request(lambda client: client.append(directory.name, raw))
+
+    def make_folder(self, name: str) -> None:
         own = self._request(lambda client: client.has_capability("NAMESPACE") and client.namespace().personal)
-        name = f"{own[0][0] if own else ''}Junk"
+        name = f"{own[0][0] if own else ''}{name}"
         self._request(lambda client: client.create_folder(name))
         self._request(lambda client: client.subscribe_folder(name))
 
@@ -186,7 +189,8 @@ class Imap(Account):
             if is_throttling(reason):
                 raise Busy(reason) from error
             if isinstance(error, LoginError):  # the library gives the server's words as the repr of bytes
-                reason = "the login was refused: " + reason.removeprefix("b'").removesuffix("'")
+                reason = reason.removeprefix("b'").removesuffix("'")
+                raise LoginRefused(f"{self.location}: the login was refused: {reason}") from error
             raise Unreachable(f"{self.location}: {reason}") from error
         except BaseException:
             self._drop()

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from spamfilter.accounts.account import Account, Fetched, Folder, Unreachable, split_name
 from spamfilter.accounts.keywords import flags_in, read_keywords
@@ -73,7 +74,7 @@ class Maildir(Account):
         """Move the file under a new name. The old one may hold mbsync's UID, which is valid only in its folder."""
         file = self._files[folder.name][key]
         box, name = os.path.split(file)
-        unique = f"{int(time.time())}.R{os.urandom(8).hex()}.spamfilter{''.join(_SIZES.findall(key))}"
+        unique = _unique_name() + "".join(_SIZES.findall(key))
         with suppress(FileExistsError):
             os.mkdir(self._path(target, box), 0o700)
         _, info, flags = _parse(name)
@@ -84,10 +85,20 @@ class Maildir(Account):
             return False
         return True
 
-    def make_junk(self) -> None:
-        os.mkdir(folder := os.path.join(self.location, ".Junk" if _is_maildir(self.location) else "Junk"), 0o700)
+    def append(self, directory: Folder, raw: bytes) -> None:
+        for box in ("tmp", "new"):
+            os.makedirs(self._path(directory, box), 0o700, exist_ok=True)
+        name = _unique_name()
+        Path(self._path(directory, f"tmp/{name}")).write_bytes(raw)
+        os.rename(self._path(directory, f"tmp/{name}"), self._path(directory, f"new/{name}"))
+
+    def make_folder(self, name: str) -> None:
+        os.mkdir(folder := os.path.join(self.location, f".{name}" if _is_maildir(self.location) else name), 0o700)
         for box in (*_BOXES, "tmp"):
             os.mkdir(os.path.join(folder, box), 0o700)
+        if os.path.exists(subscribed := os.path.join(self.location, "subscriptions")):  # Dovecot's list
+            with open(subscribed, "ab") as file:
+                file.write(os.fsencode(f"{name}\n"))
 
     def wait(self, inbox: Folder, seconds: float) -> None:
         """Poll the modification time of `new`, which each delivery changes."""
@@ -120,6 +131,10 @@ def inode(path: str) -> str:
     with suppress(OSError):
         return str(os.stat(path).st_ino)
     return ""
+
+
+def _unique_name() -> str:
+    return f"{int(time.time())}.R{os.urandom(8).hex()}.spamfilter"
 
 
 def _is_maildir(path: str) -> bool:

@@ -9,6 +9,7 @@ from spamfilter.mail.headers import Header, read_head
 from spamfilter.mail.identity import canonical
 from spamfilter.mail.limits import MAX_HEADER_BYTES
 
+NOTICE = "X-Spamfilter-Notice"
 _WHOLE_STAMP = {"x-spam-flag", "x-spam-status", "x-spam-level", "x-spam-verdict", "x-spam-probability"}
 _SPAM_VERDICTS = {"x-spam-flag": "yes", "x-spam-status": "yes", "x-bogosity": "spam"}
 _BOGOFILTER_ITSELF = tuple(f"version=1.2.{patch}" for patch in range(6))  # ours gives its own version
@@ -27,6 +28,14 @@ def is_flagged(raw: bytes, has_judged: bool) -> bool:
     headers = [(name, value) for name, value in headers if not value.endswith(_BOGOFILTER_ITSELF)]
     flags = (value.startswith(_SPAM_VERDICTS[name]) for name, value in headers if name in _SPAM_VERDICTS)
     return has_judged and any(flags)
+
+
+def is_notice(raw: bytes) -> bool:
+    """Say whether this is a notice that we put in an inbox. A forged one would have been received by a server."""
+    if NOTICE.encode() not in raw[:4096]:
+        return False
+    names = {name for name, _ in _headers(raw)}
+    return NOTICE.lower() in names and "received" not in names
 
 
 def is_stamped(raw: bytes) -> bool:

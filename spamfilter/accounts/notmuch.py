@@ -31,9 +31,8 @@ class Notmuch(Account):
 
     def __init__(self, location: str, warn: Callable[[str], object]) -> None:
         """The location is `notmuch:`, or `notmuch:CONFIG` to name its configuration file."""
-        config = location[len(SCHEME) :]
-        config = config and os.path.abspath(os.path.expanduser(config))
-        self.location, self._warn = SCHEME + config, warn
+        self.location, self._warn = absolute(location), warn
+        config = self.location.removeprefix(SCHEME)
         self._command = ["notmuch", *([f"--config={config}"] if config else [])]
         self._revision = self._root = ""
         self._inherited: Mapping[str, Use] = {}
@@ -84,8 +83,11 @@ class Notmuch(Account):
             self._run("tag", *changes.split(), "--", query)
         return is_there
 
-    def make_junk(self) -> None:
-        """Do nothing: the virtual Junk folder always exists."""
+    def append(self, directory: Folder, raw: bytes) -> None:
+        self._run("insert", f"--folder={directory.name[1:].removesuffix('.')}", "+inbox", "+unread", given=raw)
+
+    def make_folder(self, name: str) -> None:
+        """Do nothing: the virtual folders always exist."""
 
     def wait(self, inbox: Folder, seconds: float) -> None:
         time.sleep(seconds)
@@ -113,14 +115,19 @@ class Notmuch(Account):
         found = self._run("search", *options, "--", query).split("\0")[:-1]
         return found if output == "files" else [each.removeprefix("id:") for each in found]
 
-    def _run(self, *arguments: str) -> str:
+    def _run(self, *arguments: str, given: bytes = b"") -> str:
         try:
-            done = subprocess.run([*self._command, *arguments], capture_output=True, stdin=subprocess.DEVNULL)
+            done = subprocess.run([*self._command, *arguments], capture_output=True, input=given)
         except FileNotFoundError as error:
             raise SourceError("the notmuch command is not on the PATH") from error
         if done.returncode:
             raise Unreachable(f"notmuch failed: {' '.join(os.fsdecode(done.stderr).split())[:300]}")
         return os.fsdecode(done.stdout)
+
+
+def absolute(location: str) -> str:
+    config = location[len(SCHEME) :]
+    return SCHEME + (config and os.path.abspath(os.path.expanduser(config)))
 
 
 def _path_of(directory: str) -> tuple[str, ...]:

@@ -44,6 +44,19 @@ class AccountSettings(NamedTuple):
         return self.location.lower().startswith("notmuch:")
 
     @property
+    def place(self) -> str:
+        """Its location as the open account gives it, however it was written."""
+        if self.is_imap:
+            from spamfilter.accounts.login import parse_url
+
+            return parse_url(self.location).location
+        if self.is_notmuch:
+            from spamfilter.accounts.notmuch import absolute
+
+            return absolute(self.location)
+        return os.path.realpath(self.location)
+
+    @property
     def arguments(self) -> tuple[str, ...]:
         """The words that name it to `spamfilter sync`, except a password command, which may hold a secret."""
         words = [self.location if self.is_imap or self.is_notmuch else os.path.abspath(self.location)]
@@ -103,7 +116,8 @@ def settings_for(location: str) -> AccountSettings:
 
 
 def saved_name(location: str) -> str | None:
-    return next((name for name, each in saved_accounts().items() if _place(each.location) == _place(location)), None)
+    place = AccountSettings(location).place
+    return next((name for name, each in saved_accounts().items() if each.place == place), None)
 
 
 def read_folder(url: str, warn: Callable[[str], object], **login: Any) -> Iterator[list[bytes]]:
@@ -130,15 +144,6 @@ def read_inbox(settings: AccountSettings, warn: Callable[[str], object]) -> Iter
         for folder, role in assign(account.folders(), settings.choices).items():
             keys = account.listing(folder) if role == Role.INBOX else None
             yield from (copy.raw for copy in account.fetch(folder, list(keys))) if keys else ()
-
-
-def _place(location: str) -> str:
-    account = AccountSettings(location)
-    if account.is_imap:
-        from spamfilter.accounts.login import parse_url
-
-        return parse_url(location).location
-    return location if account.is_notmuch else os.path.realpath(location)
 
 
 def _checked(table: dict[str, Any], where: str) -> AccountSettings:

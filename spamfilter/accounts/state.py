@@ -88,7 +88,7 @@ class SyncState:
     """All that is remembered of one account. Changes are kept in memory until `save`."""
 
     def __init__(self, engine: Engine, location: str) -> None:
-        self._engine, self._short, ledger = engine, _short(location), engine.ledger
+        self._engine, self._short, ledger = engine, short_name(location), engine.ledger
         self._prefix, self._changed = f"sync/{self._short}/", set[str]()
         notes = {name.removeprefix(self._prefix): note for name, note in ledger.notes(self._prefix).items()}
         with decoding(engine.location):
@@ -143,11 +143,11 @@ class SyncState:
 
 def is_synced(engine: Engine, location: str) -> bool:
     """Say whether an account has ever been synced to the engine's store."""
-    return bool(engine.ledger.notes(f"sync/{_short(location)}/{_FOLDERS}"))
+    return bool(engine.ledger.notes(f"sync/{short_name(location)}/{_FOLDERS}"))
 
 
 def load_identities(engine: Engine, location: str) -> FolderIdentities:
-    name = _IDENTITIES + _short(location)
+    name = _IDENTITIES + short_name(location)
     with decoding(engine.location):
         tables = json.loads(engine.ledger.notes(name).get(name, b"[{},{}]"))
         return FolderIdentities(*({name: _load_identity(*each) for name, each in table.items()} for table in tables))
@@ -171,7 +171,10 @@ def sole_sync(store: str, location: str, is_a_pass: bool = True) -> Iterator[Non
 
     path = _lock_path(store, location)
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+    is_new = not os.path.exists(path)
     with open(path, "ab") as lock:
+        if is_new:
+            os.utime(path, (0, 0))
         if is_a_pass:
             fcntl.flock(lock, fcntl.LOCK_EX)
         else:
@@ -184,16 +187,16 @@ def sole_sync(store: str, location: str, is_a_pass: bool = True) -> Iterator[Non
 
 def last_synced(store: str, location: str) -> float | None:
     """Return when a pass over the account last ended on this machine."""
-    return os.path.getmtime(path) if os.path.exists(path := _lock_path(store, location)) else None
+    return (os.path.exists(path := _lock_path(store, location)) and os.path.getmtime(path)) or None
 
 
 def _lock_path(store: str, location: str) -> str:
     if os.path.isabs(store):
-        return f"{os.path.realpath(store)}.sync-{_short(location)}"
-    return os.path.join(platformdirs.user_cache_dir("spamfilter"), f"sync-{_short(store + location)}")
+        return f"{os.path.realpath(store)}.sync-{short_name(location)}"
+    return os.path.join(platformdirs.user_cache_dir("spamfilter"), f"sync-{short_name(store + location)}")
 
 
-def _short(text: str) -> str:
+def short_name(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
 
 

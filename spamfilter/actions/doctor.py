@@ -13,16 +13,16 @@ from typing import Literal, NamedTuple
 
 from spamfilter.accounts import marks
 from spamfilter.accounts.account import Account
-from spamfilter.accounts.holding import held_lessons
 from spamfilter.accounts.placement import DAY
 from spamfilter.accounts.roles import Role
 from spamfilter.accounts.saved import AccountSettings, saved_accounts
 from spamfilter.accounts.state import last_synced
 from spamfilter.accounts.survey import Listing
 from spamfilter.accounts.sync import look_at
+from spamfilter.accounts.trouble import Trouble, troubles_of
 from spamfilter.actions import maintain, report
 from spamfilter.actions.status import status
-from spamfilter.display import plural
+from spamfilter.display import ago
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError, describe
 from spamfilter.history.history import Query
@@ -37,7 +37,7 @@ Level = Literal["ok", "warning", "problem"]
 LEVELS: tuple[Level, ...] = ("ok", "warning", "problem")  # by exit code
 
 _MOST_SUMMED = 10_000  # messages; summing more would take too long for a monitor
-_SYNC_DAYS, _LESSON_DAYS = 1, 30
+_LESSON_DAYS = 30
 _NEWEST = 5  # messages of an inbox, whose stamps are looked at
 ANSWER_SECONDS = 5
 _GREETINGS = {"spamd": b"PING SPAMC/1.5\r\n\r\n", "milter": struct.pack(">IcIII", 13, b"O", 6, 0x11, 0)}
@@ -61,14 +61,19 @@ def examine(engine: Engine, quiet_days: float, thorough: bool = True) -> Iterato
     accounts = saved_accounts()
     store = list(examine_store(engine, thorough))
     yield from store
+    troubles: list[Trouble] = []
+    with suppress(SpamfilterError, OSError):  # the store's own finding has said so
+        troubles = troubles_of(engine)
     for name, account in accounts.items():
-        check = partial(_account, engine, name, account, thorough)
+        own = [(each.text, each.remedy) for each in troubles if each.topic == f"account {name}"]
+        check = partial(_account, engine, name, account, thorough, own)
         yield from _guarded(f"account {name}", check, "mend that, or run `spamfilter setup` for the account again")
+    for topic, text, remedy in troubles:
+        if topic.removeprefix("account ") not in accounts:
+            yield Finding(topic, "problem" if topic == "account" else "warning", text, remedy)
     yield from _guarded("service", partial(_service, bool(accounts)), "run `spamfilter setup` again")
     yield from _guarded("daemon", partial(_daemon, engine), "restart `spamfilter serve`, and read its log")
     yield from _guarded("delivery", partial(_delivery, engine, bool(accounts)), "mend the recipe")
-    with suppress(SpamfilterError, OSError):  # the store's own finding has said so
-        yield from (Finding("held lessons", "warning", held.text, held.remedy) for held in held_lessons(engine))
     if not any(finding.level == "problem" for finding in store):
         yield from _guarded("verdicts", partial(_verdicts, engine, quiet_days), "mend the history")
         yield from _guarded("lessons", partial(_lessons, engine), "mend the store")
@@ -99,7 +104,9 @@ def _store(engine: Engine, thorough: bool) -> Iterator[Said]:
     yield from (("warning", *_split(text)) for text in filter(None, [learned.advice, *warnings]))
 
 
-def _account(engine: Engine, name: str, settings: AccountSettings, thorough: bool) -> Iterator[Said]:
+def _account(
+    engine: Engine, name: str, settings: AccountSettings, thorough: bool, troubles: list[tuple[str, str]]
+) -> Iterator[Said]:
     with closing(settings.open(lambda _: None, waits=False)) as account:
         if thorough:
             found = look_at(engine.for_user(settings.user), account, settings.choices)
@@ -107,11 +114,13 @@ def _account(engine: Engine, name: str, settings: AccountSettings, thorough: boo
                 yield "problem", f"{account.location} has no Junk folder", "make one in your mail program"
             inbox = next(listing for listing in found.listings.values() if listing.role == Role.INBOX)
             yield from _stamps(engine, account, inbox)
-    if not (last := last_synced(engine.location, account.location)) or time.time() - last > _SYNC_DAYS * DAY:
-        when = f"was last synced {_ago(last)}" if last else "has never been synced to this store"
-        yield "problem", f"{account.location} {when}", f"run `spamfilter sync {name}`, and see that a service runs it"
+    if troubles:
+        yield "problem", *troubles[0]
+    elif last := last_synced(engine.location, account.location):
+        yield "ok", f"{account.location} was synced {ago(last)}{', and answers' * thorough}", ""
     else:
-        yield "ok", f"{account.location} was synced {_ago(last)}{', and answers' * thorough}", ""
+        remedy = f"run `spamfilter sync {name}`, and see that a service runs it"
+        yield "problem", f"{account.location} has never been synced to this store", remedy
 
 
 def _stamps(engine: Engine, account: Account, inbox: Listing) -> Iterator[Said]:
@@ -180,9 +189,9 @@ def _verdicts(engine: Engine, quiet_days: float) -> Iterator[Said]:
         return
     newest = next(engine.history.search(Query(since=1)), None)
     if newest and time.time() - newest.time / 1e6 <= quiet_days * DAY:
-        yield "ok", f"the last was given {_ago(newest.time / 1e6)}, by {newest.route}", ""
+        yield "ok", f"the last was given {ago(newest.time / 1e6)}, by {newest.route}", ""
     else:
-        text = f"the last was given {_ago(newest.time / 1e6)}" if newest else "none has been given with this store"
+        text = f"the last was given {ago(newest.time / 1e6)}" if newest else "none has been given with this store"
         remedy = "send yourself a mail; if `spamfilter history` does not show it, delivery is not using this store"
         yield "warning", text, remedy
 
@@ -190,21 +199,15 @@ def _verdicts(engine: Engine, quiet_days: float) -> Iterator[Said]:
 def _lessons(engine: Engine) -> Iterator[Said]:
     last = report.last_learned(engine, by_anyone=True) / 1e6
     if time.time() - last <= _LESSON_DAYS * DAY:
-        yield "ok", f"the last was learned {_ago(last)}", ""
+        yield "ok", f"the last was learned {ago(last)}", ""
     else:
         remedy = "drag a spam into Junk; if `spamfilter log` does not show it, lessons are not reaching this store"
-        yield "warning", f"the last was learned {_ago(last)}", remedy
+        yield "warning", f"the last was learned {ago(last)}", remedy
 
 
 def _split(advice: str) -> tuple[str, str]:
     text, _, remedy = advice.partition("; ")
     return text, remedy
-
-
-def _ago(when: float) -> str:
-    seconds = time.time() - when
-    units = [(size, unit) for size, unit in ((DAY, "day"), (3600, "hour"), (60, "minute")) if seconds >= size]
-    return f"{plural(int(seconds // units[0][0]), units[0][1])} ago" if units else "just now"
 
 
 def _delivery_stores() -> Iterator[tuple[str, str]]:

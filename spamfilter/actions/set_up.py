@@ -14,6 +14,7 @@ from spamfilter.accounts.account import Account
 from spamfilter.accounts.job import Job, Report
 from spamfilter.accounts.saved import AccountSettings, saved_accounts, saved_name
 from spamfilter.accounts.sync import sync
+from spamfilter.accounts.trouble import forget_trouble
 from spamfilter.actions import undo
 from spamfilter.display import plural
 from spamfilter.engine import Engine
@@ -94,6 +95,7 @@ def remove_account(engine: Engine, which: str | None, keep_learning: bool, warn:
         raise SpamfilterError(f"name one of the saved accounts: {', '.join(saved)}" if saved else "no account is saved")
     settings, service = saved[name], own_autostart()
     drop_account(name)
+    forget_trouble(engine.location, settings.place)
     yield f"Removed the account {name}. No mail was moved back."
     if service.path.exists() and len(saved) > 1:
         yield from start_service(warn)  # without this account

@@ -9,7 +9,7 @@ import click
 
 from spamfilter import scoring
 from spamfilter.cli import common
-from spamfilter.cli.inputs import Inputs, source_options, sources_argument
+from spamfilter.cli.inputs import Inputs, row_option, sources_argument
 from spamfilter.cli.rows import json_line
 from spamfilter.display import fit, printable
 from spamfilter.features.extract import extract
@@ -21,38 +21,48 @@ _WIDTH = 79
 
 
 @click.command()
-@click.argument("source", required=False, type=click.Path(allow_dash=True))
-@source_options
+@sources_argument
+@row_option
 @click.option("--id", "name", help="A message in `history`, by its id or its Message-ID.")
 @click.option("--top", type=click.IntRange(0), default=15, show_default=True, help="How many tokens to show.")
 @common.format_option("text", "json")
 @common.scoring_options
 @common.store_options
-def explain(inputs: Inputs, source: str | None, name: str | None, top: int, output_format: str, **flags: Any) -> None:
+def explain(
+    inputs: Inputs,
+    sources: tuple[str, ...],
+    rows: tuple[int, ...],
+    name: str | None,
+    top: int,
+    output_format: str,
+    **flags: Any,
+) -> None:
     """Show why a message gets its verdict, or with --id why it got it when it was delivered.
 
     \b
       spamfilter explain message.eml
+      spamfilter explain inbox.mbox --row 6
       spamfilter explain --id '<a1@example.org>'
     """
     engine, notes = common.open_engine(**flags), []
     if name is None:
-        explanation = scoring.explain(engine, inputs.one_message(source), top)
+        messages = [mail.raw for mail in inputs.in_rows(sources, rows)] if rows else [inputs.one_message(sources)]
+        explanations = [scoring.explain(engine, raw, top) for raw in messages]
         common.hint(engine)
-    elif source:
+    elif sources or rows:
         raise click.UsageError("give a SOURCE or --id, not both")
     else:
         from spamfilter.actions.identify import with_lessons
         from spamfilter.cli.history import find
 
         ((row, lesson),) = with_lessons(engine, [find(engine, name)])
-        explanation = scoring.explain_row(engine, row, top)
+        explanations = [scoring.explain_row(engine, row, top)]
         notes = [f"Judged:   {common.local_time(row.time):%Y-%m-%d %H:%M}" + f", for {row.user}" * bool(row.user)]
         notes += [f"Taught:   as {lesson.label}, {common.local_time(lesson.time):%Y-%m-%d %H:%M}"] if lesson else []
     if output_format == "json":
-        click.echo(json_line(explanation), nl=False)
+        click.echo("".join(map(json_line, explanations)), nl=False)
     else:
-        click.echo("\n".join(printable(line).rstrip() for line in _lines(explanation, notes)))
+        click.echo("\n\n".join("\n".join(printable(line).rstrip() for line in _lines(e, notes)) for e in explanations))
 
 
 @click.command()

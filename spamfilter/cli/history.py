@@ -54,11 +54,13 @@ def command(limit: int | None, digest: bool, to: str | None, clear: bool, output
         return
     history = history_of(engine)
     if digest:
+        from spamfilter.accounts.trouble import troubles_of
         from spamfilter.history.digest import digest as write_digest
 
         rows = history.search(query._replace(since=query.since or now() - MICROS_PER_DAY))
         untaught = [row for row, lesson in with_lessons(engine, rows) if not lesson]
-        sys.stdout.buffer.write(write_digest(untaught, printable(to or query.user or getpass.getuser()), query.user))
+        to, troubles = printable(to or query.user or getpass.getuser()), list(map(str, troubles_of(engine)))
+        sys.stdout.buffer.write(write_digest(untaught, to, query.user, troubles))
     elif output_format == "jsonl":
         for row, lesson in with_lessons(engine, islice(history.search(query), limit)):
             sys.stdout.write(json_line(_fields(row, lesson)))

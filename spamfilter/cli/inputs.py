@@ -1,7 +1,7 @@
 """The options that say how to read a SOURCE, and reading with them."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from spamfilter.cli import common
-from spamfilter.errors import SpamfilterError
-from spamfilter.mail.files import STDIN
-from spamfilter.mail.sources import Reader, read_single
+from spamfilter.display import plural
+from spamfilter.errors import SourceError, SpamfilterError
+from spamfilter.mail.files import STDIN, describe_source
+from spamfilter.mail.sources import Mail, Reader, read_single
 from spamfilter.mail.texts import TABLE_KINDS, Texts
 
 if TYPE_CHECKING:
@@ -44,20 +45,33 @@ class Inputs(NamedTuple):
         self.texts.refuse_unused(index)
         return read_index(index), self.texts.whole if self.texts.text else read_single
 
-    def one_message(self, source: str | None) -> bytes | str:
-        sources = [source] if source else []
+    def in_rows(self, sources: Sequence[str], rows: Iterable[int]) -> list[Mail]:
+        """Return the messages that `score` numbers so. Raise unless all of them are there."""
+        wanted, found, last = set(rows), [], 0
+        with self.reading(sources, "reading") as reader:
+            for mail in reader.messages(sources):
+                found += [mail] * ((last := mail.index) in wanted)
+        if last < max(wanted):
+            raise SourceError(f"there is no row {max(wanted)}: {_named(sources)} has {plural(last, 'message')}")
+        return found
+
+    def one_message(self, sources: Sequence[str]) -> bytes | str:
         with self.reading(sources, "", bar=False) as reader:
             messages = reader.messages(sources)
             if not (first := next(messages, None)):
-                raise SpamfilterError(f"no message in {source if source not in (None, STDIN) else 'standard input'}")
+                raise SpamfilterError(f"no message in {_named(sources)}")
             if next(messages, None):
-                common.warn("there is more than one message; this is the first")
+                common.warn("there is more than one message; this is the first, and --row picks another")
             return first.raw
 
     def _read_remote(self, url: str) -> Iterator[list[bytes]]:
         from spamfilter.accounts.saved import read_folder
 
         return read_folder(url, common.warn, **self.login)
+
+
+def _named(sources: Sequence[str]) -> str:
+    return ", ".join(map(describe_source, sources or [STDIN]))
 
 
 def _as_inputs(command: Callable[..., None]) -> Callable[..., None]:
@@ -80,6 +94,9 @@ def _encoding(_context: click.Context, _option: click.Parameter, name: str | Non
     return name
 
 
+row_option = click.option(
+    "--row", "rows", multiple=True, type=click.IntRange(1), metavar="N", help="Only the message that `score` numbers N."
+)
 source_options = common.together(
     click.option("--text", is_flag=True, help="Read each file as one plain text, not as mail."),
     click.option("--table", type=click.Choice(TABLE_KINDS, False), help="Read it as a table, whatever its name."),

@@ -12,15 +12,17 @@ from typing import Any
 import click
 
 from spamfilter import scoring
+from spamfilter.accounts.marks import is_notice
 from spamfilter.accounts.roles import reader_options
 from spamfilter.actions import correct
 from spamfilter.actions.moving import Moved
 from spamfilter.actions.status import status
 from spamfilter.cli import common
 from spamfilter.cli.history import find, id_option
-from spamfilter.cli.inputs import Inputs, sources_argument
+from spamfilter.cli.inputs import Inputs, row_option, sources_argument
+from spamfilter.cli.rows import title
 from spamfilter.counts import FEW, HAM, LABELS, SPAM, Label
-from spamfilter.display import plural, printable
+from spamfilter.display import fit, plural, printable
 from spamfilter.engine import Engine, Reading
 from spamfilter.errors import SourceError
 from spamfilter.mail.files import STDIN
@@ -49,6 +51,7 @@ _UNDECODED_SHARE = 0.05
 )
 @click.option("--corpus", type=click.Path(), metavar="FILE", help="Learn a labelled corpus: an index or a table.")
 @click.option("--attached", is_flag=True, help="Learn the messages forwarded inside each report, not the report.")
+@row_option
 @id_option
 @click.option(
     "--move/--no-move",
@@ -62,6 +65,7 @@ def learn(
     sources: tuple[str, ...],
     corpus: str | None,
     attached: bool,
+    rows: tuple[int, ...],
     ids: tuple[str, ...],
     move: bool | None,
     **flags: Any,
@@ -71,6 +75,7 @@ def learn(
     \b
       spamfilter learn --ham ~/Maildir archive.mbox.gz
       spamfilter learn --spam < missed.eml
+      spamfilter learn --spam inbox.mbox --row 6 --row 9
       spamfilter learn --ham --id '<a1@example.org>'
 
     A message that is named by itself is also moved into Junk or out of it, wherever a saved account has it.
@@ -78,17 +83,17 @@ def learn(
     labels = [label for label in LABELS if flags.pop(label)]
     if len(labels) + bool(corpus) != 1:
         raise click.UsageError("give exactly one of --ham, --spam, --unlabelled and --corpus")
-    if corpus and (sources or attached):
-        raise click.UsageError("--corpus takes neither a SOURCE nor --attached")
-    if ids and (sources or attached or corpus):
-        raise click.UsageError("--id takes no SOURCE, --attached or --corpus")
+    if corpus and (sources or attached or rows):
+        raise click.UsageError("--corpus takes no SOURCE, --row or --attached")
+    if ids and (sources or attached or corpus or rows):
+        raise click.UsageError("--id takes no SOURCE, --row, --attached or --corpus")
     engine = common.open_engine(**flags)
     if ids:
         _learn_from_history(engine, ids, labels[0], move is not False)
         return
-    mail = _corpus(inputs, corpus) if corpus else _sources(inputs, sources, labels[0], attached)
-    description = f"learn --corpus {corpus}" if corpus else " ".join([f"learn --{labels[0]}", *sources])
-    named = min(len(sources) or 1, FEW)
+    mail = _corpus(inputs, corpus) if corpus else _sources(inputs, sources, rows, labels[0], attached)
+    description = f"learn --corpus {corpus}" if corpus else _command(f"learn --{labels[0]}", sources, rows)
+    named = min(len(rows or sources) or 1, FEW)
     if not (opening := [(label, engine.read(raw)) for label, raw in islice(mail, named + 1)]):
         where = corpus or ", ".join(sources) or "standard input"
         raise SourceError(f"no {'attached messages' if attached else 'mail'} in {where}")
@@ -96,7 +101,10 @@ def learn(
     before, first = status(engine), scoring.score(engine, opening[0][1]) if len(opening) == 1 else None
     seen, moved = Counter[str](), Moved()
     lessons = _lessons(engine, chain(opening, mail), seen)
-    are_single = len(opening) <= named and not corpus and all(each == STDIN or os.path.isfile(each) for each in sources)
+    are_files = not corpus and all(each == STDIN or os.path.isfile(each) for each in sources)
+    are_single = bool(rows) or (len(opening) <= named and are_files)
+    for _, reading in opening if rows else ():  # a mailbox may have changed since it was scored
+        click.echo(printable(f"{fit(reading.features.sender, 26)}  {title(reading.content, reading.features.subject)}"))
     moves = are_single and (not _is_piped(sources) if move is None else move)
     taught = correct.teach(engine, lessons, description, moved if moves else None)
     _warn_of_a_wrong_flag(taught.overturned, before)
@@ -115,17 +123,25 @@ def learn(
 @click.command()
 @sources_argument
 @click.option("--unlabelled", is_flag=True, help="Forget all unlabelled mail instead, and no other.")
+@row_option
 @id_option
 @common.store_options
-def forget(inputs: Inputs, sources: tuple[str, ...], unlabelled: bool, ids: tuple[str, ...], **flags: Any) -> None:
+def forget(
+    inputs: Inputs,
+    sources: tuple[str, ...],
+    unlabelled: bool,
+    rows: tuple[int, ...],
+    ids: tuple[str, ...],
+    **flags: Any,
+) -> None:
     """Remove messages, as if they had never been learned.
 
     \b
       spamfilter forget wrong.eml
       spamfilter forget --unlabelled
     """
-    if unlabelled + bool(sources) + bool(ids) > 1:
-        raise click.UsageError("--unlabelled takes no SOURCE, and --id takes neither")
+    if unlabelled + bool(sources or rows) + bool(ids) > 1:
+        raise click.UsageError("--unlabelled takes no SOURCE or --row, and --id takes neither")
     engine = common.open_engine(**flags)
 
     def messages() -> Iterator[Identity]:
@@ -133,11 +149,13 @@ def forget(inputs: Inputs, sources: tuple[str, ...], unlabelled: bool, ids: tupl
             yield from correct.unlabelled(engine)
         elif ids:
             yield from [Identity(row.digest, row.alias) for row in (find(engine, name) for name in ids)]
+        elif rows:
+            yield from (engine.identify(mail.raw) for mail in inputs.in_rows(sources, rows))
         else:
             with inputs.reading(sources, "forgetting", with_deleted=True) as reader:
                 yield from (engine.identify(mail.raw) for mail in reader.messages(sources))
 
-    description = " ".join(["forget", *(["--unlabelled"] if unlabelled else sources or ids)])
+    description = _command("forget", ["--unlabelled"] if unlabelled else sources or ids, rows)
     outcome = correct.teach(engine, messages(), description).outcome
     click.echo(f"Forgot {plural(outcome.forgotten, 'message')}; {outcome.unknown} had not been learned.")
 
@@ -148,6 +166,10 @@ def show_moved(moved: Moved, is_expected: bool = False) -> None:
         click.echo(printable(str(moved)))
     elif moved.failures or (is_expected and moved.wanted != moved.found):
         common.warn(str(moved))
+
+
+def _command(start: str, words: Iterable[str], rows: Iterable[int]) -> str:
+    return " ".join([start, *words, *(f"--row {row}" for row in rows)])
 
 
 def _is_piped(sources: tuple[str, ...]) -> bool:
@@ -217,9 +239,13 @@ def _corpus(inputs: Inputs, index: str) -> Iterator[LabelledMail]:
             advance(1)
 
 
-def _sources(inputs: Inputs, sources: tuple[str, ...], label: Label, attached: bool) -> Iterator[LabelledMail]:
+def _sources(
+    inputs: Inputs, sources: tuple[str, ...], rows: tuple[int, ...], label: Label, attached: bool
+) -> Iterator[LabelledMail]:
     with inputs.reading(sources, "learning", **reader_options(label)) as reader:
-        for mail in reader.messages(sources):
+        for mail in inputs.in_rows(sources, rows) if rows else reader.messages(sources):
+            if isinstance(mail.raw, bytes) and is_notice(mail.raw):
+                continue
             if isinstance(mail.raw, bytes) and _INDEX_START.match(mail.raw):
                 raise SourceError(f"{mail.source} is an index, not mail; learn it with --corpus")
             yield from [(label, raw) for raw in _attached(mail)] if attached else [(label, mail.raw)]

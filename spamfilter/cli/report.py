@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from spamfilter.accounts.holding import HeldLessons, held_lessons
+from spamfilter.accounts.holding import held_lessons
+from spamfilter.accounts.trouble import Trouble, troubles_of
 from spamfilter.actions import report
 from spamfilter.actions.identify import history_of
 from spamfilter.actions.status import status as status_of
@@ -60,6 +61,7 @@ def _status_facts(engine: Engine) -> dict[str, Any]:
         "user": engine.user,
         "users": report.users(engine),
         "daemon": daemon and {"running": daemon.is_running, "addresses": daemon.addresses},
+        "troubles": [trouble._asdict() for trouble in troubles_of(engine)],
         "held_lessons": [held._asdict() for held in held_lessons(engine)],
         "languages": [
             {"name": each.name, "ham": each.ham, "spam": each.spam, "spam_only": each.spam_only}
@@ -71,17 +73,20 @@ def _status_facts(engine: Engine) -> dict[str, Any]:
     }
 
 
+def _trouble_lines(troubles: Sequence[Trouble]) -> list[str]:
+    return ["Needs attention.", *(printable(str(trouble)) for trouble in troubles), ""] if troubles else []
+
+
 def _status_lines(facts: dict[str, Any]) -> Iterator[str]:
+    yield from _trouble_lines([Trouble(**fields) for fields in facts["troubles"]])
     if not facts["ready"]:
         yield f"Not ready: {facts['advice']}."
     elif facts["user"] and facts["user"] not in facts["users"]:
         yield f"No user {facts['user']} has taught this store, so their mail gets the site's verdicts."
     elif facts["daemon"] and not facts["daemon"]["running"]:
         yield "The store works, but the daemon that served it is not running; `spamfilter doctor` says more."
-    else:
+    elif not facts["troubles"]:
         yield f"Working, but {facts['advice']}." if facts["advice"] else "Ready."
-    for held in (HeldLessons(**fields) for fields in facts["held_lessons"]):
-        yield f"Held:      {held.text}; {held.remedy}"
     unlabelled = f", {facts['unlabelled']:,} unlabelled" if facts["unlabelled"] else ""
     yield f"Learned:   {facts['ham']:,} ham, {facts['spam']:,} spam{unlabelled}; {plural(facts['features'], 'feature')}"
     for at, language in enumerate(facts["languages"]):
@@ -126,12 +131,12 @@ def stats(most: int, user: str | None, output_format: str, **flags: Any) -> None
     """
     history_of(engine := common.open_engine(**flags))
     site, users = report.weeks(engine, user, most)
+    troubles = troubles_of(engine)
     if output_format == "json":
-        click.echo(
-            json_line(_week_facts(site) | {"users": {name: _week_facts(w) for name, w in users.items()}}), nl=False
-        )
+        facts = {"users": {name: _week_facts(each) for name, each in users.items()}}
+        click.echo(json_line(_week_facts(site) | facts | {"troubles": [each._asdict() for each in troubles]}), nl=False)
         return
-    click.echo("\n".join(_week_lines(site)))
+    click.echo("\n".join([*_trouble_lines(troubles), *_week_lines(site)]))
     for name, weeks in users.items() if user is None else ():
         click.echo("\n".join(["", f"For {printable(name)}:", *_week_lines(weeks)]))
 

@@ -152,7 +152,7 @@ def _with_folders(
         click.echo()
         if not found.first(Role.JUNK):
             if ask.confirm("There is no Junk folder. Make one?", "--make-junk or --junk", make):
-                account.make_junk()
+                account.make_folder("Junk")
                 if not look_at(engine, account, settings.choices).first(Role.JUNK):
                     raise SourceError("the new folder does not show as Junk; name it with --junk")
             else:

@@ -13,7 +13,7 @@ from spamfilter.history.rows import Row
 from spamfilter.mail.addresses import spelled_plainly
 
 _MOST_LISTED = 500  # of each verdict
-_HEADINGS = {"spam": "Held as spam", "unsure": "Delivered, but unsure"}
+_HEADINGS = {"spam": "Held as spam", "unsure": "Unsure"}
 _ADVICE = """To see why, or to correct one, give its id:
 
     spamfilter explain --id ID
@@ -23,17 +23,20 @@ _ADVICE = """To see why, or to correct one, give its id:
 Held mail is in your Junk folder. A correction moves it, if its account is saved."""
 
 
-def digest(rows: Sequence[Row], to: str, user: str | None = None) -> bytes:
+def digest(rows: Sequence[Row], to: str, user: str | None = None, troubles: Sequence[str] = ()) -> bytes:
+    """Write the message. It leads with the troubles, which are sentences."""
     by_verdict = {verdict: [row for row in rows if row.verdict == verdict] for verdict in _HEADINGS}
     held, unsure = map(len, by_verdict.values())
     message = EmailMessage()
     message["From"] = message["To"] = _addresses(to)
-    message["Subject"] = f"spamfilter held {plural(held, 'message')}, and was unsure of {unsure:,}"
+    alert = "needs your attention; it " * bool(troubles)
+    message["Subject"] = f"spamfilter {alert}held {plural(held, 'message')}, and was unsure of {unsure:,}"
     message["Date"] = format_datetime(datetime.now().astimezone())
     message["Auto-Submitted"] = "auto-generated"
     advice = _ADVICE.replace("ID\n", f"ID --user {shlex.quote(printable(user))}\n") if user else _ADVICE
     sections = ["\n".join(_section(verdict, listed)) for verdict, listed in by_verdict.items() if listed]
-    message.set_content("\n\n".join([*sections, advice] if sections else ["Nothing was held or unsure."]))
+    listing = [*sections, advice] if sections else ["Nothing was held or unsure."]
+    message.set_content("\n\n".join([*map(printable, troubles), *listing]))
     return bytes(message)
 
 

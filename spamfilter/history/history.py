@@ -76,8 +76,13 @@ class History:
             if not (old := next(own, None)):
                 new.append((row, detail))
             elif row.verdict == "spam" != old.verdict:
-                self._backend.replace(_item(row._replace(time=old.time, user=old.user), detail))
+                self.replace(old, (row, detail))
         self.add(new)
+
+    def replace(self, old: Row, judgement: Judgement) -> None:
+        """Give a row a new verdict. It keeps its id and its user."""
+        row, detail = judgement
+        self._backend.replace(_item(row._replace(time=old.time, user=old.user), detail))
 
     def search(self, query: Query) -> Iterator[Row]:
         """Yield the rows that fit, the newest first. Any that a wrong clock dated ahead come last, and in no period."""

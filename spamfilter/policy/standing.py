@@ -38,7 +38,7 @@ def overrule(verdict: Verdict, standing: Standing) -> tuple[Verdict, str]:
             return "spam", f"{action} {pattern}"
         if not standing.may_be_forged:
             return "ham", f"{action} {pattern}"
-    if verdict == "spam" and standing.relationship and not standing.may_be_forged:
+    if verdict != "ham" and standing.relationship and not standing.may_be_forged:
         return "unsure", standing.relationship
     return verdict, ""
 
@@ -58,20 +58,20 @@ def standings(
 ) -> list[Standing]:
     """Look up the senders of messages, with one read of each namespace.
 
-    Give the user's namespace first, and with each message whether it scored as spam.
+    Give the user's namespace first, and with each message whether it is suspect: spam or unsure.
     """
     if len(messages) > 1 and not any(namespace.store.keys(records.POLICY, 1) for namespace in namespaces):
         return [STRANGER] * len(messages)
-    questions = [each.attempt(partial(_question, each, is_spam), _Question(each)) for each, is_spam in messages]
+    questions = [each.attempt(partial(_question, each, suspect), _Question(each)) for each, suspect in messages]
     keys = list({key for q in questions for key in (*map(records.rule_key, q.patterns), *q.contact_keys, *q.sent_keys)})
     found = [(namespace, held) for namespace in namespaces if keys and (held := namespace.present(keys))]
     return [_standing(question, found, authserv_ids) if found else STRANGER for question in questions]
 
 
-def _question(message: Features, is_spam: bool) -> _Question:
+def _question(message: Features, is_suspect: bool) -> _Question:
     addresses = origin.senders(message.headers)
     patterns = [pattern for address in addresses for pattern in patterns_for(address)]
-    if not is_spam or not addresses:  # correspondents matter only for spam verdicts
+    if not is_suspect or not addresses:  # correspondents do not matter for ham
         return _Question(message, patterns)
     contact_keys = [records.contact_key(short_digest(addresses[0]))]
     return _Question(message, patterns, contact_keys, list(map(records.sent_key, origin.answered(message.headers))))

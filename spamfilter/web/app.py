@@ -28,6 +28,7 @@ def make_app(site: context.Site, secret: str, port: int, warn: Callable[[str], o
         link=context.link,
         chosen_user=context.chosen_user,
         known_users=context.known_users,
+        troubles=context.troubles,
         take_notice=context.take_notice,
         plural=plural,
         is_demo=site.is_demo,

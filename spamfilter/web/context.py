@@ -6,6 +6,7 @@ from itertools import islice
 
 from flask import current_app, g, request, session, url_for
 
+from spamfilter.accounts.trouble import Trouble, troubles_of
 from spamfilter.actions.report import users
 from spamfilter.engine import Engine
 from spamfilter.history.history import Query
@@ -52,6 +53,10 @@ def known_users() -> list[str]:
     shared.users |= {row.user for row in engine().history.search(Query(since=shared.users_until))}
     shared.users_until = until
     return list(islice(sorted({*shared.users, *users(engine()), chosen_user()} - {""}), MOST_USERS))
+
+
+def troubles() -> list[Trouble]:
+    return [] if site().is_demo else troubles_of(engine().for_user(chosen_user()))
 
 
 def link(endpoint: str, **values: object) -> str:

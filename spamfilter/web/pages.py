@@ -5,7 +5,6 @@ from itertools import islice
 from flask import Blueprint, abort, render_template, request
 
 from spamfilter import scoring
-from spamfilter.accounts.holding import held_lessons
 from spamfilter.actions import report, senders
 from spamfilter.actions.doctor import examine, examine_store
 from spamfilter.actions.identify import with_lessons
@@ -57,7 +56,6 @@ def mail() -> str:
         older=rows[_ROWS - 1].time if len(rows) > _ROWS else 0,
         search={"view": view, "q": words, "days": days},
         before=before,
-        held=[] if site().is_demo else held_lessons(engine().for_user(chosen_user())),
         is_on=history.is_on,
         is_empty=not rows and not next(history.search(Query()), None),
         views=VIEWS,

@@ -86,3 +86,21 @@ def test_a_correction_does_not_load_numpy(trained):
     imports = run("learn", "--spam", stdin=mail("ham", 0), env=profiled).stderr
     assert b"spamfilter.models.newton" in imports
     assert b"numpy" not in imports
+
+
+def test_rows_are_those_that_score_numbered_over_several_sources(trained, tmp_path):
+    boxes = [write_mbox(tmp_path / name, mails("spam", 3, first)) for name, first in (("a", 500), ("b", 600))]
+    scored = json_lines("score", *boxes)
+    said = run("learn", "--ham", *boxes, "--row", 5, "--row", 2, "--row", 5).stdout.decode()
+    assert [row["index"] for row in scored if row["subject"] in said] == [2, 5]
+    assert trained.learn([mail("spam", 501), mail("spam", 601)], "ham").known == 2
+    explained = run("explain", *boxes, "--row", 2, "--row", 5, "--format", "json").stdout.splitlines()
+    assert [json.loads(line)["score"]["message_id"] for line in explained] == [scored[n]["message_id"] for n in (1, 4)]
+    run("forget", "--row", 2, stdin=boxes[1].read_bytes())
+    assert trained.status().ham == 201
+
+
+def test_a_row_past_the_end_teaches_nothing(trained, tmp_path):
+    box = write_mbox(tmp_path / "box", mails("spam", 3, 500))
+    assert b"no row 4" in run("learn", "--spam", box, "--row", 1, "--row", 4, code=1).stderr
+    assert trained.status().spam == 200
