@@ -23,6 +23,7 @@ BULK: Final = "bulk"  # given to a whole mailbox
 DELIBERATE: Final = "deliberate"  # given to this message by someone who looked at it
 BASES: tuple[Basis, ...] = (INFERRED, BULK, DELIBERATE)  # the weakest first
 ENOUGH = 200  # messages of each class, below which the filter is noticeably cautious
+CAUTIOUS = "It is cautious for now, and grows bolder as you read your mail and drag the spam that it misses into Junk."
 FEW = 50  # labels given in one run; more than this are bulk
 
 HOLDERS = 0b00_0000  # the labelled messages that hold the feature

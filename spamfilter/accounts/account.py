@@ -17,7 +17,7 @@ class Unreachable(SourceError):
 
 
 class LoginRefused(Unreachable):
-    """The server does not accept the password."""
+    """There is no password to give, or the server does not accept it."""
 
 
 class Throttled(Unreachable):
@@ -47,6 +47,15 @@ def split_name(name: str) -> tuple[str, ...]:
     return tuple(_SHIFTED.sub(_unshift, part) for part in re.split(r"[/.]", name) if part) or ("INBOX",)
 
 
+def imap_utf7(name: str) -> str:
+    """Encode a folder's name as Dovecot keeps it on disk."""
+
+    def shift(run: re.Match[str]) -> str:
+        return f"&{base64.b64encode(run[0].encode('utf-16-be'), b'+,').decode().rstrip('=')}-"
+
+    return re.sub(r"[^\0-\x7f]+", shift, name.replace("&", "&-"))
+
+
 def _unshift(shifted: re.Match[str]) -> str:
     try:
         return base64.b64decode(shifted[1] + "==", b"+,").decode("utf-16-be") if shifted[1] else "&"
@@ -58,6 +67,12 @@ class Fetched(NamedTuple):
     key: str
     raw: bytes
     arrived: int  # seconds since the epoch
+
+
+class Described(NamedTuple):
+    server_id: int  # which all of a message's copies share
+    arrived: int
+    size: int
 
 
 class Account(ABC):
@@ -94,6 +109,10 @@ class Account(ABC):
     @abstractmethod
     def fetch(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
         """Yield those of the listed copies that are still there, without marking them read."""
+
+    def describe(self, folder: Folder, keys: Sequence[str]) -> dict[str, Described]:
+        """Say by key which messages these copies are, if the server can without sending them."""
+        return {}
 
     def heads(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
         """Fetch like `fetch`, when only the headers are needed."""

@@ -1,67 +1,101 @@
-"""Judge an account's new mail, and move the spam to Junk."""
+"""Judge an account's new mail, and move it to Junk or the unsure folder; after a lesson, judge some of it again."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
 
 from spamfilter import scoring
 from spamfilter.accounts import tags
-from spamfilter.accounts.account import Folder
 from spamfilter.accounts.copies import Copies
 from spamfilter.accounts.job import Event, Job
-from spamfilter.accounts.placement import NEW_FOR, Place, Placement, filing
+from spamfilter.accounts.placement import HOMES, NEW_FOR, Place, Placement, Side, filing, side_for
 from spamfilter.accounts.roles import Role
+from spamfilter.accounts.second_look import SecondLook
 from spamfilter.accounts.state import SyncState
-from spamfilter.counts import HAM
+from spamfilter.accounts.survey import Survey
+from spamfilter.counts import HAM, SPAM
 from spamfilter.history import rows
 
 _MOST_UNRECORDED = 2000  # verdicts
+_SIDES = {HAM: "kept", SPAM: "junk"}
+_ACTIONS = {"junk": "file", "unsure": "unsure", "kept": "back"}
+
+
+class _Move(NamedTuple):
+    source: Place
+    before: Placement
+    event: Event
+    verdicts: list[rows.Judgement]
 
 
 class Filing:
-    """Files one pass's spam. It is safe to kill, since each move is recorded before it is made."""
+    """Files one pass's mail. It is safe to kill, since each move is recorded before it is made."""
 
-    def __init__(self, job: Job, state: SyncState, copies: Copies, now: int) -> None:
+    def __init__(self, job: Job, found: Survey, state: SyncState, copies: Copies, now: int) -> None:
         self._job, self._engine, self._state, self._copies, self._now = job, job.engine, state, copies, now
+        self._folders = {side: folder for side, role in HOMES.items() if (folder := found.first(role))}
+        self._files_unsure = "unsure" in self._folders and bool(job.choices.get(Role.UNSURE))
         self._verdicts: list[rows.Judgement] = []  # that have yet to go into the history
+        self._moves: dict[str, _Move] = {}
 
-    def run(self, junk: Folder, held: Container[str]) -> Iterator[Event]:
-        """Yield each message as it is filed."""
+    def run(self, held: Container[str]) -> Iterator[Event]:
+        """Yield each message as it is moved."""
         if not self._job.dry_run:
             self._finish_moves()
-        spam = dict(self._judge(held)) if self._engine.known().ready else {}
+        if not self._engine.known().ready:
+            return
+        second = SecondLook(self._engine, self._state, self._copies, self._files_unsure)
+        again = second.worth_reading(self._now, held)
+        self._judge(again, is_new=False)
+        self._judge(self._fresh(held), is_new=True)
         self._save()
-        for name, (source, event) in spam.items():
-            if self._job.dry_run or self._job.account.move(self._copies.folder(source), source[1], junk):
+        for name, (source, before, event, verdicts) in self._moves.items():
+            placement = self._state.messages[name].placement
+            target = self._folders[placement.side]
+            if self._job.dry_run or self._job.account.move(self._copies.folder(source), source[1], target):
                 yield event
-                self._state.update(name, placement=self._state.messages[name].placement._replace(filing=None))
+                self._state.update(name, placement=placement._replace(filing=None))
+                if not self._job.dry_run:
+                    second.correct_history(name, verdicts)
             else:
-                self._state.update(name, placement=Placement(fresh=True))
+                self._state.update(name, placement=before)
+        second.finish()
         self._save()
 
     def _finish_moves(self) -> None:
-        """Remove the originals of half-done moves. This deletes mail, so the copy must be in Junk now."""
+        """Remove the originals of half-done moves. This deletes mail, so the copy must be in its new folder now."""
         for name, tracked in self._state.messages.items():
-            source = tracked.placement.filing
-            if source and self._copies.is_listed(source) and Role.JUNK in self._copies.roles(name):
+            source, side = tracked.placement.filing, tracked.placement.side
+            if source and self._copies.is_listed(source) and HOMES[side] in self._copies.roles(name):
                 self._job.account.finish_move(self._copies.folder(source), source[1])
 
-    def _judge(self, held: Container[str]) -> Iterator[tuple[str, tuple[Place, Event]]]:
-        """Score fresh mail, and note the filing of what is spam."""
-        messages, copies = self._state.messages, self._copies
+    def _fresh(self, held: Container[str]) -> list[str]:
+        """List the mail that is to be judged for the first time."""
+        messages = self._state.messages
         fresh = [name for name, tracked in messages.items() if tracked.placement.fresh and name not in held]
         ham = {name for name, entry in self._state.learned(fresh).items() if entry.label == HAM}
         ham |= {name for name in fresh if (its := messages[name].tagging).tag_leads and its.tag == tags.NOT_JUNK}
         spared = {name for name in fresh if name in ham or self._now - messages[name].arrived >= NEW_FOR}
         for name in spared:
             self._state.update(name, placement=messages[name].placement._replace(fresh=False))
-        for name, source, raw in copies.read(name for name in fresh if name not in spared):
+        return [name for name in fresh if name not in spared]
+
+    def _judge(self, names: Sequence[str], is_new: bool) -> None:
+        """Score mail, and note the moves that its verdicts call for, unless the user's label says otherwise."""
+        labelled = {name: _SIDES.get(entry.label) for name, entry in self._state.learned(names).items()}
+        for name, source, raw in self._copies.read(names):
             score, verdicts = scoring.score_delivery(self._engine, raw, "sync")
-            placement = messages[name].placement._replace(fresh=False)
-            self._verdicts += verdicts
-            if len(self._verdicts) >= _MOST_UNRECORDED:
-                self._record()
-            if score.verdict == "spam" and self._state.folders[source[0]].role == Role.INBOX:
-                placement = filing(copies.sightings(name), source)
-                yield name, (source, Event("file", False, copies.folder(source).title, score.sender, score.subject))
+            placement = before = self._state.messages[name].placement
+            side: Side = side_for(score, before.side, self._files_unsure)
+            if is_new:
+                placement = before._replace(fresh=False, undecided=score.verdict == "unsure")
+                side = side if self._state.folders[source[0]].role == Role.INBOX else before.side
+                self._verdicts += verdicts
+                if len(self._verdicts) >= _MOST_UNRECORDED:
+                    self._record()
+            if side != before.side and labelled.get(name) in (None, side):
+                placement = filing(self._copies.sightings(name), source, side)
+                event = Event(_ACTIONS[side], False, self._copies.folder(source).title, score.sender, score.subject)
+                self._moves[name] = _Move(source, before, event, [] if is_new else verdicts)
             self._state.update(name, placement=placement)
 
     def _record(self) -> None:

@@ -38,12 +38,12 @@ class HeldLessons(NamedTuple):
     ham: int
     spam: int
     command: str  # that answers, followed by `accept` or `drop`
+    source: str = "Junk"  # of the ham
 
     @property
     def text(self) -> str:
-        ways = [
-            f"{plural(n, 'message')} moved {way} Junk" for n, way in ((self.ham, "out of"), (self.spam, "into")) if n
-        ]
+        moves = (self.ham, f"out of {self.source}"), (self.spam, "into Junk")
+        ways = [f"{plural(count, 'message')} moved {way}" for count, way in moves if count]
         return f"nothing was learned from {' and '.join(ways)}, in case that was a slip"
 
     @property
@@ -53,7 +53,9 @@ class HeldLessons(NamedTuple):
 
 def held_in(drags: Drags) -> HeldLessons | None:
     labels = [drag.label for drag in drags.by_digest.values() if drag.held]
-    held = HeldLessons(drags.account, labels.count(HAM), labels.count(SPAM), f"{drags.command} --held")
+    sides = {drag.placement.side for drag in drags.by_digest.values() if drag.held and drag.label == HAM}
+    source = " or ".join(["Junk"] * (sides != {"unsure"}) + ["the unsure folder"] * ("unsure" in sides))
+    held = HeldLessons(drags.account, labels.count(HAM), labels.count(SPAM), f"{drags.command} --held", source)
     return held if labels else None
 
 
@@ -137,16 +139,19 @@ class Holding:
                 placement=self._state.messages[name].placement._replace(filing=None),
             )
         unlearned = [name for name, drag in drags.items() if drag.label == SPAM and not drag.learned]
+        unlearned = [name for name in unlearned if drags[name].placement.side != "unsure"]  # that folder is for this
         for name, _, raw in self._copies.read(unlearned) if self._engine.known().ready else ():
             if scoring.score(self._engine, raw).verdict == HAM:
                 drags[name] = drags[name]._replace(against="verdict")
         return drags
 
-    def _empties(self, label: Label, moved: Iterable[str]) -> bool:
+    def _empties(self, label: Label, moved: Mapping[str, Drag]) -> bool:
         """Say whether these drags leave the inbox empty, or take all of Junk elsewhere with none deleted."""
         if label == SPAM:
             return not any(Role.INBOX in self._copies.roles(name) for name in self._state.messages)
-        if any(Role.INBOX in self._copies.roles(name) for name in moved):
+        if any(
+            Role.INBOX in self._copies.roles(name) or drag.placement.side == "unsure" for name, drag in moved.items()
+        ):
             return False
         return not any(
             Role.JUNK in self._copies.roles(name)

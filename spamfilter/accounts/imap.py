@@ -16,8 +16,18 @@ from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
 from spamfilter import __version__
-from spamfilter.accounts.account import Account, Fetched, Folder, LoginRefused, Refused, Throttled, Unreachable
+from spamfilter.accounts.account import (
+    Account,
+    Described,
+    Fetched,
+    Folder,
+    LoginRefused,
+    Refused,
+    Throttled,
+    Unreachable,
+)
 from spamfilter.accounts.login import Login
+from spamfilter.accounts.providers import at_host
 from spamfilter.accounts.tags import KEYWORDS, tag_of
 from spamfilter.accounts.throttling import LONGEST_WAIT, Busy, is_throttling, patiently
 from spamfilter.errors import SourceError
@@ -27,6 +37,7 @@ TIMEOUT = 120
 _LONGEST_IDLE = 9 * 60  # servers and routers drop a silent connection
 SEARCH_BATCH = 50_000  # imaplib refuses a line of over a megabyte
 FETCH_BATCH = 200
+_DESCRIBE_BATCH = 500
 FETCH_BYTES = 8 << 20
 _MOST_REFUSED = 5  # messages in a row; more means that the server is withholding mail
 _BARE_WORD = re.compile(r"[\w@.+-]+", re.ASCII)
@@ -109,6 +120,20 @@ class Imap(Account):
                 self._give_up_if(reason, folder)
             self._give_up_if(refusal, folder)
 
+    def describe(self, folder: Folder, keys: Sequence[str]) -> dict[str, Described]:
+        described: dict[str, Described] = {}
+        is_gmail = self._request(lambda client: client.has_capability("X-GM-EXT-1"))
+        for first in range(0, len(keys) * is_gmail, _DESCRIBE_BATCH):
+            batch = keys[first : first + _DESCRIBE_BATCH]
+            facts, refusal = self._fetch(folder, batch, ["X-GM-MSGID", "RFC822.SIZE", "INTERNALDATE"])
+            self._give_up_if(refusal, folder)
+            described |= {
+                key: Described(fact[b"X-GM-MSGID"], _arrival(fact), fact.get(b"RFC822.SIZE") or 0)
+                for key, fact in facts.items()
+                if fact.get(b"X-GM-MSGID")
+            }
+        return described
+
     def heads(self, folder: Folder, keys: Sequence[str]) -> Iterator[Fetched]:
         for first in range(0, len(keys), FETCH_BATCH):
             batch, refusal = self._fetch(
@@ -143,7 +168,8 @@ class Imap(Account):
 
     def make_folder(self, name: str) -> None:
         own = self._request(lambda client: client.has_capability("NAMESPACE") and client.namespace().personal)
-        name = f"{own[0][0] if own else ''}{name}"
+        prefix, separator = own[0] if own else ("", "/")
+        name = prefix + name.removeprefix(prefix).replace("/", separator or "/")
         self._request(lambda client: client.create_folder(name))
         self._request(lambda client: client.subscribe_folder(name))
 
@@ -190,7 +216,8 @@ class Imap(Account):
                 raise Busy(reason) from error
             if isinstance(error, LoginError):  # the library gives the server's words as the repr of bytes
                 reason = reason.removeprefix("b'").removesuffix("'")
-                raise LoginRefused(f"{self.location}: the login was refused: {reason}") from error
+                needs = f" ({provider.name} needs {provider.secret})" if (provider := at_host(self._login.host)) else ""
+                raise LoginRefused(f"{self.location}: the login was refused: {reason}{needs}") from error
             raise Unreachable(f"{self.location}: {reason}") from error
         except BaseException:
             self._drop()

@@ -14,9 +14,9 @@ from spamfilter.engine import Engine
 
 
 class Event(NamedTuple):
-    """A message that a pass learned or filed."""
+    """A message that a pass learned or moved."""
 
-    action: str  # ham, spam or file
+    action: str  # the label ham or spam; or the move: file (into Junk), unsure or back
     inferred: bool  # from where the message lies, as against a move
     folder: str
     sender: str
@@ -55,3 +55,6 @@ class Report:
     held: HeldLessons | None = None
     answered: int = 0  # held lessons that were accepted or dropped
     refused: str = ""  # why some of the mail could not be read
+    too_old: int = 0  # messages that were left for good, past the bound on downloads
+    unfiled: str = ""  # why mail that was to be filed is not
+    change: int = 0  # the store's last, at the end of the pass

@@ -6,10 +6,11 @@ import subprocess
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from spamfilter.accounts.account import Unreachable
+from spamfilter.accounts.account import LoginRefused, Unreachable
 from spamfilter.errors import SettingsError, describe
 
 PASSWORD = "SPAMFILTER_IMAP_PASSWORD"
+_PROBE = "probe"
 _PORTS = {"imaps": 993, "imap": 143}
 _FORM = "imaps://USER@HOST[:PORT], or imap:// for STARTTLS"
 
@@ -46,7 +47,7 @@ class Login(NamedTuple):
         if self.keyring and not self.password_command:
             if secret := _with_keyring("get_password", self.location):
                 return str(secret)
-            raise Unreachable(f"the keyring has no password for {self.location}; run `spamfilter setup` again")
+            raise LoginRefused(f"the keyring has no password for {self.location}; run `spamfilter setup` again")
         if not self.password_command:
             if secret := os.environ.get(PASSWORD, "").strip("\r\n"):
                 return secret
@@ -55,20 +56,24 @@ class Login(NamedTuple):
         lines = done.stdout.decode("utf-8-sig", "replace").lstrip("\r\n").split("\n")
         if done.returncode or not lines[0]:
             outcome = f"exited with {done.returncode}" if done.returncode else "printed nothing"
-            raise Unreachable(f"the password command {outcome}")
+            raise LoginRefused(f"the password command {outcome}")
         return lines[0].rstrip("\r")
 
 
 def has_keyring() -> bool:
     try:
-        _with_keyring("get_password", "")
+        keep_password(_PROBE, _PROBE)
+        drop_password(_PROBE)
     except Unreachable:
         return False
     return True
 
 
 def keep_password(location: str, password: str) -> None:
+    """Put a password in the keyring, and read it back, since some backends keep nothing."""
     _with_keyring("set_password", location, password)
+    if _with_keyring("get_password", location) != password:
+        raise Unreachable("the system's keyring did not keep the password; give --password-command")
 
 
 def drop_password(location: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from spamfilter.accounts.account import Account, Fetched, Folder, Unreachable, split_name
+from spamfilter.accounts.account import Account, Fetched, Folder, Unreachable, imap_utf7, split_name
 from spamfilter.accounts.keywords import flags_in, read_keywords
 from spamfilter.accounts.roles import Role, usual_role
 from spamfilter.accounts.tags import KEYWORDS, tag_of
@@ -93,12 +93,14 @@ class Maildir(Account):
         os.rename(self._path(directory, f"tmp/{name}"), self._path(directory, f"new/{name}"))
 
     def make_folder(self, name: str) -> None:
-        os.mkdir(folder := os.path.join(self.location, f".{name}" if _is_maildir(self.location) else name), 0o700)
+        levels = split_name(name)
+        path = f".{imap_utf7('.'.join(levels))}" if _is_maildir(self.location) else "/".join(levels)
+        os.makedirs(folder := os.path.join(self.location, path), 0o700)
         for box in (*_BOXES, "tmp"):
             os.mkdir(os.path.join(folder, box), 0o700)
         if os.path.exists(subscribed := os.path.join(self.location, "subscriptions")):  # Dovecot's list
             with open(subscribed, "ab") as file:
-                file.write(os.fsencode(f"{name}\n"))
+                file.write(imap_utf7("\t".join(levels)).encode() + b"\n")
 
     def wait(self, inbox: Folder, seconds: float) -> None:
         """Poll the modification time of `new`, which each delivery changes."""

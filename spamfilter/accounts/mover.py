@@ -66,7 +66,8 @@ class Mover:
         }
         self._tracked = dict(self._state.messages)  # as they were before any move, with the new ones
         for name, listing in self._listings.items():
-            self._read(name, [key for key in listing.read if (name, key) not in self._copies][-_MOST_NEW:])
+            keys = self._state.folders[name].wanted(listing.read) if name in self._state.folders else listing.read
+            self._read(name, [key for key in keys if (name, key) not in self._copies][-_MOST_NEW:])
 
     def places(self, move: Move) -> list[Place]:
         """List the copies of a message outside Trash. Its images in All Mail count only if there is no other."""
@@ -78,7 +79,7 @@ class Mover:
 
     def plan(self, move: Move, places: list[Place]) -> Iterator[tuple[Place, Move]]:
         """Yield those of the copies that are to be moved, each with the move that would take it back."""
-        places = [place for place in places if self._is_junk(place) != move.to_junk]
+        places = [place for place in places if not self._is_in_place(place, move)]
         if move.placement:
             places = [place for place in places if not self._is_filed_away(place, move)][-1:]
         for place in places:
@@ -107,6 +108,15 @@ class Mover:
         self._state.save()
         return True
 
+    def way(self, place: Place, move: Move) -> str:
+        """Say where a move takes a copy, as in "into Junk"."""
+        source, target = self._listings[place[0]], self._listings[self._target(move).name]
+        if target.role == Role.UNSURE:
+            return f"into {target.folder.title}"
+        return (
+            "into Junk" if move.to_junk else f"out of {source.folder.title if source.role == Role.UNSURE else 'Junk'}"
+        )
+
     def _read(self, folder: str, keys: Sequence[str]) -> None:
         """Find out which messages these copies are."""
         for key, raw, arrived in self._account.fetch(self._listings[folder].folder, keys):
@@ -117,10 +127,12 @@ class Mover:
                 self._state.update(digest, alias=alias)
         self._state.save()
 
-    def _is_junk(self, place: Place) -> bool:
+    def _is_in_place(self, place: Place, move: Move) -> bool:
         listing = self._listings[place[0]]
+        if listing.role == Role.UNSURE:
+            return place[0] == move.target
         tag = listing.tags.get(place[1]) if self._settings.is_notmuch else None
-        return tag == tags.JUNK if tag else listing.role == Role.JUNK
+        return (tag == tags.JUNK if tag else listing.role == Role.JUNK) == move.to_junk
 
     def _is_filed_away(self, place: Place, move: Move) -> bool:
         """Say whether the user has put rescued mail in another folder since. Then an undo does not junk it."""
@@ -131,7 +143,7 @@ class Mover:
 
     def _target(self, move: Move) -> Folder:
         named, role = self._listings.get(move.target), Role.JUNK if move.to_junk else Role.INBOX
-        if named and (named.role == Role.JUNK) == move.to_junk:
+        if named and (named.role == Role.UNSURE or (named.role == Role.JUNK) == move.to_junk):
             return named.folder
         if not (folder := self._found.first(role)):
             raise SourceError(f"it has no {role} folder")

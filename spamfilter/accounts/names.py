@@ -11,6 +11,7 @@ class Use(StrEnum):
 
     INBOX = "inbox"
     JUNK = "junk"
+    UNSURE = "unsure"  # only ever by the user's choice
     TRASH = "trash"
     SENT = "sent"
     ASIDE = "aside"  # Drafts, and whatever else holds no mail to learn from
@@ -206,6 +207,7 @@ TABLES = (
 )
 # Orange and La Poste. Spelled any other way, these are ordinary words.
 EXACT_PATHS: dict[tuple[str, ...], Use] = {("INBOX", "QUARANTAINE"): Use.JUNK, ("INBOX", "OUTBOX"): Use.SENT}
+_HINTS = "spam|junk|phish|scam|quarant|virus|unsure|suspect|unwanted|trash|delet|垃圾|广告|廣告|删除|刪除"
 _SHORTEST_WITHOUT_ACCENTS = 7  # letters; without its accent a shorter word may be another, as Kos is not Koš
 
 
@@ -217,6 +219,12 @@ def use_of_name(name: str) -> Use | None:
 def names_discarded_mail(name: str) -> bool:
     """Say whether this is a name for Junk or for Trash."""
     return use_of_name(name) in (Use.JUNK, Use.TRASH) or _key(name) in map(_key, names_in(_DISCARDED))
+
+
+def hints_at_discarded_mail(title: str) -> bool:
+    """Say whether a folder's title has a word for Junk or for Trash in it, as "Old spam" does."""
+    words = re.findall(r"[^\W\d_]+", title)
+    return any(map(names_discarded_mail, [*title.split("/"), *words])) or bool(re.search(_HINTS, folded(title)))
 
 
 def names_in(table: str) -> list[str]:

@@ -1,6 +1,6 @@
 """A notmuch database, through its command. A key is a Message-ID.
 
-Each message is put in one of six folders that exist only here, by its tags and by the folders that its files lie in.
+Each message is put in one of a few folders that exist only here, by its tags and by the folders that its files lie in.
 The `spam` tag does not choose the folder: it is a tag as IMAP's $Junk is, and filing sets it.
 The Maildirs under the database are its directories, named `/PATH`; they serve to follow renames.
 """
@@ -20,8 +20,9 @@ from spamfilter.errors import SourceError
 from spamfilter.mail.sources import read_single
 
 SCHEME = "notmuch:"
-# The first that fits a message is its folder.
-_TAGS = {"Trash": "deleted trash", "Junk": "", "Sent": "sent", "Drafts": "draft", "INBOX": "inbox", "Archive": ""}
+# The first that fits a message is its folder. The unsure folder and Archive follow.
+_TAGS = {"Trash": "deleted trash", "Junk": "", "Sent": "sent", "Drafts": "draft", "INBOX": "inbox"}
+_TAKEN = "deleted trash junk spam ham notspam sent draft drafts inbox archive unread new".split()
 _FOLDERS = {Use.JUNK: "Junk", Use.SENT: "Sent", Use.TRASH: "Trash", Use.ASIDE: "Trash"}
 _BATCH = 200  # messages in one query
 
@@ -29,8 +30,12 @@ _BATCH = 200  # messages in one query
 class Notmuch(Account):
     programs_set_tags = False
 
-    def __init__(self, location: str, warn: Callable[[str], object]) -> None:
-        """The location is `notmuch:`, or `notmuch:CONFIG` to name its configuration file."""
+    def __init__(self, location: str, warn: Callable[[str], object], unsure: str = "") -> None:
+        """The location is `notmuch:`, or `notmuch:CONFIG` to name its configuration file. `unsure` is a tag."""
+        if unsure.lower() in _TAKEN or unsure != "".join(unsure.split()):
+            raise SourceError(f"unsure mail needs a tag of its own, in one word, and {unsure!r} is none")
+        self._unsure = unsure
+        self._folders = _TAGS | ({unsure: unsure} if unsure else {}) | {"Archive": ""}
         self.location, self._warn = absolute(location), warn
         config = self.location.removeprefix(SCHEME)
         self._command = ["notmuch", *([f"--config={config}"] if config else [])]
@@ -43,7 +48,7 @@ class Notmuch(Account):
         if (revision := self._run("count", "--lastmod")) != self._revision:
             self._look()
             self._revision = revision
-        return [Folder(name, (name,)) for name in _TAGS]
+        return [Folder(name, (name,)) for name in self._folders]
 
     def directories(self) -> list[Folder]:
         return [Folder(f"/{name}", _path_of(name)) for name in maildirs_in(self._root)]
@@ -56,7 +61,7 @@ class Notmuch(Account):
         return inode(self._root + directory.name)
 
     def listing(self, folder: Folder) -> dict[str, bool] | None:
-        if folder.name in _TAGS:
+        if folder.name in self._folders:
             return self._listings[folder.name]
         return dict.fromkeys(self._search("messages", _term("folder", folder.name[1:].removesuffix("."))), False)
 
@@ -76,8 +81,12 @@ class Notmuch(Account):
                     self._warn(f"skipped {error}")
 
     def move(self, folder: Folder, key: str, target: Folder, even_if_read: bool = False) -> bool:
-        query = _term("id", key) + ("" if even_if_read else " and tag:unread and tag:inbox")
+        query = _term("id", key) + (
+            "" if even_if_read else " and tag:unread" + " and tag:inbox" * (folder.name == "INBOX")
+        )
         changes = "+spam -inbox -ham -notspam" if target.name == "Junk" else "-spam -junk +inbox"
+        if self._unsure:
+            changes += f" -inbox +{self._unsure}" if target.name == self._unsure else f" -{self._unsure}"
         changes += " +ham" * (folder.name == "Junk" != target.name)  # its file stays in a folder of junk
         if is_there := bool(self._search("messages", query)):
             self._run("tag", *changes.split(), "--", query)
@@ -93,7 +102,7 @@ class Notmuch(Account):
         time.sleep(seconds)
 
     def _look(self) -> None:
-        terms = {name: [f"tag:{tag}" for tag in tags.split()] for name, tags in _TAGS.items()}
+        terms = {name: [_term("tag", tag) for tag in tags.split()] for name, tags in self._folders.items()}
         self._root = self._run("config", "get", "database.mail_root").rstrip("\n")
         for directory in {os.path.dirname(path) for path in self._search("files", "*")}:
             if name := self._folder_of(inside := os.path.relpath(directory, self._root)):

@@ -12,7 +12,7 @@ from functools import cached_property
 from spamfilter.accounts.account import Folder, Refused, split_name
 from spamfilter.accounts.job import Job
 from spamfilter.accounts.names import Use
-from spamfilter.accounts.placement import DAY, Place
+from spamfilter.accounts.placement import DAY, HOMES, Place
 from spamfilter.accounts.roles import Role, assign, use_of
 from spamfilter.accounts.state import FolderIdentity, SyncState, TrackedMessage
 from spamfilter.accounts.survey import Survey, survey
@@ -20,7 +20,7 @@ from spamfilter.accounts.survey import Survey, survey
 _MATCHED_WITHIN = DAY  # a mail program or a mirror may rename in several steps
 _SAMPLE = 40  # messages of a new folder that are looked at
 _UNREAD_ROLES = Role.ASIDE, Role.IGNORED
-_USES = {Role.JUNK: Use.JUNK, Role.ARCHIVE: Use.ARCHIVE, Role.ALL: Use.ALL, Role.OTHER: Use.OWN, Role.INBOX: Use.INBOX}
+_USES = {Role.OTHER: Use.OWN} | {Role(use): use for use in (Use.JUNK, Use.UNSURE, Use.ARCHIVE, Use.ALL, Use.INBOX)}
 
 
 class Renames:
@@ -94,12 +94,14 @@ class Renames:
         return appeared
 
     def _size(self, name: str, role: Role) -> int:
-        """Count the messages that a folder held. For Junk that includes what was filed and has not been seen there."""
-        if role != Role.JUNK:
+        """Count the messages that a folder held, with what was filed into it and has not been seen there."""
+        if role not in (Role.JUNK, Role.UNSURE):
             return len(self._digests[name])
-        others = {other for other, each in self._present.items() if each.role == Role.JUNK and other != name}
+        others = {other for other, each in self._present.items() if each.role == role and other != name}
         return sum(
-            tracked.placement.side == "junk" and not tracked.tagging.tag_leads and others.isdisjoint(_lay_in(tracked))
+            HOMES.get(tracked.placement.side) == role
+            and not tracked.tagging.tag_leads
+            and others.isdisjoint(_lay_in(tracked))
             for tracked in self._state.messages.values()
             if tracked.places
         )
@@ -157,8 +159,8 @@ class Renames:
                 return (True, 0) if is_unknown or (is_at_once and old.use == Use.TRASH) else ()
             return (False, 0) if is_unknown and is_at_once and new.role != Role.JUNK else ()
         known = [tracked for tracked in sample if tracked]
-        if old.role == Role.JUNK:
-            fitting = [tracked for tracked in known if name in _lay_in(tracked) or tracked.placement.side == "junk"]
+        if old.role in (Role.JUNK, Role.UNSURE):
+            fitting = [t for t in known if name in _lay_in(t) or HOMES.get(t.placement.side) == old.role]
         else:
             here = {new_name, *self._virtual}
             fitting = [t for t in known if name in _lay_in(t) or (_lay_in(t) <= here and t.placement.side != "junk")]

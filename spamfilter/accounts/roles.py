@@ -17,6 +17,7 @@ class Role(StrEnum):
 
     JUNK = "junk"
     ASIDE = "aside"  # Sent, Drafts and Trash
+    UNSURE = "unsure"
     OTHER = "other"  # the user's own, which may hold anything
     ARCHIVE = "archive"
     INBOX = "inbox"
@@ -42,6 +43,7 @@ _FLAGS = {
 _ROLES = {
     Use.INBOX: Role.INBOX,
     Use.JUNK: Role.JUNK,
+    Use.UNSURE: Role.UNSURE,
     Use.SENT: Role.ASIDE,
     Use.TRASH: Role.ASIDE,
     Use.ASIDE: Role.ASIDE,
@@ -54,6 +56,7 @@ _ROLES = {
 _CHOSEN = {
     Role.INBOX: Use.INBOX,
     Role.JUNK: Use.JUNK,
+    Role.UNSURE: Use.UNSURE,
     Role.ARCHIVE: Use.ARCHIVE,
     Role.ASIDE: Use.SENT,
     Role.IGNORED: Use.TRASH,
@@ -86,6 +89,10 @@ def use_of(folder: Folder, choices: Choices, inherited: Inherited = NO_RENAMES) 
     if chosen := _chosen(folder, choices):
         return _CHOSEN[chosen]
     return _flagged(folder) or _named(folder.path) or inherited.get(folder.name)
+
+
+def has_standard_use(folder: Folder) -> bool:
+    return bool(_flagged(folder) or _named(folder.path))
 
 
 def holds_sent_mail(folder: Folder, choices: Choices, inherited: Inherited = NO_RENAMES) -> bool:

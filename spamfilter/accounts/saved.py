@@ -29,11 +29,12 @@ class AccountSettings(NamedTuple):
     move: bool = False
     user: str = ""
     setup_run: str = ""  # the id of the run in which `setup` learned it
+    unsure: str = ""  # the folder for unsure mail
 
     @property
     def choices(self) -> Choices:
         named = {Role.IGNORED: self.ignore, Role.JUNK: self.junk, Role.INBOX: self.inbox, Role.ARCHIVE: self.archive}
-        return named | {Role.ASIDE: self.sent}
+        return named | {Role.ASIDE: self.sent, Role.UNSURE: [self.unsure] if self.unsure else []}
 
     @property
     def is_imap(self) -> bool:
@@ -62,6 +63,7 @@ class AccountSettings(NamedTuple):
         words = [self.location if self.is_imap or self.is_notmuch else os.path.abspath(self.location)]
         for option in ("inbox", "junk", "archive", "sent", "ignore"):
             words += [f"--{option}={name}" for name in getattr(self, option)]
+        words += [f"--unsure={self.unsure}"] * bool(self.unsure)
         words += ["--oauth2"] * self.oauth2 + [f"--user={self.user}"] * bool(self.user)
         return (*words, *[f"--ca-file={os.path.abspath(self.ca_file)}"] * bool(self.ca_file))
 
@@ -78,7 +80,7 @@ class AccountSettings(NamedTuple):
         if self.is_notmuch:
             from spamfilter.accounts.notmuch import Notmuch
 
-            return Notmuch(self.location, warn)
+            return Notmuch(self.location, warn, self.unsure)
         from spamfilter.accounts.maildir import Maildir
 
         return Maildir(self.location, warn)

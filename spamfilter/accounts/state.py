@@ -1,7 +1,6 @@
 """What sync remembers of an account, as notes in the store: one for its folders, and one for each message.
 
-Its folders' identities, its recent drags and its messages' aliases are under other prefixes, which older releases leave
-alone.
+Its folders' identities, its recent drags and its messages' aliases are under other prefixes.
 """
 
 import hashlib
@@ -25,7 +24,7 @@ from spamfilter.store.ledger import Ledger
 from spamfilter.store.records import Entry, Identity, decoding, dump
 from spamfilter.store.transaction import put_notes
 
-FORMAT = 1
+FORMAT = 2
 LONGEST_WAIT = 60  # seconds
 _FOLDERS = "folders"  # every other note is named by a digest
 _IDENTITIES, _DRAGS, _ALIASES = "sync-folders/", "sync-moves/", "sync-aliases/"
@@ -35,6 +34,17 @@ class KnownFolder(NamedTuple):
     role: Role
     surveyed: bool  # a pass has gone through it to the end
     missing_since: int = 0
+    floor: str = ""  # of an IMAP folder: the highest key that was too old to download
+
+    def wanted(self, keys: Iterable[str]) -> list[str]:
+        """Leave out the keys up to the floor."""
+        if not self.floor:
+            return list(keys)
+        validity, uid = _numbers(self.floor)
+        return [key for key in keys if not (validity, 0) <= _numbers(key) <= (validity, uid)]
+
+    def leaving(self, key: str) -> "KnownFolder":
+        return self._replace(floor=key) if self.wanted([key]) else self
 
 
 class TrackedMessage(NamedTuple):
@@ -46,6 +56,7 @@ class TrackedMessage(NamedTuple):
     gone_since: int = 0
     tagging: Tagging = Tagging()
     alias: str = ""  # older releases kept none
+    server_id: int = 0  # Gmail's
 
 
 class FolderIdentity(NamedTuple):
@@ -94,11 +105,11 @@ class SyncState:
         with decoding(engine.location):
             stored = ledger.notes(f"{_ALIASES}{self._short}/").items()
             aliases = {name.rpartition("/")[2]: alias.decode() for name, alias in stored}
-            self.folders = _load_folders(notes.pop(_FOLDERS, None), engine.location)
+            self.folders, self.looked = _load_folders(notes.pop(_FOLDERS, None), engine.location)
             self.messages = {digest: _load_tracked(note, aliases.get(digest, "")) for digest, note in notes.items()}
         self.identities = load_identities(engine, location)
         self.drags = next(iter(every_accounts_drags(ledger, self._short)), Drags(location, "", {}))
-        self._saved_folders, self._saved_others = dict(self.folders), self._other_notes()
+        self._saved = self._other_notes()
 
     def learned(self, digests: Iterable[str]) -> dict[str, Entry]:
         """Return the ledger's entries for those of these messages that have been learned, from any copy."""
@@ -125,17 +136,16 @@ class SyncState:
             tracked = self.messages.get(digest)
             notes[self._prefix + digest] = tracked and _dump_tracked(tracked)
             notes[f"{_ALIASES}{self._short}/{digest}"] = tracked.alias.encode() if tracked and tracked.alias else None
-        if self.folders != self._saved_folders:
-            notes[self._prefix + _FOLDERS] = dump({"format": FORMAT, "folders": self.folders})
         others = self._other_notes()
-        notes |= {name: note for name, note in others.items() if note != self._saved_others[name]}
-        if notes:
-            put_notes(self._engine.ledger, notes)
-        self._changed, self._saved_folders, self._saved_others = set(), dict(self.folders), others
+        notes |= {name: note for name, note in others.items() if note != self._saved[name]}
+        if notes:  # the folders' note bears the format of them all
+            put_notes(self._engine.ledger, notes | {self._prefix + _FOLDERS: others[self._prefix + _FOLDERS]})
+        self._changed, self._saved = set(), others
 
     def _other_notes(self) -> dict[str, bytes | None]:
         drags = {name: [*drag[:-1], _placement_fields(drag.placement)] for name, drag in self.drags.by_digest.items()}
         return {
+            self._prefix + _FOLDERS: dump({"format": FORMAT, "folders": self.folders, "looked": self.looked}),
             _IDENTITIES + self._short: dump(self.identities),
             _DRAGS + self._short: dump([*self.drags[:-1], drags]) if drags else None,
         }
@@ -200,13 +210,20 @@ def short_name(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
 
 
-def _load_folders(note: bytes | None, store: str) -> dict[str, KnownFolder]:
+def _load_folders(note: bytes | None, store: str) -> tuple[dict[str, KnownFolder], int]:
+    """Return the folders, and the store's last change as the last second look saw it."""
     if note is None:
-        return {}
+        return {}, 0
     stored = json.loads(note)
     if stored["format"] > FORMAT:
         raise StoreError(f"{store} was synced by a newer spamfilter (sync format {stored['format']}); upgrade to sync")
-    return {name: KnownFolder(Role(role), *rest) for name, (role, *rest) in stored["folders"].items()}
+    return {name: KnownFolder(Role(role), *rest) for name, (role, *rest) in stored["folders"].items()}, stored.get(
+        "looked", 0
+    )
+
+
+def _numbers(key: str) -> tuple[int, ...]:
+    return tuple(map(int, key.split(":")))
 
 
 def _load_identity(*fields: Any) -> FolderIdentity:
@@ -226,13 +243,15 @@ def _placement_fields(placement: Placement) -> dict[str, object]:
 
 
 def _dump_tracked(tracked: TrackedMessage) -> bytes:
-    placement, places, arrived, gone_since, tagging, _ = tracked
-    return dump([_placement_fields(placement), places, arrived, gone_since, *[tagging] * (tagging != Tagging())])
+    placement, places, arrived, gone_since, tagging, _, server_id = tracked
+    rare = [tagging, server_id] if server_id else [tagging] * (tagging != Tagging())
+    return dump([_placement_fields(placement), places, arrived, gone_since, *rare])
 
 
 def _load_tracked(note: bytes, alias: str) -> TrackedMessage:
-    placement, places, arrived, gone_since, *tags = json.loads(note)
+    placement, places, arrived, gone_since, *rare = json.loads(note)
     if "filing" in placement:
         placement["filing"] = tuple(placement["filing"])
-    tagging = Tagging._make(tags[0]) if tags else Tagging()
-    return TrackedMessage(Placement(**placement), tuple(map(tuple, places)), arrived, gone_since, tagging, alias)
+    tagging = Tagging._make(rare[0]) if rare else Tagging()
+    places = tuple(map(tuple, places))
+    return TrackedMessage(Placement(**placement), places, arrived, gone_since, tagging, alias, *rare[1:])

@@ -3,8 +3,19 @@
 from typing import NamedTuple
 
 from spamfilter.accounts.account import Account, Folder, Unreachable, split_name
-from spamfilter.accounts.roles import NO_RENAMES, Choices, Inherited, Role, assign, holds_sent_mail, is_called
+from spamfilter.accounts.roles import (
+    NO_RENAMES,
+    Choices,
+    Inherited,
+    Role,
+    assign,
+    has_standard_use,
+    holds_sent_mail,
+    is_called,
+)
 from spamfilter.errors import SourceError
+
+NO_JUNK = "found no Junk folder; make one in your mail program, or name it with --junk"
 
 
 class Listing(NamedTuple):
@@ -38,12 +49,29 @@ def survey(account: Account, choices: Choices, inherited: Inherited = NO_RENAMES
     return Survey(roles, listings, [listing for listing in opened if listing.folder in sent])
 
 
-def check_folders(found: Survey, location: str, choices: Choices, remembered: list[str]) -> None:
-    """Raise if a chosen name matches no present or remembered folder, or if there is no inbox."""
+def check_folders(found: Survey, location: str, choices: Choices, remembered: list[str]) -> list[str]:
+    """Raise if a chosen name matches no present or remembered folder, or if there is no inbox.
+
+    Once an account is known, its owner may delete an archive without stopping the filter. Those names are returned.
+    """
     titles = ", ".join(sorted(folder.title for folder in found.roles)) or "none"
     known = [*found.roles, *(Folder(name, split_name(name)) for name in remembered)]
-    for name in (name for names in choices.values() for name in names):
-        if not any(is_called(folder, name) for folder in known):
+    missing = [(role, name) for role in choices for name in choices[role] if not any(is_called(f, name) for f in known)]
+    for role, name in missing:
+        if not remembered or role not in (Role.ARCHIVE, Role.UNSURE):
             raise SourceError(f"{location} has no folder named {name}; it has: {titles}")
+    for name in choices.get(Role.UNSURE, ()):
+        if any(is_called(f, name) and (found.roles[f] != Role.UNSURE or has_standard_use(f)) for f in found.roles):
+            raise SourceError(f"{name} has another use, and unsure mail needs a folder of its own")
     if not found.first(Role.INBOX):
         raise Unreachable(f"{location} has no inbox; point at one account, or give --inbox. Its folders: {titles}")
+    return [name for role, name in missing if role == Role.ARCHIVE]
+
+
+def lacking_folder(found: Survey, choices: Choices) -> str:
+    """Say which folder to file mail into is missing, if any."""
+    if not found.first(Role.JUNK):
+        return f"filed nothing: {NO_JUNK}"
+    if (names := choices.get(Role.UNSURE)) and not found.first(Role.UNSURE):
+        return f"found no folder named {names[0]}, so unsure mail stays in the inbox; make it in your mail program"
+    return ""

@@ -6,21 +6,25 @@ teaching twice counts once.
 
 import math
 import shlex
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from itertools import islice
 
 from spamfilter import scoring
 from spamfilter.accounts import marks, tags
-from spamfilter.accounts.account import Account, Fetched, Refused
+from spamfilter.accounts.account import Account, Fetched
 from spamfilter.accounts.copies import Copies
+from spamfilter.accounts.downloads import Download, Downloads, noting_refusal
 from spamfilter.accounts.filing import Filing
 from spamfilter.accounts.holding import Holding, held_in
 from spamfilter.accounts.job import Event, Job, Report
 from spamfilter.accounts.placement import (
     DAY,
+    HOMES,
     NEW_FOR,
+    SET_APART,
     Decision,
+    Place,
     Placement,
     Teaching,
     decide,
@@ -30,9 +34,10 @@ from spamfilter.accounts.placement import (
 )
 from spamfilter.accounts.renames import Renames
 from spamfilter.accounts.roles import Choices, Role
+from spamfilter.accounts.second_look import last_change
 from spamfilter.accounts.sent import read_sent_mail
 from spamfilter.accounts.state import KnownFolder, SyncState, TrackedMessage, load_identities, sole_sync
-from spamfilter.accounts.survey import Survey, check_folders, survey
+from spamfilter.accounts.survey import Survey, check_folders, lacking_folder, survey
 from spamfilter.counts import DELIBERATE, HAM, INFERRED, SPAM, UNLABELLED
 from spamfilter.engine import Engine, Reading
 from spamfilter.learning.lessons import effect
@@ -52,16 +57,16 @@ def sync(job: Job, clock: Callable[[], float], last: Report | None = None) -> Re
     with nullcontext() if job.dry_run else sole_sync(job.engine.location, job.account.location):
         inherited = load_identities(job.engine, job.account.location).inherited
         found, now = survey(job.account, job.choices, inherited), int(clock())
-        if last and last.found == found and now < last.due:
+        if last and last.found == found and now < last.due and last.change == last_change(job.engine):
             return last
         return _Pass(job, found, now).run()
 
 
 def look_at(engine: Engine, account: Account, choices: Choices) -> Survey:
-    """List an account's folders with the roles that a pass would give them, and refuse choices that fit none."""
+    """List an account's folders with the roles that a pass would give them, and refuse what a pass would."""
     identities = load_identities(engine, account.location)
     found = survey(account, choices, identities.inherited)
-    check_folders(found, account.location, choices, identities.former_names)
+    check_folders(found, account.location, choices, [*identities.present, *identities.former_names])
     return found
 
 
@@ -86,7 +91,8 @@ class _Pass:
 
     def run(self) -> Report:
         remembered = [*self._state.folders, *self._state.identities.former_names]
-        check_folders(self._found, self._account.location, self._job.choices, remembered)
+        for name in check_folders(self._found, self._account.location, self._job.choices, remembered):
+            self._job.warn(f"{self._account.location} has no folder named {name} to learn real mail from")
         self._place_known(recast=self._note_folders())
         with nullcontext() if self._job.dry_run else self._learning:
             self._read_unknown()
@@ -97,11 +103,14 @@ class _Pass:
                 self._reread_some()
         self._report.run = run.id if (run := self._learning.run) else ""
         for listing in () if self._job.dry_run else self._found.sent:
-            with self._noting_refusal():
+            with noting_refusal(self._report):
                 self._report.sent += read_sent_mail(self._engine, self._account, listing, self._now)
-        if self._job.move and (junk := self._found.first(Role.JUNK)):
-            for event in Filing(self._job, self._state, self._copies, self._now).run(junk, self._held):
+        if self._job.move:
+            self._report.unfiled = lacking_folder(self._found, self._job.choices)
+        if self._job.move and self._found.first(Role.JUNK):
+            for event in Filing(self._job, self._found, self._state, self._copies, self._now).run(self._held):
                 self._tell(event)
+        self._report.change = last_change(self._engine)
         return self._report
 
     def _note_folders(self) -> set[str]:
@@ -119,7 +128,7 @@ class _Pass:
             before = known.get(name, KnownFolder(listing.role, established))
             if self._job.afresh or before.role != listing.role:
                 recast.add(name)
-            known[name] = KnownFolder(listing.role, before.surveyed and name not in recast)
+            known[name] = KnownFolder(listing.role, before.surveyed and name not in recast, floor=before.floor)
             self._report.first |= not known[name].surveyed
         return recast
 
@@ -145,49 +154,43 @@ class _Pass:
                 self._state.update(name, placement=left_where_it_is(tracked.placement, self._copies.sightings(name)))
 
     def _read_unknown(self) -> None:
-        known = {place for tracked in self._state.messages.values() for place in tracked.places}
         # A filter that has yet to learn spam has flagged none: the flags on that backlog are another's.
         has_judged = not self._report.first or self._engine.known().spam > 0
         size = 0
-        for name, listing in self._found.listings.items():
-            unknown = [key for key in listing.read if (name, key) not in known]
-            with self._noting_refusal():
-                for copy in self._account.fetch(listing.folder, unknown):
-                    self._take_in(name, copy, has_judged)
-                    size += len(copy.raw)
-                    if len(self._copies.at_hand) >= BATCH_MESSAGES or size >= _BATCH_BYTES:
-                        self._checkpoint()
-                        size = 0
+        for download in Downloads(self._account, self._state, self._report, self._now):
+            self._take_in(download, has_judged)
+            size += len(download.copy.raw) if download.copy else 0
+            if len(self._copies.at_hand) >= BATCH_MESSAGES or size >= _BATCH_BYTES:
+                self._checkpoint()
+                size = 0
 
-    @contextmanager
-    def _noting_refusal(self) -> Iterator[None]:
-        """Let the pass go on with other folders if the server will not send one's mail."""
-        try:
-            yield
-        except Refused as error:
-            self._report.refused = str(error)
-
-    def _take_in(self, folder: str, copy: Fetched, has_judged: bool) -> None:
-        name, alias = self._engine.identify(copy.raw)
-        tracked = self._state.messages.get(name) or self._first_tracked(folder, copy, has_judged)
-        self._state.put(name, tracked._replace(places=(*tracked.places, (folder, copy.key)), gone_since=0, alias=alias))
-        self._copies.at_hand[name] = copy.raw
+    def _take_in(self, download: Download, has_judged: bool) -> None:
+        places, copy, name, server_id = download
+        if copy:
+            name, alias = self._engine.identify(copy.raw)
+            tracked = self._state.messages.get(name) or self._first_tracked(places, copy, has_judged)
+            self._state.put(name, tracked._replace(alias=alias, server_id=server_id))
+            self._copies.at_hand[name] = copy.raw
+        self._state.update(name, places=(*self._state.messages[name].places, *places), gone_since=0)
         self._moved.add(name)
-        self._report.fetched += 1
+        self._report.fetched += len(places)
         self._job.advance(1)
 
-    def _first_tracked(self, folder: str, copy: Fetched, has_judged: bool) -> TrackedMessage:
-        flagged, arrived = marks.is_flagged(copy.raw, has_judged), copy.arrived
-        may_be_filed = self._found.listings[folder].role == Role.INBOX and self._now - arrived < NEW_FOR
-        arrived = marks.arrival(copy.raw, arrived) if may_be_filed else arrived
+    def _first_tracked(self, places: list[Place], copy: Fetched, has_judged: bool) -> TrackedMessage:
+        flagged, is_recent = marks.is_flagged(copy.raw, has_judged), self._now - copy.arrived < NEW_FOR
+        arrived = marks.arrival(copy.raw, copy.arrived) if is_recent else copy.arrived
+        may_be_filed = is_recent and any(self._found.listings[folder].role == Role.INBOX for folder, _ in places)
         is_forged = flagged and may_be_filed and marks.is_forged(copy.raw, self._engine)
-        return TrackedMessage(first_placement(flagged, arrived, self._now, is_forged), arrived=arrived)
+        placement = (
+            Placement() if marks.is_notice(copy.raw) else first_placement(flagged, arrived, self._now, is_forged)
+        )
+        return TrackedMessage(placement, arrived=arrived)
 
     def _checkpoint(self) -> None:
         """Teach the new ham at hand, and save. Junk is read first, so that is safe; the rest waits for every copy."""
-        homes = Role.INBOX, Role.ARCHIVE, Role.ALL
-        new = [name for name in self._copies.at_hand if not self._state.messages[name].placement.side]
-        self._teach(self._decide(name for name in new if self._copies.sightings(name)[0].role in homes))
+        homes, messages = (Role.INBOX, Role.ARCHIVE, Role.ALL), self._state.messages
+        new = [name for name in self._copies.at_hand if not messages[name].placement.side]
+        self._teach(self._decide(n for n in new if messages[n].server_id or self._copies.sightings(n)[0].role in homes))
         self._save()
         self._copies.at_hand.clear()
 
@@ -227,8 +230,8 @@ class _Pass:
             placement = tags.overruled(placement, before, tagging)
             self._state.update(name, placement=placement, tagging=tagging)
         was_untagged = before.tag == tags.JUNK != tag and not before.in_junk
-        has_left_junk = placement.side == "junk" and any(sighting.role != Role.JUNK for sighting in sightings)
-        if has_left_junk and not (was_untagged or tagging.tag_leads or name in self._held):
+        has_left = placement.side in SET_APART and any(each.role != HOMES[placement.side] for each in sightings)
+        if has_left and not (was_untagged or tagging.tag_leads or name in self._held):
             sightings = [each._replace(may_be_trash=each.place in self._renames.perhaps_in_trash) for each in sightings]
         sightings = tags.as_tagged(sightings, tagging)
         if not self._renames.settling.isdisjoint(tracked.places) and name not in self._held:
@@ -255,7 +258,8 @@ class _Pass:
         for name, place, raw in self._copies.read(lessons):
             placement, lesson = lessons[name][0], self._as_trusted(name, lessons[name][1])
             reading = self._engine.read(raw)
-            if raw.strip() and not (lesson == (HAM, INFERRED) and self._may_be_discarded(name, reading)):
+            is_mail = raw.strip() and not marks.is_notice(raw)
+            if is_mail and not (lesson == (HAM, INFERRED) and self._may_be_discarded(name, reading)):
                 entry = self._engine.entry(reading, *lesson)
                 inferred = lesson.basis == INFERRED
                 self._tell(Event(lesson.label, inferred, self._copies.folder(place).title, entry.sender, entry.subject))

@@ -17,6 +17,7 @@ JUNK, NOT_JUNK = "junk", "notjunk"
 # IMAP's keywords in lower case. Those without a dollar are Thunderbird's.
 KEYWORDS = {"$junk": JUNK, "junk": JUNK} | dict.fromkeys(("$notjunk", "notjunk", "$nonjunk", "nonjunk"), NOT_JUNK)
 _HOMES = Role.INBOX, Role.ARCHIVE, Role.ALL
+_SET_APART = Role.JUNK, Role.UNSURE
 
 
 class Tagging(NamedTuple):
@@ -40,6 +41,8 @@ def could_be_automatic(
     is_read = any(sighting.read for sighting in sightings)
     if placement.side == "junk":  # filters leave Junk alone, but may have tagged the message on its way there
         return has_moved and not is_read
+    if placement.side == "unsure":  # a filter may go through that folder, and call its mail good
+        return tag != JUNK or not is_read
     if placement.side == "kept" and tag == JUNK:  # filters take unread mail for new, even if it has just been rescued
         return not is_read and (has_filter or placement.taught)
     if placement.side == "kept":
@@ -64,7 +67,7 @@ def as_tagged(sightings: Sequence[Sighting], tagging: Tagging) -> list[Sighting]
     if tagging.tag_leads and tagging.tag == JUNK:
         return [each if each.role == Role.ASIDE else each._replace(role=Role.JUNK) for each in sightings]
     if tagging.tag_leads:
-        return [each._replace(role=Role.OTHER) if each.role == Role.JUNK else each for each in sightings]
+        return [each._replace(role=Role.OTHER) if each.role in _SET_APART else each for each in sightings]
     if tagging.tag == JUNK:  # whoever set it, being read in the inbox does not make it ham
         return [each._replace(role=Role.OTHER) if each.read and each.role in _HOMES else each for each in sightings]
     return list(sightings)

@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from glob import escape, glob
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from spamfilter.accounts.account import LoginRefused, Unreachable
 from spamfilter.accounts.holding import HeldLessons, held_lessons
@@ -79,28 +79,37 @@ def forget_trouble(store: str, account: str) -> None:
 class Alarm:
     """Is told how each pass over one account ends, and tells the user of what lasts. `name` is its saved one."""
 
-    def __init__(self, store: str, settings: AccountSettings, name: str) -> None:
+    def __init__(self, store: str, settings: AccountSettings, name: str, is_on: bool = True) -> None:
         self._store, self._settings, self._name, self._account = store, settings, name, settings.place
-        self._path = _path(store, short_name(self._account))
+        self._path, self._is_on = _path(store, short_name(self._account)), is_on
 
-    def passed(self, held: HeldLessons | None, problem: Exception | None = None) -> None:
-        """Note a pass that came to its end, though a problem may have kept it from doing all its work."""
-        record = self._record()
-        is_told = bool(held and (record.held_told or self._tell(held_trouble(held), can_be_reached=True)))
-        self._save((record if problem else _Record(self._account))._replace(held_told=is_told))
-        if problem:
-            self.failed(problem)
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if isinstance(error, Exception):
+            self.failed(error)
+
+    def note_held(self, held: HeldLessons | None) -> None:
+        if self._is_on:
+            record = self._record()
+            is_told = bool(held and (record.held_told or self._tell(held_trouble(held), can_be_reached=True)))
+            self._save(record._replace(held_told=is_told))
+
+    def clear(self) -> None:
+        if self._is_on:
+            self._save(_Record(self._account, held_told=self._record().held_told))
 
     def failed(self, error: Exception) -> None:
         last, now, record = last_synced(self._store, self._account), time.time(), self._record()
-        if not last and not self._name:  # it has never worked, so the user is still at the keyboard
+        if not self._is_on or not last:  # if it has never worked, the user is still at the keyboard
             return
         reason = printable(describe(error).removeprefix(f"{self._account}: "))[:400]
         record = record._replace(reason=reason, remedy=self._remedy(error), since=record.since or now, tried=now)
         is_offline = isinstance(error, Unreachable)
         signs = (
             now - record.since >= PATIENCE,
-            now - (last or 0) > DAY,
+            now - last > DAY,
             not is_offline or isinstance(error, LoginRefused),
         )
         if sum(signs) >= 2 and now >= record.quiet_until:
@@ -117,7 +126,8 @@ class Alarm:
         if isinstance(error, LoginRefused) and self._name and self._settings.keyring:
             return f"if the password has changed, run `spamfilter setup {shlex.quote(self._name)}` to give the new one"
         if isinstance(error, LoginRefused):
-            return "see that the password or the command that prints it is still right"
+            command = f", or run `spamfilter setup {shlex.quote(self._name)}`" * bool(self._name)
+            return f"see that the password and the command that prints it are still right{command}"
         return "it goes on by itself once that is mended; `spamfilter doctor` checks all the rest"
 
     def _record(self) -> _Record:

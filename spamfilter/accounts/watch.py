@@ -16,7 +16,9 @@ _RESTART_SECONDS = 60, 3600  # the first and the longest pause, for one of sever
 _FULL_PASS_EVERY = 10  # rounds; the store may change while the folders do not
 
 
-def watch(job: Job, interval: float, warn: Callable[[str], object]) -> Iterator[Report]:
+def watch(
+    job: Job, interval: float, warn: Callable[[str], object], failed: Callable[[Exception], object]
+) -> Iterator[Report]:
     """Yield the report of each pass, for ever. A failure of the first is raised: it is likely a mistake of setting."""
     report = sync(job, time.time)
     yield report
@@ -30,6 +32,7 @@ def watch(job: Job, interval: float, warn: Callable[[str], object]) -> Iterator[
             latest = sync(job, time.time, report if turn % _FULL_PASS_EVERY and not pause else None)
         except (SourceError, StoreError, OSError) as error:
             pause = max(min(2 * pause or 1, _LONGEST_PAUSE), _asked_pause(error))
+            failed(error)
             warn(f"{error}; trying again in {pause} s")
             time.sleep(pause)
             continue

@@ -19,14 +19,14 @@ class Moved:
     wanted: set[str] = field(default_factory=set)
     found: set[str] = field(default_factory=set)
     moved: set[str] = field(default_factory=set)
-    to_junk: bool = False
+    way: str = ""
     why_missing: str = ""
     failures: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         said, left = [], self.wanted - self.moved
         if self.moved:
-            said.append(f"Moved {self._them(self.moved)} {'into' if self.to_junk else 'out of'} Junk.")
+            said.append(f"Moved {self._them(self.moved)} {self.way}.")
         if self.failures:
             said.append(f"Did not move {self._them(left) if left else 'every copy'}: {self.failures[0]}.")
         elif missing := self.wanted - self.found:
@@ -80,7 +80,7 @@ def _carry_out_one(mover: Mover, move: Move, result: Moved) -> Iterator[tuple[Mo
             yield move, back
         if mover.move(place, move):
             result.moved.add(shared_name(move))
-            result.to_junk = move.to_junk
+            result.way = mover.way(place, move)
     if places and (back or not move.placement):
         result.found.add(shared_name(move))
     if move.placement and (places or move.account):

@@ -5,15 +5,21 @@ import re
 import shlex
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from glob import escape, glob
+from typing import TYPE_CHECKING
 
 from spamfilter.accounts import login
 from spamfilter.accounts.account import Account
 from spamfilter.accounts.job import Job, Report
+from spamfilter.accounts.names import hints_at_discarded_mail
+from spamfilter.accounts.outlook import sign_in_file
+from spamfilter.accounts.roles import Role, is_called
 from spamfilter.accounts.saved import AccountSettings, saved_accounts, saved_name
-from spamfilter.accounts.sync import sync
+from spamfilter.accounts.state import SyncState, load_identities
+from spamfilter.accounts.survey import Survey, check_folders, survey
+from spamfilter.accounts.sync import look_at, sync
 from spamfilter.accounts.trouble import forget_trouble
 from spamfilter.actions import undo
 from spamfilter.display import plural
@@ -21,7 +27,11 @@ from spamfilter.engine import Engine
 from spamfilter.errors import SettingsError, SourceError, SpamfilterError
 from spamfilter.settings import config_path, configured_store
 from spamfilter.setup.autostart import own_autostart
+from spamfilter.setup.config_file import drop_account, save_account
 from spamfilter.store import is_url
+
+if TYPE_CHECKING:
+    from spamfilter.setup.forecast import Forecast
 
 Warn = Callable[[str], object]
 
@@ -54,6 +64,34 @@ def store_to_save(engine: Engine) -> str | None:
     return db
 
 
+def with_archives_that_exist(
+    engine: Engine, settings: AccountSettings, account: Account, typed: Sequence[str]
+) -> AccountSettings:
+    """Leave out saved archives that have been deleted since. One that has just been typed must be there."""
+    found = look_at(engine, account, settings.choices)
+    check_folders(found, account.location, {Role.ARCHIVE: typed}, [])
+    gone = check_folders(
+        found,
+        account.location,
+        {Role.ARCHIVE: settings.archive},
+        ["INBOX", *load_identities(engine, account.location).former_names],
+    )
+    return settings._replace(archive=[name for name in settings.archive if name not in gone])
+
+
+def own_folders(found: Survey) -> dict[str, int]:
+    """Count the read mail in the user's own folders, by title. Leave out any whose name hints at spam or trash."""
+    if found.first(Role.ALL):  # which has their mail already
+        return {}
+    own = {each.folder: sum(each.read.values()) for each in found.listings.values() if each.role == Role.OTHER}
+    doubtful = [folder.path for folder in own if hints_at_discarded_mail(folder.title)]
+    return {
+        folder.title: read
+        for folder, read in own.items()
+        if read and not any(path[: len(folder.path)] == folder.path for path in doubtful)  # subfolders would follow it
+    }
+
+
 def add_account(
     engine: Engine,
     name: str,
@@ -61,14 +99,32 @@ def add_account(
     account: Account,
     db: str | None,
     advance: Callable[[int], object],
-) -> Report | None:
-    """Learn from an account, unless an earlier setup has, and save it. `advance` is told how many messages are read."""
-    from spamfilter.setup.config_file import save_account
+) -> tuple[AccountSettings, Report]:
+    """Learn from an account, and save it. `advance` is told how many messages are read."""
+    is_new = not settings.setup_run
+    report = sync(Job(engine, account, settings.choices, afresh=is_new, advance=advance, arguments=(name,)), time.time)
+    save_account(name, settings := settings.updated(setup_run=is_new and report.run), db)
+    forget_trouble(engine.location, account.location)
+    return settings, report
 
-    job = Job(engine, account, settings.choices, afresh=True, advance=advance, arguments=settings.arguments)
-    report = None if settings.setup_run else sync(job, time.time)
-    save_account(name, settings.updated(setup_run=report and report.run), db)
-    return report
+
+def forecast_for(engine: Engine, account: Account) -> "Forecast":
+    from spamfilter.setup.forecast import forecast
+
+    messages = SyncState(engine, account.location).messages
+    return forecast(engine, {digest: tracked.arrived for digest, tracked in messages.items()})
+
+
+def make_unsure_folder(engine: Engine, settings: AccountSettings, account: Account) -> None:
+    """Make the folder that the settings name for unsure mail, unless it is there under that or a later name."""
+    roles = survey(account, settings.choices, load_identities(engine, account.location).inherited).roles
+    if not any(is_called(folder, settings.unsure) or role == Role.UNSURE for folder, role in roles.items()):
+        account.make_folder(settings.unsure)
+
+
+def add_unsure_folder(engine: Engine, name: str, settings: AccountSettings, account: Account) -> None:
+    make_unsure_folder(engine, settings, account)
+    save_account(name, settings, None)
 
 
 def start_service(warn: Warn) -> Iterator[str]:
@@ -87,8 +143,6 @@ def remove_account(engine: Engine, which: str | None, keep_learning: bool, warn:
 
     Yield a sentence about each step, and then about what stays.
     """
-    from spamfilter.setup.config_file import drop_account
-
     saved = saved_accounts()
     name = (which if which in saved else saved_name(which)) if which else min(saved) if len(saved) == 1 else None
     if name is None:
@@ -102,6 +156,8 @@ def remove_account(engine: Engine, which: str | None, keep_learning: bool, warn:
     elif service.path.exists():
         service.remove()
         yield f"Removed the {service.kind}."
+    if settings.is_imap:
+        sign_in_file(login.parse_url(settings.location).user).unlink(missing_ok=True)
     try:
         if settings.keyring:
             login.drop_password(login.parse_url(settings.location).location)

@@ -6,6 +6,7 @@ from spamfilter.models.fieldwise import Fieldwise
 from spamfilter.models.scorer import ham_needed
 from spamfilter.results import Status
 from spamfilter.store.base import SITE
+from spamfilter.store.records import note_key
 
 
 def status(engine: Engine) -> Status:
@@ -32,6 +33,8 @@ def advice(engine: Engine) -> str:
         way_in = ", or with no junk saved, `spamfilter review INBOX` to find some" * (missing == ["spam"])
         return f"{lack}, so every verdict is unsure; run {commands}{way_in}"
     if thin := [f"{learned} {label}" for label, learned in classes if learned < ENOUGH]:
+        if engine.ledger.store.keys(note_key("sync/"), 1):  # then it has all the mail there is, and more will come
+            return ""
         return f"with only {' and '.join(thin)} learned the filter is cautious; teach it {ENOUGH} or more of each"
     cost_ratio, ham = engine.settings.cost_ratio, classes[0][1]
     if isinstance(engine.model, Fieldwise) and ham < (needed := ham_needed(cost_ratio)):

@@ -16,7 +16,7 @@ from spamfilter.features import bag
 
 # In the order that help lists them.
 COMMANDS = """setup doctor web score learn forget explain tokens eval status history stats rules check log undo redo
-    sync review campaigns filter serve backup restore prune""".split()
+    sync review campaigns filter serve backup restore prune token""".split()
 # Modules with several commands, each under its own name. Any other is `command` in the module of its name.
 _SHARED = {
     "learn": "learn forget",

@@ -12,20 +12,21 @@ import click
 from spamfilter.accounts.job import Event, Job, Report
 from spamfilter.accounts.roles import Role
 from spamfilter.accounts.saved import AccountSettings, saved_accounts, settings_for
-from spamfilter.accounts.survey import Survey
+from spamfilter.accounts.survey import NO_JUNK, Survey
 from spamfilter.accounts.sync import sync
+from spamfilter.accounts.trouble import Alarm
 from spamfilter.accounts.watch import watch, watch_all
 from spamfilter.cli import common
+from spamfilter.counts import CAUTIOUS, ENOUGH
 from spamfilter.display import fit, plural, printable
 from spamfilter.errors import SourceError, SpamfilterError, describe
 from spamfilter.samples import warn_of_samples
 from spamfilter.store import is_url
 
-_NO_JUNK = "found no Junk folder; make one in your mail program, or name it with --junk"
 _ANSWERED = {"accept": "Accepted", "drop": "Dropped"}
 _warn_once = lru_cache(maxsize=1000)(common.warn)  # a watch meets the same bad file on every pass
 
-Jobs = Callable[[AccountSettings, str], AbstractContextManager[Job]]
+Jobs = Callable[[AccountSettings, str], AbstractContextManager[tuple[Job, Alarm]]]
 
 
 def _folder_option(name: str, text: str) -> Callable[[common.Command], common.Command]:
@@ -38,6 +39,7 @@ account_options = common.together(
     _folder_option("--archive", "A further folder of real mail."),
     _folder_option("--sent", "A further folder of mail that you sent."),
     _folder_option("--ignore", "A folder to leave alone, as Trash is."),
+    click.option("--unsure", metavar="FOLDER", help="File unsure mail there too. For notmuch it is a tag."),
     common.login_options,
 )
 
@@ -79,7 +81,8 @@ def command(
       spamfilter sync imaps://me@example.org@imap.example.org \\
           --password-command 'pass show mail' --move --watch
 
-    The first run learns read mail in Inbox and Archive as ham, and Junk as spam. Each FOLDER option may be repeated.
+    The first run learns read mail in Inbox and Archive as ham, and Junk as spam.
+    Each FOLDER option but --unsure may be repeated.
     """
     if watching and dry_run:
         raise click.UsageError("--dry-run shows one pass, so it does not go with --watch")
@@ -88,22 +91,23 @@ def command(
     given = {name: flags.pop(name) for name in AccountSettings._fields if name in flags}
 
     @contextmanager
-    def job_for(settings: AccountSettings, name: str) -> Iterator[Job]:
+    def job_for(settings: AccountSettings, name: str) -> Iterator[tuple[Job, Alarm]]:
         with (
             closing(common.open_engine(settings.user, **flags)) as engine,
+            Alarm(engine.location, settings, name, is_on=not dry_run) as alarm,
             closing(settings.open(_warn_once)) as account,
         ):
             tell, files = partial(_show, dry_run=dry_run), settings.move if move is None else move
             job = Job(engine, account, settings.choices, files, dry_run, afresh, tell, warn=_warn_once, answer=held)
             store = [f"--db={engine.location}"] if flags["db"] and not is_url(flags["db"]) else []
-            yield job._replace(arguments=(*([name] if name else settings.arguments), *store))
+            yield job._replace(arguments=(*([name] if name else settings.arguments), *store)), alarm
 
     if watching:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     if location:
         settings = settings_for(location).updated(**given)
-        with job_for(settings, location if settings == saved_accounts().get(location) else "") as job:
-            _watch(job, interval) if watching else _once(job)
+        with job_for(settings, location if settings == saved_accounts().get(location) else "") as (job, alarm):
+            _watch(job, alarm, interval) if watching else _once(job, alarm)
         return
     if not (accounts := saved_accounts()):
         raise click.UsageError("name an ACCOUNT, or save one with `spamfilter setup`")
@@ -112,36 +116,38 @@ def command(
     _watch_all(accounts, job_for, interval) if watching else _all_once(accounts, job_for)
 
 
-def _once(job: Job, heading: str = "") -> None:
+def _once(job: Job, alarm: Alarm, heading: str = "") -> None:
     with common.progress("reading") as advance:
         report = sync(job._replace(advance=advance), time.time)
     _sum_up(report, job, heading)
-    if report.refused:
-        raise SourceError(report.refused)
+    alarm.note_held(report.held)
+    if problem := report.refused or report.unfiled:
+        raise SourceError(problem)
+    alarm.clear()
     if not report.found.first(Role.JUNK):
-        if job.move:
-            raise SourceError(f"filed nothing: {_NO_JUNK}")
-        common.warn(_NO_JUNK)
+        common.warn(NO_JUNK)
 
 
-def _watch(job: Job, interval: int, heading: str = "") -> None:
+def _watch(job: Job, alarm: Alarm, interval: int, heading: str = "") -> None:
     held = None
-    for turn, report in enumerate(watch(job, interval, common.warn)):
+    for turn, report in enumerate(watch(job, interval, common.warn, alarm.failed)):
         if report.done or report.renamed or report.held != held or not turn:
             _sum_up(report, job, heading)
-        held = report.held
-        if report.refused:
-            _warn_once(report.refused)
-        if not report.found.first(Role.JUNK):
-            _warn_once(heading + _NO_JUNK)
+        alarm.note_held(held := report.held)
+        if problem := report.refused or report.unfiled:
+            alarm.failed(SourceError(problem))
+        else:
+            alarm.clear()
+        if warning := problem or NO_JUNK * (not report.found.first(Role.JUNK)):
+            _warn_once(heading + warning)
 
 
 def _all_once(accounts: dict[str, AccountSettings], job_for: Jobs) -> None:
     failed = []
     for name, settings in accounts.items():
         try:
-            with job_for(settings, name) as job:
-                _once(job, f"{name}: ")
+            with job_for(settings, name) as (job, alarm):
+                _once(job, alarm, f"{name}: ")
         except (SpamfilterError, OSError) as error:
             common.warn(f"{name}: {describe(error)}")
             failed.append(name)
@@ -151,8 +157,8 @@ def _all_once(accounts: dict[str, AccountSettings], job_for: Jobs) -> None:
 
 def _watch_all(accounts: dict[str, AccountSettings], job_for: Jobs, interval: int) -> None:
     def watch_one(name: str) -> None:
-        with job_for(accounts[name], name) as job:
-            _watch(job, interval, f"{name}: ")
+        with job_for(accounts[name], name) as (job, alarm):
+            _watch(job, alarm, interval, f"{name}: ")
 
     for number, code in ((signal.SIGTERM, 0), (signal.SIGINT, 130)):
         # An orderly exit could crash under a thread that is inside numpy.
@@ -165,6 +171,10 @@ def _show(event: Event, dry_run: bool) -> None:
     if dry_run or not event.inferred:
         line = f"{event.action:4}  {fit(event.folder, 12)}  {fit(event.sender, 24)}  {fit(event.subject, 34)}"
         click.echo(line.rstrip())
+
+
+def too_old(report: Report) -> str:
+    return f"Left out the {plural(report.too_old, 'oldest message')}, since the server limits how much is downloaded."
 
 
 def show_roles(found: Survey) -> None:
@@ -182,6 +192,9 @@ def _sum_up(report: Report, job: Job, heading: str = "") -> None:
     learned, filed = ("would learn", "would file") if job.dry_run else ("learned", "filed")
     parts = [f"{learned} {report.done['ham']:,} ham and {report.done['spam']:,} spam"]
     parts += [f"{filed} {report.done['file']:,} into Junk"] * job.move
+    parts += [f"{filed} {report.done['unsure']:,} as unsure"] * bool(report.done["unsure"])
+    back = "would bring" if job.dry_run else "brought"
+    parts += [f"{back} {report.done['back']:,} back to the inbox"] * bool(report.done["back"])
     parts += [f"{report.waiting:,} in the grace period"] * bool(report.waiting)
     click.echo(printable(f"{heading}{plural(report.fetched, 'message')} new or moved: {', '.join(parts)}."))
     if job.answer:
@@ -189,9 +202,13 @@ def _sum_up(report: Report, job: Job, heading: str = "") -> None:
         click.echo(printable(f"{heading}{verb} {plural(report.answered, 'held lesson')}."))
     if report.held:
         click.echo(printable(f"{heading}Lessons held: {report.held.text}; {report.held.remedy}."))
+    if report.too_old:
+        click.echo(too_old(report))
     if report.sent:
         click.echo(f"Noted whom you wrote to in {plural(report.sent, 'sent message')}; their mail is not junked.")
     if report.first and not job.dry_run:
         warn_of_samples(job.engine, common.warn)
+        if (known := job.engine.known()).ready and min(known.ham, known.spam) < ENOUGH:
+            click.echo(CAUTIOUS)
     if not job.dry_run:
         common.hint(job.engine)

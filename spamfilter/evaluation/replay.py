@@ -3,6 +3,7 @@
 import random
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -123,6 +124,15 @@ def cross_validate(
         replayed.learn_all(example.entry for example in training)
         scored |= {place: _score(replayed.engine, place, examples[place], watch) for place in places}
     return trial_of(settings.model, examples, [scored[place] for place in range(len(examples))])._replace(is_ours=True)
+
+
+def in_turns(parts: Sequence[Sequence[Example]], settings: Settings = _DEFAULTS) -> Trial:
+    """Score each part but the first, after learning those before it."""
+    replayed, scored = ReplayFilter(settings), []
+    for known, new in pairwise(parts):
+        replayed.learn_all(example.entry for example in known)
+        scored += [_score(replayed.engine, 0, example, lambda *_: None) for example in new]
+    return trial_of(settings.model, [example for part in parts[1:] for example in part], scored)
 
 
 def deal(examples: Sequence[Example], folds: int) -> Iterator[tuple[list[Example], list[int]]]:

@@ -69,13 +69,13 @@ class History:
             self._backend.add([_item(*each) for each in judgements], oldest, self._settings.history_rows)
 
     def revise(self, judgements: Sequence[Judgement]) -> None:
-        """Record verdicts on mail that may have been judged at delivery. Such a row changes only if it is now spam."""
+        """Record verdicts on mail that may have been judged at delivery. Such a row only gets more suspect."""
         earlier, new = self.find([row.alias for row, _ in judgements]), []
         for row, detail in judgements:
             own = (old for old in earlier.get(row.alias, ()) if not row.user or old.user in (row.user, ""))
             if not (old := next(own, None)):
                 new.append((row, detail))
-            elif row.verdict == "spam" != old.verdict:
+            elif old.verdict not in ("spam", row.verdict) and row.verdict != "ham":
                 self.replace(old, (row, detail))
         self.add(new)
 

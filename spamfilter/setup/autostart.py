@@ -1,18 +1,22 @@
 """Install the systemd or launchd user service that runs `spamfilter sync --watch` on every saved account."""
 
+import html
 import os
 import plistlib
 import re
 import subprocess
 import sys
+import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 
 from spamfilter.errors import describe
 
 # The variables that locate the settings, the store, and programs such as a password command.
-_PASSED_ON = "PATH SPAMFILTER_CONFIG XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME NOTMUCH_CONFIG SSL_CERT_FILE".split()
-_SECONDS = 30
+_PASSED_ON = """PATH SPAMFILTER_CONFIG XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME NOTMUCH_CONFIG SSL_CERT_FILE
+    GNUPGHOME PASSWORD_STORE_DIR""".split()
+_SECONDS, _TRIES = 30, 10
+_BY_SHELL = "/bin/sh -c 'exec \"$$@\"' sh "  # for a program whose path systemd refuses
 _UNIT = """[Unit]
 Description=spamfilter: learn from mail folders, and file spam
 
@@ -27,8 +31,9 @@ WantedBy=default.target
 """
 
 
-def _command() -> list[str]:
-    return [sys.executable, "-P", "-m", "spamfilter", "sync", "--watch"]
+def own_command(*arguments: str) -> list[str]:
+    """Return a command line for this installation, which works in any folder and with any PATH."""
+    return [sys.executable, "-P", "-m", "spamfilter", *arguments]
 
 
 def _environment() -> dict[str, str]:
@@ -72,7 +77,9 @@ class Systemd(Autostart):
 
     def install(self) -> str:
         settings = [f"Environment={_quoted(f'{name}={value}')}" for name, value in _environment().items()]
-        command = " ".join(map(_quoted, _command()))
+        command = " ".join(map(_quoted, own_command("sync", "--watch")))
+        if re.search(r"[\"'\\$*?[]", sys.executable):
+            command = _BY_SHELL + command.replace("$", "$$")
         self._write(os.fsencode(_UNIT.format(command=command, environment="\n".join(settings))))
         return self._tell("daemon-reload") or self._tell("enable", self._NAME) or self._tell("restart", self._NAME)
 
@@ -85,8 +92,9 @@ class Systemd(Autostart):
         return not self._tell("is-active", self._NAME)
 
     def program(self) -> str:
-        found = re.search(r'(?m)^ExecStart=(?:"((?:\\.|[^"])*)"|(\S+))', os.fsdecode(self.path.read_bytes()))
-        return re.sub(r"[\\%](.)", r"\1", found[1] or found[2] or "") if found else ""
+        unit = os.fsdecode(self.path.read_bytes()).replace(_BY_SHELL, "")
+        found = re.search(r'(?m)^ExecStart=(?:"((?:\\.|[^"])*)"|(\S+))', unit)
+        return re.sub(r"[\\%$](.)", r"\1", found[1] or found[2] or "") if found else ""
 
     def _tell(self, *arguments: str) -> str:
         return _failure("systemctl", "--user", *arguments)
@@ -102,11 +110,17 @@ class Launchd(Autostart):
         self.how_to_start, self.how_to_see_log = f"launchctl bootstrap {self._domain} {self.path}", f"tail {self._log}"
 
     def install(self) -> str:
-        agent = {"Label": self._LABEL, "ProgramArguments": _command(), "EnvironmentVariables": _environment()}
+        command = own_command("sync", "--watch")
+        agent = {"Label": self._LABEL, "ProgramArguments": command, "EnvironmentVariables": _environment()}
         logs = dict.fromkeys(("StandardOutPath", "StandardErrorPath"), str(self._log))
+        was_running = self.is_running()
         self.remove()
         self._write(plistlib.dumps({**agent, **logs, "RunAtLoad": True, "KeepAlive": True, "ThrottleInterval": 60}))
-        return _failure("launchctl", "bootstrap", self._domain, str(self.path))
+        for _ in range(_TRIES):  # bootout returns before the old agent has gone, and until then this fails
+            if not (failure := _failure("launchctl", "bootstrap", self._domain, str(self.path))) or not was_running:
+                break
+            time.sleep(1)
+        return failure
 
     def remove(self) -> None:
         _failure("launchctl", "bootout", f"{self._domain}/{self._LABEL}")
@@ -119,7 +133,7 @@ class Launchd(Autostart):
         found = re.search(
             r"ProgramArguments</key>\s*<array>\s*<string>([^<]*)", self.path.read_text("utf-8", "replace")
         )
-        return found[1].replace("&amp;", "&") if found else ""
+        return html.unescape(found[1]) if found else ""
 
 
 def own_autostart() -> Autostart:

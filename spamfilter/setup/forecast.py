@@ -1,43 +1,65 @@
-"""Say what to expect, by trying the filter on its own learned mail with each message held out in turn."""
+"""Say what to expect, by trying the filter on the newest of its learned mail after teaching it the older.
+
+Spam comes in campaigns, so a test on mail picked at random would promise far too much.
+"""
 
 from collections import Counter
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import NamedTuple
 
-from spamfilter.counts import ENOUGH, HAM, SPAM
+from spamfilter.counts import CAUTIOUS, ENOUGH, HAM, SPAM, Label
 from spamfilter.engine import Engine
 from spamfilter.evaluation.by_language import by_language, languages_of
 from spamfilter.evaluation.examples import Example
-from spamfilter.evaluation.replay import cross_validate
+from spamfilter.evaluation.replay import in_turns
 
 _MOST, _FEWEST = 1500, 10  # messages of each class
-_FOLDS = 5
+_CUTS = 0, 0.6, 0.8, 1  # of each class: the first part is only learned, and each later one is tested and then learned
 
 
-def forecast(engine: Engine) -> str:
+class Forecast(NamedTuple):
+    text: str
+    with_unsure: str = ""  # what a folder for unsure mail would have done
+
+
+def forecast(engine: Engine, arrivals: Mapping[str, int]) -> Forecast:
+    """`arrivals` has the times of messages, by digest. Any other counts as older, in the order of learning."""
     learned = engine.ledger.state().totals
     if not learned.ham:
-        return "It has no real mail to learn from yet. Mail that you read and keep will teach it."
+        return Forecast("It has no real mail to learn from yet. Mail that you read and keep will teach it.")
     if not learned.spam:
-        return (
+        return Forecast(
             "It has no spam to learn from yet, so it will file nothing. Drag spam into Junk as it comes, or run "
             "`spamfilter review`, which shows you first the mail in your inbox that is least like the rest."
         )
     if min(learned.ham, learned.spam) < _FEWEST:
-        return "It has too little mail yet to say how well it will do. Expect it to file little at first."
-    examples = [
-        Example(label == SPAM, each.digest, each.vector)
-        for label in (HAM, SPAM)
-        for each in engine.ledger.sample(label, _MOST)
+        return Forecast("It has too little mail yet to say how well it will do. Expect it to file little at first.")
+    classes = [_newest(engine, label, arrivals) for label in (HAM, SPAM)]
+    parts = [
+        [example for each in classes for example in each[round(start * len(each)) : round(end * len(each))]]
+        for start, end in pairwise(_CUTS)
     ]
-    trial = cross_validate(examples, engine.settings, _FOLDS)
-    counts = Counter(zip(trial.is_spam.tolist(), (verdict == "spam" for verdict in trial.verdicts), strict=True))
-    spam, ham = (counts[is_spam, True] + counts[is_spam, False] for is_spam in (True, False))
-    growth = f" It is cautious until it has {ENOUGH} of each." if min(learned.ham, learned.spam) < ENOUGH else ""
+    trial, tested = in_turns(parts, engine.settings), [example for part in parts[1:] for example in part]
+    counts = Counter(zip(trial.is_spam.tolist(), trial.verdicts, strict=True))
+    spam, caught = sum(example.is_spam for example in tested), counts[True, "spam"]
+    ham, left = len(tested) - spam, counts[True, "ham"]
     each = "".join(
-        f"{it.language}: {it.caught:,} of {it.spam:,} spam caught, {it.lost:,} of {it.ham:,} real mails junked. "
-        for it in by_language(trial, languages_of(examples))
+        f" {it.language}: {it.caught:,} of {it.spam:,} spam caught, {it.lost:,} of {it.ham:,} real mails junked."
+        for it in by_language(trial, languages_of(parts[0] + tested)[len(parts[0]) :])
     )
-    return (
-        f"Tried on mail of yours that it had not seen, it caught {counts[True, True]:,} of {spam:,} spam "
-        f"({counts[True, True] / spam:.0%}) and junked {counts[False, True]:,} of {ham:,} real mails. "
-        f"{each}Expect somewhat less on new kinds of spam.{growth}"
+    return Forecast(
+        f"Tried on your newest mail after learning the older, it caught {caught:,} of {spam:,} spam "
+        f"({caught / spam:.0%}) and junked {counts[False, 'spam']:,} of {ham:,} real mails.{each}"
+        + f" {CAUTIOUS}"
+        * (min(learned.ham, learned.spam) < ENOUGH),
+        f"With a folder for unsure mail, {left:,} of those {spam:,} spam would have stayed in the inbox, and not "
+        f"{spam - caught:,}. Up to {counts[False, 'unsure']:,} of the {ham:,} real mails would have gone there too.",
     )
+
+
+def _newest(engine: Engine, label: Label, arrivals: Mapping[str, int]) -> list[Example]:
+    """Return the newest learned messages of a class, the oldest first."""
+    digests = sorted(engine.ledger.by_age(label, 1 << 31), key=lambda digest: arrivals.get(digest, 0))[-_MOST:]
+    entries = engine.ledger.entries(digests)
+    return [Example(label == SPAM, digest, entries[digest].vector) for digest in digests if digest in entries]

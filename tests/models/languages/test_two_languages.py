@@ -225,6 +225,6 @@ def test_the_commands_say_it_in_plain_words(tmp_path):
 
 def test_the_forecast_has_each_languages_figures(tmp_path):
     taught(*mailbox("Chinese"), tmp_path / "db").close()
-    sentences = forecast(Engine(Settings(db=str(tmp_path / "db")))).split(". ")
+    sentences = forecast(Engine(Settings(db=str(tmp_path / "db"))), {}).text.split(". ")
     assert [each.split(":")[0] for each in sentences if "spam caught" in each] == ["English", "Chinese"]
     assert sentences[2].endswith("of 60 spam caught, 0 of 12 real mails junked")

@@ -1,0 +1,4 @@
+if allof (header :is "X-Spam-Verdict" "unsure", not exists "X-Spam-Rule") {
+  fileinto :create "Unsure";
+  stop;
+}
