@@ -25,7 +25,7 @@ from spamfilter.store import IN_MEMORY
 SAVED_SPAM = 50  # what a Junk folder still holds on the first day
 DAYS = 20
 Taught = tuple[bytes, Label, Basis]
-Seen = Counter[tuple[bool, bool]]  # by whether it is spam, and whether it was called spam
+Seen = Counter[tuple[bool, Verdict]]  # by whether it is spam, and its verdict
 
 
 class Life(NamedTuple):
@@ -77,10 +77,10 @@ class Theirs:
         return self._bogofilter.verdicts(write_mbox(self._folder / "day", messages))
 
 
-def live(student: type[Student], life: Life, messages: Sequence[Labelled], seed: int) -> dict[int, bool]:
+def live(student: type[Student], life: Life, messages: Sequence[Labelled], seed: int) -> dict[int, Verdict]:
     """The first fifth of the mail is what the user has saved. The rest comes day by day.
 
-    Return whether each of the rest was held, by its place among the messages.
+    Return the verdict on each of the rest, by its place among the messages.
     """
     places = [place for place, message in enumerate(messages) if message.is_spam or place % life.one_ham_in == 0]
     mail, chance = [_delivered(messages[place], place) for place in places], random.Random(seed)
@@ -88,26 +88,26 @@ def live(student: type[Student], life: Life, messages: Sequence[Labelled], seed:
     day = -(-(len(mail) - start) // DAYS)
     ham, spam = ([message for message in mail[:start] if message.is_spam == label] for label in (False, True))
     first = Habit(wrong=life.habit.wrong if life.habit.feedback == "immediate" else 0)
-    held: list[bool] = []
+    given: list[Verdict] = []
     with tempfile.TemporaryDirectory() as folder:
         spamfilter = student(Path(folder))
         saved = ham + spam[-SAVED_SPAM:]
         spamfilter.learn([(raw, label, BULK) for raw, label, _ in _lessons(first, saved, ["ham"] * len(saved), chance)])
         for today in (mail[at : at + day] for at in range(start, len(mail), day)):
             verdicts = spamfilter.judge(today)
-            held += [verdict == "spam" for verdict in verdicts]
+            given += verdicts
             spamfilter.learn(list(_lessons(life.habit, today, verdicts, chance)))
-    return dict(zip(places[start:], held, strict=True))
+    return dict(zip(places[start:], given, strict=True))
 
 
-def share(seen: Seen, is_spam: bool) -> float:
-    """Return how much of a class was held."""
-    return seen[is_spam, True] / max(seen[is_spam, True] + seen[is_spam, False], 1)
+def share(seen: Seen, is_spam: bool, verdict: Verdict = "spam") -> float:
+    """Return how much of a class got a verdict."""
+    return seen[is_spam, verdict] / max(sum(count for (label, _), count in seen.items() if label == is_spam), 1)
 
 
 def _seen(student: type[Student], life: Life, corpus: Corpus, seed: int) -> Seen:
-    held = live(student, life, corpus.messages, seed)
-    return Counter((corpus.messages[place].is_spam, is_held) for place, is_held in held.items())
+    verdicts = live(student, life, corpus.messages, seed)
+    return Counter((corpus.messages[place].is_spam, verdict) for place, verdict in verdicts.items())
 
 
 def _delivered(message: Labelled, number: int) -> Labelled:
@@ -126,6 +126,11 @@ def _lessons(
 def _cells(lives: Sequence[Seen]) -> list[str]:
     caught, lost = [share(seen, True) for seen in lives], share(sum(lives, Counter()), False)
     return [f"{mean(caught):.1%}", f"{min(caught):.1%}", f"{lost:.2%}"]
+
+
+def _unsure_cells(lives: Sequence[Seen]) -> list[str]:
+    left, moved = [share(seen, True, "ham") for seen in lives], share(sum(lives, Counter()), False, "unsure")
+    return [f"{mean(left):.1%}", f"{max(left):.1%}", f"{moved:.1%}"]
 
 
 @click.command(cls=Benchmark)
@@ -147,15 +152,21 @@ def main(corpora: Corpora, draws: int) -> None:
     for name in names:
         _ = corpora[name].messages  # read before the work is shared out
 
-    def row(title: str) -> list[str]:
-        life = LIVES[title]
+    def measure(life: Life) -> list[list[Seen]]:
         runs = [(corpora[name], seed) for name in names for seed in range(draws if life.habit.wrong else 1)]
         students: list[type[Student]] = [Ours, Theirs]
-        ours, theirs = grid(lambda student, run: _seen(student, life, *run), students, runs)
-        return [title, *_cells(ours), *_cells(theirs)]
+        return list(map(list, grid(lambda student, run: _seen(student, life, *run), students, runs)))
 
-    columns = ["Spam caught", "At worst", "Ham lost"]
-    table(["Habit", *columns, "bogofilter: caught", "At worst", "Ham lost"], map(row, LIVES))
+    results = {title: measure(life) for title, life in LIVES.items()}
+    table(
+        ["Habit", "Spam caught", "At worst", "Ham lost", "bogofilter: caught", "At worst", "Ham lost"],
+        ([title, *_cells(ours), *_cells(theirs)] for title, (ours, theirs) in results.items()),
+    )
+    heading("With unsure mail filed", "The same runs. Ham moved is what went to the folder for unsure mail.")
+    table(
+        ["Habit", "Spam left in the inbox", "At worst", "Ham moved", "bogofilter: left", "At worst", "Ham moved"],
+        ([title, *_unsure_cells(ours), *_unsure_cells(theirs)] for title, (ours, theirs) in results.items()),
+    )
 
 
 if __name__ == "__main__":

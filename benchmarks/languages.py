@@ -40,7 +40,7 @@ def mixed(first: Sequence[Labelled], second: Sequence[Labelled], turn: int) -> t
 
 
 def _cells(student: type[Student], lives: Sequence[tuple[Seen, Seen]]) -> list[str]:
-    both = [sum(seen, Counter[tuple[bool, bool]]()) for seen in zip(*lives, strict=True)]
+    both = [sum(seen, Seen()) for seen in zip(*lives, strict=True)]
     figures = (cell for seen in both for cell in (f"{share(seen, True):.1%}", f"{share(seen, False):.2%}"))
     return ["spamfilter" if student is Ours else "bogofilter", *figures]
 
@@ -72,8 +72,8 @@ def main(corpora: Corpora) -> None:
         def one(student: type[Student], turn: int) -> tuple[Seen, Seen]:
             mail, places = mixed(english[turn], seconds[language](turn), turn)
             seen: tuple[Seen, Seen] = Counter(), Counter()
-            for place, is_held in live(student, LIVES[habit], mail, seed=turn).items():
-                seen[place in places][mail[place].is_spam, is_held] += 1
+            for place, verdict in live(student, LIVES[habit], mail, seed=turn).items():
+                seen[place in places][mail[place].is_spam, verdict] += 1
             return seen
 
         lives = grid(one, students, range(len(english)))

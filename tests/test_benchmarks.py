@@ -71,8 +71,8 @@ def test_accuracy_prints_every_section_and_draws(corpora, tmp_path):
 
 @needs("bogofilter")
 def test_every_habit_is_measured_for_both_filters(corpora):
-    (rows,) = tables(benchmark("habits", corpora, "--draws", 1))
-    assert [row[0] for row in rows] == list(habits.LIVES)
+    rows, with_unsure = tables(benchmark("habits", corpora, "--draws", 1))
+    assert [row[0] for row in rows] == [row[0] for row in with_unsure] == list(habits.LIVES)
     assert all(row[3] == "0.00%" for row in rows)
 
 

@@ -64,8 +64,8 @@ class Filing:
     def _finish_moves(self) -> None:
         """Remove the originals of half-done moves. This deletes mail, so the copy must be in its new folder now."""
         for name, tracked in self._state.messages.items():
-            source, side = tracked.placement.filing, tracked.placement.side
-            if source and self._copies.is_listed(source) and HOMES[side] in self._copies.roles(name):
+            source = tracked.placement.filing
+            if source and self._copies.is_listed(source) and tracked.placement.destination in self._copies.roles(name):
                 self._job.account.finish_move(self._copies.folder(source), source[1])
 
     def _fresh(self, held: Container[str]) -> list[str]:

@@ -75,8 +75,8 @@ class Maildir(Account):
         file = self._files[folder.name][key]
         box, name = os.path.split(file)
         unique = _unique_name() + "".join(_SIZES.findall(key))
-        with suppress(FileExistsError):
-            os.mkdir(self._path(target, box), 0o700)
+        if os.path.isdir(self._path(target)):
+            self._make(self._path(target, box))
         _, info, flags = _parse(name)
         info = info.removesuffix(flags) + flags_in(self._path(target), flags, self._path(folder))
         try:
@@ -87,17 +87,17 @@ class Maildir(Account):
 
     def append(self, directory: Folder, raw: bytes) -> None:
         for box in ("tmp", "new"):
-            os.makedirs(self._path(directory, box), 0o700, exist_ok=True)
+            self._make(self._path(directory, box))
         name = _unique_name()
         Path(self._path(directory, f"tmp/{name}")).write_bytes(raw)
+        self._give_to_owner(self._path(directory, f"tmp/{name}"))
         os.rename(self._path(directory, f"tmp/{name}"), self._path(directory, f"new/{name}"))
 
     def make_folder(self, name: str) -> None:
         levels = split_name(name)
         path = f".{imap_utf7('.'.join(levels))}" if _is_maildir(self.location) else "/".join(levels)
-        os.makedirs(folder := os.path.join(self.location, path), 0o700)
         for box in (*_BOXES, "tmp"):
-            os.mkdir(os.path.join(folder, box), 0o700)
+            self._make(os.path.join(self.location, path, box))
         if os.path.exists(subscribed := os.path.join(self.location, "subscriptions")):  # Dovecot's list
             with open(subscribed, "ab") as file:
                 file.write(imap_utf7("\t".join(levels)).encode() + b"\n")
@@ -107,6 +107,17 @@ class Maildir(Account):
         end, before = time.monotonic() + seconds, self._delivered(inbox)
         while (left := end - time.monotonic()) > 0 and self._delivered(inbox) == before:
             time.sleep(min(left, 1))
+
+    def _make(self, directory: str) -> None:
+        if not os.path.isdir(directory):
+            self._make(os.path.dirname(directory))
+            os.mkdir(directory, 0o700)
+            self._give_to_owner(directory)
+
+    def _give_to_owner(self, path: str) -> None:
+        if os.geteuid() == 0:
+            owner = os.stat(self.location)
+            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
     def _delivered(self, inbox: Folder) -> float | None:
         with suppress(OSError):

@@ -53,6 +53,11 @@ class Placement(NamedTuple):
     filing: Place | None = None  # the copy that we set out to move, until it is seen to be gone
     undecided: bool = False  # its verdict was unsure, and the user has not touched it since
 
+    @property
+    def destination(self) -> Role:
+        """The folder that `filing` is on its way to."""
+        return HOMES[self.side or "junk"]
+
 
 class Teaching(NamedTuple):
     label: Label
@@ -75,7 +80,7 @@ def decide(placement: Placement, sightings: Sequence[Sighting], now: int, grace:
         sighting for sighting in sightings if not placement.filing or not _is_same(sighting.place, placement.filing)
     ]
     if len(others) < len(sightings):
-        if _is_in(HOMES[placement.side], others):
+        if _is_in(placement.destination, others):
             return Decision(placement)  # copied, but the original has yet to go
         if _kept(others) <= placement.leftovers:  # the move never happened
             placement = Placement(fresh=True, filed=placement.side == "kept")

@@ -146,10 +146,8 @@ class _Pass:
                 self._state.update(name, places=places)
             if name in self._held:
                 continue
-            if any(folder in recast for folder, _ in places):
-                self._state.update(
-                    name, placement=Placement(filed=tracked.placement.filed, filing=tracked.placement.filing)
-                )
+            if any(folder in recast for folder, _ in places) and not tracked.placement.filing:
+                self._state.update(name, placement=Placement(filed=tracked.placement.filed))
             elif has_new_trash and not tracked.tagging.tag_leads:
                 self._state.update(name, placement=left_where_it_is(tracked.placement, self._copies.sightings(name)))
 

@@ -24,7 +24,7 @@ class Forecast(NamedTuple):
 
 
 def forecast(engine: Engine, arrivals: Mapping[str, int]) -> Forecast:
-    """`arrivals` has the times of messages, by digest. Any other counts as older, in the order of learning."""
+    """`arrivals` has the times of messages, by digest. Any others count as older, and are shuffled."""
     learned = engine.ledger.state().totals
     if not learned.ham:
         return Forecast("It has no real mail to learn from yet. Mail that you read and keep will teach it.")
@@ -60,6 +60,7 @@ def forecast(engine: Engine, arrivals: Mapping[str, int]) -> Forecast:
 
 def _newest(engine: Engine, label: Label, arrivals: Mapping[str, int]) -> list[Example]:
     """Return the newest learned messages of a class, the oldest first."""
-    digests = sorted(engine.ledger.by_age(label, 1 << 31), key=lambda digest: arrivals.get(digest, 0))[-_MOST:]
+    learned = engine.ledger.by_age(label, 1 << 31)
+    digests = sorted(learned, key=lambda each: (arrivals[each], "") if each in arrivals else (0, each))[-_MOST:]
     entries = engine.ledger.entries(digests)
     return [Example(label == SPAM, digest, entries[digest].vector) for digest in digests if digest in entries]

@@ -82,5 +82,5 @@ def test_mistakes_are_explained(tree, tmp_path):
 def test_memory_from_a_newer_release_is_refused(tree):
     tree.sync()
     (name,) = tree.engine.ledger.notes("sync/")
-    put_notes(tree.engine.ledger, {name: b'{"format":2}'})
+    put_notes(tree.engine.ledger, {name: b'{"format":99}'})
     assert b"newer spamfilter" in run("sync", tree.root, code=1).stderr

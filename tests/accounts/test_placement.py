@@ -24,7 +24,7 @@ def test_whatever_happens_to_a_message(flagged, history):
             assert (lesson.label == "spam") == (Role.JUNK in roles)
         if lesson and lesson.label == "ham":
             assert any(read for _, read in present) if lesson.basis == "inferred" else was_in_junk
-        was_in_junk |= Role.JUNK in roles
+        was_in_junk |= not roles.isdisjoint({Role.JUNK, Role.UNSURE})
         assert not (placement.fresh and (was_in_junk or flagged))
 
 

@@ -63,7 +63,7 @@ def keyring_daemon(home, monkeypatch):
 def test_the_installed_unit_files_new_spam_with_nothing_else_typed(hosted, home):
     (home / "a password").write_text(PASSWORD)
     done = run("setup", *filled(hosted).arguments, "--password-command", "cat ~/'a password'", "--yes")
-    assert re.search(rb"Junk: Unwanted.*caught \d+ of 60 spam .* junked 0 of 60", done.stdout, re.DOTALL)
+    assert re.search(rb"Junk: Unwanted.*caught \d+ of 24 spam .* junked 0 of 24", done.stdout, re.DOTALL)
     assert b"could not start it" in done.stderr
 
     unit = Systemd().path
@@ -93,6 +93,10 @@ def test_the_password_goes_into_the_keyring_and_nowhere_else(hosted, home, monke
         hosted.deliver(hosted.junk, SPAM)
         run("sync")
         assert (counts(), kept(), "cret" in (home / "config.toml").read_text()) == ((0, 1), True, False)
+        (hosted.server.root / "users" / hosted.user).write_text(f"{hosted.user}:{{PLAIN}}changed\n")
+        run("sync", code=1)
+        run("setup", "127.0.0.1", "--no-service", stdin=b"changed\ny\ny\n", start_new_session=True)
+        run("sync")
         run("setup", "--undo")
         assert not kept()
 

@@ -17,7 +17,7 @@ from tests.helpers.dovecot import PASSWORD, Dovecot
 from tests.helpers.postfix import postfix
 from tests.helpers.recipes import RECIPES
 from tests.helpers.stores import cli, counts, rows
-from tests.helpers.support import ROOT, eventually, free_port, mail, sent_by
+from tests.helpers.support import ROOT, doubtful, eventually, free_port, mail, sent_by
 from tests.helpers.web import press
 
 pytestmark = pytest.mark.slow
@@ -35,7 +35,7 @@ service lmtp {{
 
 
 @contextmanager
-def dovecot_with(*configs, spamd_port=0, store=None):
+def dovecot_with(*configs, spamd_port=0, store=None, unsure=False):
     """Install the recipes as the docs say. Yield the server, a user's IMAP client, the user, and the LMTP port."""
     program("dovecot"), program("sievec"), program("spamc")
     with tempfile.TemporaryDirectory(prefix="dovecot-") as name:
@@ -51,6 +51,8 @@ def dovecot_with(*configs, spamd_port=0, store=None):
         for file in sieve.iterdir():
             for old, new in places.items():
                 file.write_text(file.read_text("utf-8").replace(old, new), "utf-8")
+        for name in ("junk.sieve", "delivery.sieve") if unsure else ():
+            (sieve / name).write_text((sieve / name).read_text() + (sieve / "unsure.sieve").read_text())
         with open(folder / "dovecot.conf", "a") as config:
             config.writelines([LMTP.format(port=port), *((sieve / each).read_text() for each in configs)])
         if store:
@@ -173,11 +175,12 @@ def test_sieve_filters_at_delivery(trained, db):
         with smtplib.LMTP("127.0.0.1", port) as lmtp:
             lmtp.sendmail("sender@example.com", user, raw.replace(b"\n", b"\r\n"))
 
-    with dovecot_with("dovecot-delivery.conf", store=db) as (server, imap, user, port):
+    with dovecot_with("dovecot-delivery.conf", store=db, unsure=True) as (server, imap, user, port):
         _install_for_dovecot(server.root)
         deliver(SPAM)
         deliver(sent_by(HAM, "ann@example.org", "X-Spam-Flag: YES"))
-        assert (held(imap, "Junk"), held(imap, "INBOX")) == ([1], [1])
+        deliver(doubtful(trained, 900))
+        assert (held(imap, "Junk"), held(imap, "Unsure"), held(imap, "INBOX")) == ([1], [1], [1])
         (server.root / "home/store.db").write_bytes(b"nonsense" * 99)
         deliver(b"X-Spam-Flag: YES\n" + SPAM)
         assert held(imap, "INBOX") == [1, 2]

@@ -13,7 +13,7 @@ import pytest
 from spamfilter import Filter
 from tests.helpers.daemon import ANY_PORT, program, serving
 from tests.helpers.recipes import RECIPES, delivered
-from tests.helpers.support import ROOT, mail, mails
+from tests.helpers.support import ROOT, doubtful, mail, mails, run
 
 pytestmark = pytest.mark.slow
 
@@ -88,6 +88,23 @@ def test_maildrop_sorts_mail_and_hands_it_back_on_failure(trained, home, db):
     db.write_bytes(b"nonsense" * 99)
     assert maildrop(HAM) == 75
     assert (subjects(delivered(inbox)), subjects(delivered(junk))) == (subjects([HAM]), subjects([SPAM]))
+
+
+@pytest.mark.parametrize("name", ["procmailrc", "mailfilter"])
+def test_unsure_mail_is_filed_unless_it_is_a_correspondents(trained, home, name):
+    inbox, unsure, recipe = maildir(home / "Maildir"), maildir(home / "Maildir/.Unsure"), home / name
+    maildir(home / "Maildir/.Junk")
+    lines = (RECIPES / name).read_text().splitlines(keepends=True)
+    lines.insert(len(lines) - (name == "mailfilter"), (RECIPES / f"unsure.{name}").read_text())
+    settings = {"HOME": home, **{name: os.environ[name] for name in ("SPAMFILTER_DB", "SPAMFILTER_CONFIG")}}
+    recipe.touch(0o600)
+    recipe.write_text("".join([*(f'{k}="{v}"\n' for k, v in settings.items()), *lines]))
+    (maildir(home / "Maildir/.Sent") / "cur/1:2,S").write_bytes(b"From: me@example.org\nTo: ann@else.example\n\nHi\n")
+    run("sync", inbox)
+    call = [program("procmail"), "-m", recipe] if name == "procmailrc" else [program("maildrop"), recipe]
+    for raw in (HAM, SPAM, doubtful(trained, 900), doubtful(trained, 901, "ann@else.example")):
+        subprocess.run(call, input=raw, cwd=home, timeout=60, check=True)
+    assert (len(delivered(inbox)), [b"<d900@" in raw for raw in delivered(unsure)]) == (2, [True])
 
 
 @pytest.mark.parametrize(("inbox", "junk"), [(".", ".Junk"), ("INBOX", "Junk")], ids=["Maildir++", "mbsync"])

@@ -132,6 +132,8 @@ class Tree(Mailbox):
 class Indexed(Tree):
     """A tree that is synced through notmuch."""
 
+    unsure = ""  # the tag
+
     def __init__(self, root):
         super().__init__(root, verbatim=True)
         self._config = root.parent / "notmuch-config"
@@ -140,7 +142,10 @@ class Indexed(Tree):
 
     def account(self):
         subprocess.run(["notmuch", f"--config={self._config}", "new"], check=True, capture_output=True)
-        return Notmuch(f"notmuch:{self._config}", self.warnings.append)
+        return Notmuch(f"notmuch:{self._config}", self.warnings.append, self.unsure)
+
+    def notmuch(self, *arguments):
+        return subprocess.check_output(["notmuch", f"--config={self._config}", *arguments], text=True).strip()
 
 
 class Hosted(Mailbox):

@@ -5,11 +5,14 @@ import ssl
 import threading
 from contextlib import suppress
 
+HANG_UP = object()
+
 
 class Proxy:
     def __init__(self, server):
         self.commands = []
         self.reply = lambda command: None  # bytes to send in place of the server's answer; TAG stands for the tag
+        self.rewrite = lambda data: data  # what to make of a command before the server sees it, and of its answer
         self._server, self._listener = server, socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -39,13 +42,15 @@ class Proxy:
             for command in commands:
                 self.commands.append(command)
                 tag = command.split()[0]
-                if reply := self.reply(command):
+                if (reply := self.reply(command)) is HANG_UP:
+                    return
+                if reply:
                     client.sendall(reply.replace(b"TAG", tag) + b"\r\n")
                     continue
-                server.sendall(command)
+                server.sendall(self.rewrite(command))
                 lines = []
                 for line in answers:
                     lines.append(line)
                     if line.startswith(tag + b" "):
                         break
-                client.sendall(b"".join(lines))
+                client.sendall(self.rewrite(b"".join(lines)))

@@ -100,9 +100,9 @@ def train(store, count=20, user=""):
     return engine
 
 
-def cli(*args, code=0):
+def cli(*args, code=0, stdin=None):
     """Run a command in this process, which is far quicker than `run`, and return stdout and stderr together."""
-    result = CliRunner().invoke(main.cli, list(map(str, args)), catch_exceptions=False)
+    result = CliRunner().invoke(main.cli, list(map(str, args)), stdin, catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result.output
 

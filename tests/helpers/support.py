@@ -86,3 +86,15 @@ def run(*args, stdin=b"", code=0, **options):
 
 def json_lines(*args, **options):
     return [json.loads(line) for line in run(*args, "--format", "jsonl", **options).stdout.splitlines()]
+
+
+def doubtful(spamfilter, number, sender="someone@else.example"):
+    """Return a message that this filter is unsure of: spam, with as much of a real mail as that takes."""
+    words = mail("ham", number).partition(b"\n\n")[2].split() * 2
+    novel = b" ".join(b"x%c%c%d" % (first, second, number) for first in b"abcdef" for second in b"abcdef")
+    head = f"From: {sender}\nSubject: note\nMessage-ID: <d{number}@else.example>\n\n".encode()
+    spam = mail("spam", number).partition(b"\n\n")[2].split()
+    drafts = (
+        head + b" ".join([*spam[:kept], *words[:added], novel]) + b"\n" for kept in (50, 20, 8) for added in range(50)
+    )
+    return next(raw for raw in drafts if 0.5 < spamfilter.score(raw).log_odds < 4)
