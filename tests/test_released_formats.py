@@ -153,3 +153,16 @@ def test_the_notes_of_a_renamed_folder_and_of_held_lessons_open(db):
     state = SyncState(engine, "/home/ann/Mail")
     assert (len(state.messages), state.identities.former_names) == (7, [".Junk"])
     assert [(held.account, held.ham, held.spam) for held in held_lessons(engine)] == [("/home/ann/Mail", 5, 0)]
+
+
+def test_the_notes_of_unsure_mail_and_of_gmail_open(db):
+    engine, notes = Engine(load_settings()), json.loads((TESTS / "fixtures/sync-notes-2.json").read_text())
+    put_notes(engine.ledger, {name: note.encode() for name, note in notes.items()})
+    state = SyncState(engine, "imaps://ann@imap.example.org")
+    (tracked,) = state.messages.values()
+    assert (tracked.placement.side, tracked.placement.undecided, tracked.server_id) == ("unsure", True, 1234)
+    assert (state.folders["Unsure"].role, state.folders["INBOX"].wanted(["7:3", "7:4"]), state.looked) == (
+        "unsure",
+        ["7:4"],
+        5,
+    )

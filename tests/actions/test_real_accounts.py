@@ -70,6 +70,7 @@ def test_the_unsure_folder_is_offered_with_figures_and_never_made_unasked(hosted
 def test_a_folder_made_in_dovecots_maildir_shows_over_imap(hosted):
     hosted.client.subscribe_folder("INBOX")
     cli("setup", hosted.server.root / "home" / hosted.user / "Maildir", "--unsure", "待定", "--make-junk", *QUIETLY)
+    hosted.client = hosted.server.connect(hosted.user)
     assert "待定" in {name for *_, name in hosted.client.list_sub_folders()} & {
         n for *_, n in hosted.client.list_folders()
     }
