@@ -22,7 +22,8 @@ from spamfilter.settings import Settings
 from spamfilter.setup.forecast import forecast
 from spamfilter.store import IN_MEMORY
 
-UNSURE = 500  # messages
+LEARNED, UNSURE = 400, 500  # messages, for a second look
+SAVED, NEXT = 1500, 500  # for a forecast
 
 
 def write_maildir(folder: Path, messages: Iterable[bytes], flags: str = "") -> Path:
@@ -46,13 +47,13 @@ def second_look(corpora: Corpora) -> None:
             tempfile.TemporaryDirectory() as folder,
             closing(Engine(Settings(db=f"{folder}/store.db", history_days=history_days))) as engine,
         ):
-            _teach(engine, mail[:400])
-            unsure = [each for each in mail[400:] if scoring.score(engine, each.raw).verdict == "unsure"]
+            _teach(engine, mail[:LEARNED])
+            unsure = [each for each in mail[LEARNED:] if scoring.score(engine, each.raw).verdict == "unsure"]
             stamp = b"Received: by mx.example.org id %d\nMessage-ID: <%d@example.org>\n"
             inbox = write_maildir(Path(folder), (stamp % (n, n) + unsure[n % len(unsure)].raw for n in range(UNSURE)))
             write_maildir(inbox / ".Junk", [])
             sync(job := Job(engine, Maildir(folder, click.echo), {}, move=True), time.time)
-            _teach(engine, mail[400:401])
+            _teach(engine, [mail[LEARNED]])
             start, report = time.perf_counter(), sync(job, time.time)
             return ["on" if history_days else "off", f"{time.perf_counter() - start:.2f}", str(report.done["file"])]
 
@@ -60,18 +61,18 @@ def second_look(corpora: Corpora) -> None:
 
 
 def forecasts(corpora: Corpora) -> None:
-    heading("The forecast", "The store has the ham of 1,500 messages and their last 150 spam; the next 500 are scored.")
+    heading("The forecast", f"The ham of {SAVED:,} messages and their last 150 spam are learned; {NEXT} follow.")
 
     def row(name: str, end: int) -> list[str]:
         mail, engine = corpora[name].messages, Engine(Settings(db=IN_MEMORY))
-        saved = mail[end - 1500 : end]
+        saved = mail[end - SAVED : end]
         _teach(engine, [each for each in saved if not each.is_spam] + [each for each in saved if each.is_spam][-150:])
         said = forecast(engine, {engine.identify(each.raw).digest: at + 1 for at, each in enumerate(saved)}).text
-        caught = [scoring.score(engine, each.raw).verdict == "spam" for each in mail[end : end + 500] if each.is_spam]
+        caught = [scoring.score(engine, each.raw).verdict == "spam" for each in mail[end : end + NEXT] if each.is_spam]
         return [name, f"{end:,}", said.partition("(")[2].partition(")")[0], f"{sum(caught) / max(len(caught), 1):.0%}"]
 
     names = [name for name in corpora if name == ARRIVAL or name.startswith("enron")]
-    rows = (row(name, end) for name in names for end in range(1500, len(corpora[name].messages) - 499, 1500))
+    rows = (row(name, end) for name in names for end in range(SAVED, len(corpora[name].messages) - NEXT + 1, SAVED))
     table(["Corpus", "Up to message", "Forecast", "Then caught"], rows)
 
 

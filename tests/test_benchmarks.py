@@ -10,7 +10,7 @@ from email.message import EmailMessage
 import numpy as np
 import pytest
 
-from benchmarks import ablation, accuracy, habits, rewriting, speed, trials
+from benchmarks import ablation, accounts, accuracy, habits, rewriting, speed, trials
 from benchmarks.corpora import Labelled
 from spamfilter import tokens
 from spamfilter.evaluation.examples import prepare
@@ -74,6 +74,14 @@ def test_every_habit_is_measured_for_both_filters(corpora):
     rows, with_unsure = tables(benchmark("habits", corpora, "--draws", 1))
     assert [row[0] for row in rows] == [row[0] for row in with_unsure] == list(habits.LIVES)
     assert all(row[3] == "0.00%" for row in rows)
+
+
+def test_a_second_look_and_the_forecast_are_measured(corpora, monkeypatch, capsys):
+    for name, value in {"UNSURE": 5, "LEARNED": 4, "SAVED": 40, "NEXT": 10}.items():
+        monkeypatch.setattr(accounts, name, value)
+    accounts.main([str(corpora)], standalone_mode=False)
+    looks, forecasts = tables(capsys.readouterr().out)
+    assert ([row[0] for row in looks], [row[0] for row in forecasts]) == (["on", "off"], ["enron1", "spamassassin"])
 
 
 @needs("bogofilter")

@@ -4,11 +4,12 @@ import base64
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from spamfilter.accounts.names import Use
 from spamfilter.errors import SourceError
 
+Touch = Literal["", "read", "read or starred"]  # what keeps a copy from being moved
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 
 
@@ -119,8 +120,8 @@ class Account(ABC):
         return self.fetch(folder, keys)
 
     @abstractmethod
-    def move(self, folder: Folder, key: str, target: Folder, even_if_read: bool = False) -> bool:
-        """Move a copy, unchanged and under a new key. Say whether it was still there to be moved."""
+    def move(self, folder: Folder, key: str, target: Folder, unless: Touch = "read") -> bool:
+        """Move a copy, unchanged and under a new key. Say whether it was still there, and not so touched."""
 
     def finish_move(self, folder: Folder, key: str) -> None:  # noqa: B027
         """Delete the original that an interrupted `move` left beside its copy, where moves are not atomic."""

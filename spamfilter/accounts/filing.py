@@ -4,7 +4,8 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from spamfilter import scoring
-from spamfilter.accounts import tags
+from spamfilter.accounts import marks, tags
+from spamfilter.accounts.account import Touch
 from spamfilter.accounts.copies import Copies
 from spamfilter.accounts.job import Event, Job
 from spamfilter.accounts.placement import HOMES, NEW_FOR, Place, Placement, Side, filing, side_for
@@ -12,11 +13,11 @@ from spamfilter.accounts.roles import Role
 from spamfilter.accounts.second_look import SecondLook
 from spamfilter.accounts.state import SyncState
 from spamfilter.accounts.survey import Survey
-from spamfilter.counts import HAM, SPAM
+from spamfilter.counts import HAM, SPAM, UNLABELLED
 from spamfilter.history import rows
 
 _MOST_UNRECORDED = 2000  # verdicts
-_SIDES = {HAM: "kept", SPAM: "junk"}
+_SIDES = {HAM: "kept", SPAM: "junk"}  # the only ones that labelled mail may go to
 _ACTIONS = {"junk": "file", "unsure": "unsure", "kept": "back"}
 
 
@@ -51,7 +52,8 @@ class Filing:
         for name, (source, before, event, verdicts) in self._moves.items():
             placement = self._state.messages[name].placement
             target = self._folders[placement.side]
-            if self._job.dry_run or self._job.account.move(self._copies.folder(source), source[1], target):
+            unless: Touch = "read" if before.fresh else "read or starred"
+            if self._job.dry_run or self._job.account.move(self._copies.folder(source), source[1], target, unless):
                 yield event
                 self._state.update(name, placement=placement._replace(filing=None))
                 if not self._job.dry_run:
@@ -80,23 +82,31 @@ class Filing:
         return [name for name in fresh if name not in spared]
 
     def _judge(self, names: Sequence[str], is_new: bool) -> None:
-        """Score mail, and note the moves that its verdicts call for, unless the user's label says otherwise."""
-        labelled = {name: _SIDES.get(entry.label) for name, entry in self._state.learned(names).items()}
+        """Score mail, and note the moves that its verdicts call for."""
+        labels = {name: entry.label for name, entry in self._state.learned(names).items()}
         for name, source, raw in self._copies.read(names):
             score, verdicts = scoring.score_delivery(self._engine, raw, "sync")
             placement = before = self._state.messages[name].placement
-            side: Side = side_for(score, before.side, self._files_unsure)
+            side: Side = side_for(score, before, self._files_unsure)
+            if not is_new and self._is_overruled(name, raw, side):
+                continue
             if is_new:
                 placement = before._replace(fresh=False, undecided=score.verdict == "unsure")
                 side = side if self._state.folders[source[0]].role == Role.INBOX else before.side
                 self._verdicts += verdicts
                 if len(self._verdicts) >= _MOST_UNRECORDED:
                     self._record()
-            if side != before.side and labelled.get(name) in (None, side):
-                placement = filing(self._copies.sightings(name), source, side)
+            if side != before.side and _SIDES.get(labels.get(name, UNLABELLED), side) == side:
+                placement = filing(placement, self._copies.sightings(name), source, side)
                 event = Event(_ACTIONS[side], False, self._copies.folder(source).title, score.sender, score.subject)
                 self._moves[name] = _Move(source, before, event, [] if is_new else verdicts)
             self._state.update(name, placement=placement)
+
+    def _is_overruled(self, name: str, raw: bytes, side: Side) -> bool:
+        """Say whether a not-junk tag, whoever set it, or another filter's flag keeps a second look from a move."""
+        if side != "kept":
+            return self._copies.tag(name) == tags.NOT_JUNK and self._state.messages[name].placement.side != "junk"
+        return not self._engine.history.is_on and marks.is_flagged(raw, has_judged=True) and not marks.is_stamped(raw)
 
     def _record(self) -> None:
         if self._verdicts and not self._job.dry_run:

@@ -5,7 +5,6 @@ applies to it, and once it is put back there is nothing left to hold.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from spamfilter import scoring
@@ -14,13 +13,11 @@ from spamfilter._primitives.table import Table
 from spamfilter.accounts.copies import Copies
 from spamfilter.accounts.placement import Teaching
 from spamfilter.accounts.roles import Role
-from spamfilter.accounts.saved import saved_accounts
 from spamfilter.accounts.slips import LATELY, Drag, slip
 from spamfilter.accounts.state import Drags, SyncState, every_accounts_drags
 from spamfilter.counts import DELIBERATE, HAM, SPAM, Label
 from spamfilter.display import plural
 from spamfilter.engine import Engine
-from spamfilter.errors import SettingsError
 from spamfilter.learning.run import Learning
 from spamfilter.models.held_out import HeldOutCounts
 from spamfilter.models.scorer import Scorer
@@ -59,12 +56,9 @@ def held_in(drags: Drags) -> HeldLessons | None:
     return held if labels else None
 
 
-def held_lessons(engine: Engine) -> list[HeldLessons]:
-    """List the accounts with held lessons: this user's, and those of the users that saved accounts name."""
-    users = {engine.user}
-    with suppress(SettingsError):
-        users |= {account.user for account in saved_accounts().values()}
-    ledgers = (engine.ledger_of(user) for user in sorted(users))
+def held_lessons(engine: Engine, user: str | None = None) -> list[HeldLessons]:
+    """List the accounts with held lessons: a user's, by default the engine's; or for the site, everyone's."""
+    ledgers = map(engine.ledger_of, [user] if (user := user or engine.user) else engine.site.users())
     return [held for ledger in ledgers for drags in every_accounts_drags(ledger) if (held := held_in(drags))]
 
 

@@ -24,6 +24,7 @@ from spamfilter.accounts.account import (
     LoginRefused,
     Refused,
     Throttled,
+    Touch,
     Unreachable,
 )
 from spamfilter.accounts.login import Login
@@ -143,10 +144,11 @@ class Imap(Account):
             self._give_up_if(refusal, folder)
 
     @_patient
-    def move(self, folder: Folder, key: str, target: Folder, even_if_read: bool = False) -> bool:
+    def move(self, folder: Folder, key: str, target: Folder, unless: Touch = "read") -> bool:
         with self._session() as client:
             uids = list(self._uids(folder, [key], writable=True))
-            if not uids or not client.search(["UID", uids[0], "ALL" if even_if_read else "UNSEEN", "UNDELETED"]):
+            untouched = ["UNSEEN"] * ("read" in unless) + ["UNFLAGGED"] * ("starred" in unless)
+            if not uids or not client.search(["UID", uids[0], "UNDELETED", *untouched]):
                 return False
             if client.has_capability("MOVE"):
                 client.move(uids, target.name)

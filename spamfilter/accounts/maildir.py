@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from spamfilter.accounts.account import Account, Fetched, Folder, Unreachable, imap_utf7, split_name
+from spamfilter.accounts.account import Account, Fetched, Folder, Touch, Unreachable, imap_utf7, split_name
 from spamfilter.accounts.keywords import flags_in, read_keywords
 from spamfilter.accounts.roles import Role, usual_role
 from spamfilter.accounts.tags import KEYWORDS, tag_of
@@ -70,7 +70,7 @@ class Maildir(Account):
                 if os.path.exists(path):
                     self._warn(f"skipped {error}")
 
-    def move(self, folder: Folder, key: str, target: Folder, even_if_read: bool = False) -> bool:
+    def move(self, folder: Folder, key: str, target: Folder, unless: Touch = "read") -> bool:
         """Move the file under a new name. The old one may hold mbsync's UID, which is valid only in its folder."""
         file = self._files[folder.name][key]
         box, name = os.path.split(file)
@@ -78,6 +78,8 @@ class Maildir(Account):
         if os.path.isdir(self._path(target)):
             self._make(self._path(target, box))
         _, info, flags = _parse(name)
+        if ("read" in unless and "S" in flags) or ("starred" in unless and "F" in flags):
+            return False
         info = info.removesuffix(flags) + flags_in(self._path(target), flags, self._path(folder))
         try:
             os.rename(self._path(folder, file), self._path(target, f"{box}/{unique}{info}"))

@@ -98,7 +98,7 @@ class Mover:
             tracked = tracked._replace(tagging=tags.Tagging(tag, move.to_junk))  # the move is the later word
         self._state.put(digest, tracked._replace(placement=Placement(taught=True)))
         self._state.save()
-        if not self._account.move(self._listings[place[0]].folder, place[1], target, even_if_read=True):
+        if not self._account.move(self._listings[place[0]].folder, place[1], target, unless=""):
             return False
         places = [other for other, copy in self._copies.items() if copy.digest == digest] + [(target.name, "")]
         placement = settled(Placement(), [Sighting(each, self._listings[each[0]].role, read=False) for each in places])

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from spamfilter.accounts.account import Account, Fetched, Folder, Unreachable, split_name
+from spamfilter.accounts.account import Account, Fetched, Folder, Touch, Unreachable, split_name
 from spamfilter.accounts.maildir import inode, maildirs_in
 from spamfilter.accounts.names import Use, use_of_name
 from spamfilter.accounts.tags import JUNK, NOT_JUNK
@@ -80,10 +80,9 @@ class Notmuch(Account):
                 except (SourceError, FileNotFoundError) as error:
                     self._warn(f"skipped {error}")
 
-    def move(self, folder: Folder, key: str, target: Folder, even_if_read: bool = False) -> bool:
-        query = _term("id", key) + (
-            "" if even_if_read else " and tag:unread" + " and tag:inbox" * (folder.name == "INBOX")
-        )
+    def move(self, folder: Folder, key: str, target: Folder, unless: Touch = "read") -> bool:
+        terms = [_term("id", key), *["not tag:flagged"] * ("starred" in unless)]
+        query = " and ".join(terms + ["tag:unread", *["tag:inbox"] * (folder.name == "INBOX")] * bool(unless))
         changes = "+spam -inbox -ham -notspam" if target.name == "Junk" else "-spam -junk +inbox"
         if self._unsure:
             changes += f" -inbox +{self._unsure}" if target.name == self._unsure else f" -{self._unsure}"

@@ -51,7 +51,7 @@ class Placement(NamedTuple):
     read_since: int = 0
     leftovers: int = 0  # kept copies that stayed behind when it was set apart
     filing: Place | None = None  # the copy that we set out to move, until it is seen to be gone
-    undecided: bool = False  # its verdict was unsure, and the user has not touched it since
+    undecided: bool = False  # its first verdict was unsure, and the user has not touched it since
 
     @property
     def destination(self) -> Role:
@@ -114,13 +114,15 @@ def left_where_it_is(placement: Placement, sightings: Sequence[Sighting]) -> Pla
     return placement._replace(leftovers=max(placement.leftovers, _kept(sightings))) if is_out else placement
 
 
-def side_for(score: Score, side: Side, files_unsure: bool) -> Side:
-    """Return the side that a verdict calls for, given the one that the message is on."""
+def side_for(score: Score, placement: Placement, files_unsure: bool) -> Side:
+    """Return the side that a verdict calls for. An unsure one takes mail out of Junk only if it was unsure before."""
     if score.verdict == "spam":
         return "junk"
     if score.verdict == "ham" or score.rule:  # an unsure verdict has a rule if the sender is a correspondent
         return "kept"
-    return "unsure" if files_unsure and side == "kept" else side
+    if placement.side == "kept" or (placement.side == "junk" and placement.undecided):
+        return "unsure" if files_unsure else "kept"
+    return placement.side
 
 
 def may_move_again(placement: Placement, sightings: Sequence[Sighting]) -> bool:
@@ -131,16 +133,16 @@ def may_move_again(placement: Placement, sightings: Sequence[Sighting]) -> bool:
     return placement.filed if placement.side == "junk" else placement.undecided
 
 
-def filing(sightings: Sequence[Sighting], source: Place, side: Side) -> Placement:
-    """Return the placement to store before we move a copy to a side."""
-    leftovers = _kept([sighting for sighting in sightings if sighting.place != source])
+def filing(before: Placement, sightings: Sequence[Sighting], source: Place, side: Side) -> Placement:
+    """Return the placement to store before we move a copy to a side. What comes back is never moved again."""
+    is_back = side == "kept" or before.side == "junk"
     return Placement(
         side,
         filed=side != "kept",
         unread=side == "junk",
-        leftovers=leftovers,
+        leftovers=_kept([sighting for sighting in sightings if sighting.place != source]),
         filing=source,
-        undecided=side == "unsure",
+        undecided=before.undecided and not is_back,
     )
 
 

@@ -127,6 +127,8 @@ class Renames:
                 self._inherit(name, new._replace(former_names=old.former_names), old.inherited, new.role)
                 return ""
             use = old.inherited or (old.use if old.use != Use.INBOX else None)
+            if use == Use.UNSURE and not self._is_surely(best, old, name):  # real mail would be filed into it
+                use = None
             self._inherit(name, new._replace(former_names=(*old.former_names, best)), use, old.role)
             if best not in self._present:
                 self._state.folders.pop(best, None)
@@ -147,6 +149,11 @@ class Renames:
             self._inherit(name, new, Use.ASIDE if is_spam else None, Role.IGNORED)
             return f"{title} holds mail that had been deleted, which teaches nothing new."
         return ""
+
+    def _is_surely(self, old_name: str, old: FolderIdentity, name: str) -> bool:
+        """Say whether a folder has a lost one's identity, and has not been moved into what may be an unknown Trash."""
+        is_beside = len(self._folders[name].path) <= len(split_name(old_name))
+        return old.identity == self._present[name].identity and (is_beside or self.has_trash())
 
     def _likeness(self, name: str, new_name: str, sample: Sequence[TrackedMessage | None]) -> tuple[float, ...]:
         """Return how well a new folder's mail fits a lost folder, for comparing; empty if it does not."""

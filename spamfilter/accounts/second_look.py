@@ -65,11 +65,12 @@ class SecondLook:
             self._rows[alias] = [row for row in found if not user or row.user in (user, "")]
         rows = {name: own[0] for name in names if (own := self._rows.get(messages[name].alias))}
         judgements = [(row, history.detail(row)) for row in rows.values()]
-        scores, sides = scoring.estimate(self._engine, judgements), {n: messages[n].placement.side for n in rows}
+        scores, placements = scoring.estimate(self._engine, judgements), {n: messages[n].placement for n in rows}
         return [
             name
             for name, judgement, score in zip(rows, judgements, scores, strict=True)
-            if _is_news(judgement, score) and side_for(score, sides[name], self._files_unsure) != sides[name]
+            if _is_news(judgement, score)
+            and side_for(score, placements[name], self._files_unsure) != placements[name].side
         ]
 
 

@@ -1,5 +1,6 @@
 """Look at an account's folders and list their keys, without reading any mail."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamfilter.accounts.account import Account, Folder, Unreachable, split_name
@@ -49,23 +50,33 @@ def survey(account: Account, choices: Choices, inherited: Inherited = NO_RENAMES
     return Survey(roles, listings, [listing for listing in opened if listing.folder in sent])
 
 
-def check_folders(found: Survey, location: str, choices: Choices, remembered: list[str]) -> list[str]:
-    """Raise if a chosen name matches no present or remembered folder, or if there is no inbox.
+def unknown_names(found: Survey, names: Sequence[str], remembered: Sequence[str] = ()) -> list[str]:
+    """Return the names that match no present or remembered folder."""
+    known = [*found.roles, *(Folder(name, split_name(name)) for name in remembered)]
+    return [name for name in names if not any(is_called(folder, name) for folder in known)]
 
-    Once an account is known, its owner may delete an archive without stopping the filter. Those names are returned.
+
+def check_folders(found: Survey, location: str, choices: Choices, remembered: Sequence[str] = ()) -> None:
+    """Raise if a chosen name is unknown, or if there is no inbox.
+
+    Once an account is known, its owner may delete an archive or the unsure folder without stopping the filter.
     """
     titles = ", ".join(sorted(folder.title for folder in found.roles)) or "none"
-    known = [*found.roles, *(Folder(name, split_name(name)) for name in remembered)]
-    missing = [(role, name) for role in choices for name in choices[role] if not any(is_called(f, name) for f in known)]
-    for role, name in missing:
+    for role, names in choices.items():
         if not remembered or role not in (Role.ARCHIVE, Role.UNSURE):
-            raise SourceError(f"{location} has no folder named {name}; it has: {titles}")
+            for name in unknown_names(found, names, remembered):
+                raise SourceError(f"{location} has no folder named {name}; it has: {titles}")
     for name in choices.get(Role.UNSURE, ()):
-        if any(is_called(f, name) and (found.roles[f] != Role.UNSURE or has_standard_use(f)) for f in found.roles):
-            raise SourceError(f"{name} has another use, and unsure mail needs a folder of its own")
+        check_unsure_name(found, name)
     if not found.first(Role.INBOX):
         raise Unreachable(f"{location} has no inbox; point at one account, or give --inbox. Its folders: {titles}")
-    return [name for role, name in missing if role == Role.ARCHIVE]
+
+
+def check_unsure_name(found: Survey, name: str) -> None:
+    named = {folder: role for folder, role in found.roles.items() if is_called(folder, name)}
+    for folder, role in (named or {Folder(name, split_name(name)): Role.UNSURE}).items():
+        if role != Role.UNSURE or has_standard_use(folder):
+            raise SourceError(f"{name} has another use, and unsure mail needs a folder of its own")
 
 
 def lacking_folder(found: Survey, choices: Choices) -> str:
@@ -73,5 +84,6 @@ def lacking_folder(found: Survey, choices: Choices) -> str:
     if not found.first(Role.JUNK):
         return f"filed nothing: {NO_JUNK}"
     if (names := choices.get(Role.UNSURE)) and not found.first(Role.UNSURE):
-        return f"found no folder named {names[0]}, so unsure mail stays in the inbox; make it in your mail program"
+        way_out = "make it in your mail program, or do without it by `spamfilter setup --no-unsure`"
+        return f"found no folder named {names[0]}, so unsure mail stays in the inbox; {way_out}"
     return ""

@@ -12,7 +12,7 @@ from itertools import islice
 
 from spamfilter import scoring
 from spamfilter.accounts import marks, tags
-from spamfilter.accounts.account import Account, Fetched
+from spamfilter.accounts.account import Account, Fetched, Folder, split_name
 from spamfilter.accounts.copies import Copies
 from spamfilter.accounts.downloads import Download, Downloads, noting_refusal
 from spamfilter.accounts.filing import Filing
@@ -33,11 +33,11 @@ from spamfilter.accounts.placement import (
     settled,
 )
 from spamfilter.accounts.renames import Renames
-from spamfilter.accounts.roles import Choices, Role
+from spamfilter.accounts.roles import Choices, Role, is_called
 from spamfilter.accounts.second_look import last_change
 from spamfilter.accounts.sent import read_sent_mail
 from spamfilter.accounts.state import KnownFolder, SyncState, TrackedMessage, load_identities, sole_sync
-from spamfilter.accounts.survey import Survey, check_folders, lacking_folder, survey
+from spamfilter.accounts.survey import Survey, check_folders, lacking_folder, survey, unknown_names
 from spamfilter.counts import DELIBERATE, HAM, INFERRED, SPAM, UNLABELLED
 from spamfilter.engine import Engine, Reading
 from spamfilter.learning.lessons import effect
@@ -91,9 +91,13 @@ class _Pass:
 
     def run(self) -> Report:
         remembered = [*self._state.folders, *self._state.identities.former_names]
-        for name in check_folders(self._found, self._account.location, self._job.choices, remembered):
-            self._job.warn(f"{self._account.location} has no folder named {name} to learn real mail from")
+        check_folders(self._found, self._account.location, self._job.choices, remembered)
+        for name in unknown_names(self._found, self._job.choices.get(Role.ARCHIVE, ()), remembered):
+            self._job.warn(f"there is no archive named {name}; if it is gone, `spamfilter setup` stops looking for it")
+        unsure = self._unsure_folders()
         self._place_known(recast=self._note_folders())
+        if unsure - self._unsure_folders():
+            self._release_unsure()
         with nullcontext() if self._job.dry_run else self._learning:
             self._read_unknown()
             self._teach(self._without_slips(self._decide(self._state.messages)))
@@ -122,7 +126,8 @@ class _Pass:
         for name, folder in list(known.items()):
             known[name] = folder._replace(missing_since=folder.missing_since or self._now)
             expired = name not in self._found.listings and self._now - known[name].missing_since > MISSING_FOR
-            if expired or name in ignored:
+            is_given_up = name not in self._found.listings and folder.role == Role.UNSURE and not self._is_chosen(name)
+            if expired or is_given_up or name in ignored:
                 del known[name]
         for name, listing in self._found.listings.items():
             before = known.get(name, KnownFolder(listing.role, established))
@@ -150,6 +155,18 @@ class _Pass:
                 self._state.update(name, placement=Placement(filed=tracked.placement.filed))
             elif has_new_trash and not tracked.tagging.tag_leads:
                 self._state.update(name, placement=left_where_it_is(tracked.placement, self._copies.sightings(name)))
+
+    def _is_chosen(self, unsure: str) -> bool:
+        return any(is_called(Folder(unsure, split_name(unsure)), n) for n in self._job.choices.get(Role.UNSURE, ()))
+
+    def _unsure_folders(self) -> set[str]:
+        return {name for name, folder in self._state.folders.items() if folder.role == Role.UNSURE}
+
+    def _release_unsure(self) -> None:
+        """Keep mail from counting as rescued, now that the folder it was put in is no longer the unsure one."""
+        for name, tracked in self._state.messages.items():
+            if tracked.placement.side == "unsure" and name not in self._held:
+                self._state.update(name, placement=Placement("kept", taught=True))
 
     def _read_unknown(self) -> None:
         # A filter that has yet to learn spam has flagged none: the flags on that backlog are another's.

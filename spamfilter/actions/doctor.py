@@ -19,7 +19,7 @@ from spamfilter.accounts.saved import AccountSettings, saved_accounts
 from spamfilter.accounts.state import last_synced
 from spamfilter.accounts.survey import Listing
 from spamfilter.accounts.sync import look_at
-from spamfilter.accounts.trouble import Trouble, troubles_of
+from spamfilter.accounts.trouble import HELD, Trouble, troubles_of
 from spamfilter.actions import maintain, report
 from spamfilter.actions.status import status
 from spamfilter.display import ago
@@ -65,12 +65,11 @@ def examine(engine: Engine, quiet_days: float, thorough: bool = True) -> Iterato
     with suppress(SpamfilterError, OSError):  # the store's own finding has said so
         troubles = troubles_of(engine)
     for name, account in accounts.items():
-        own = [(each.text, each.remedy) for each in troubles if each.topic == f"account {name}"]
+        own = [each for each in troubles if each.topic != HELD and each.account == account.place]
+        troubles = [each for each in troubles if each not in own]
         check = partial(_account, engine, name, account, thorough, own)
         yield from _guarded(f"account {name}", check, "mend that, or run `spamfilter setup` for the account again")
-    for topic, text, remedy in troubles:
-        if topic.removeprefix("account ") not in accounts:
-            yield Finding(topic, "problem" if topic == "account" else "warning", text, remedy)
+    yield from (Finding(t.topic, "warning" if t.topic == HELD else "problem", t.text, t.remedy) for t in troubles)
     yield from _guarded("service", partial(_service, bool(accounts)), "run `spamfilter setup` again")
     yield from _guarded("daemon", partial(_daemon, engine), "restart `spamfilter serve`, and read its log")
     yield from _guarded("delivery", partial(_delivery, engine, bool(accounts)), "mend the recipe")
@@ -105,7 +104,7 @@ def _store(engine: Engine, thorough: bool) -> Iterator[Said]:
 
 
 def _account(
-    engine: Engine, name: str, settings: AccountSettings, thorough: bool, troubles: list[tuple[str, str]]
+    engine: Engine, name: str, settings: AccountSettings, thorough: bool, troubles: list[Trouble]
 ) -> Iterator[Said]:
     with closing(settings.open(lambda _: None, waits=False)) as account:
         if thorough:
@@ -115,7 +114,7 @@ def _account(
             inbox = next(listing for listing in found.listings.values() if listing.role == Role.INBOX)
             yield from _stamps(engine, account, inbox)
     if troubles:
-        yield "problem", *troubles[0]
+        yield "problem", troubles[0].text, troubles[0].remedy
     elif last := last_synced(engine.location, account.location):
         yield "ok", f"{account.location} was synced {ago(last)}{', and answers' * thorough}", ""
     else:

@@ -13,12 +13,11 @@ from typing import TYPE_CHECKING
 from spamfilter.accounts import login
 from spamfilter.accounts.account import Account
 from spamfilter.accounts.job import Job, Report
-from spamfilter.accounts.names import hints_at_discarded_mail
 from spamfilter.accounts.outlook import sign_in_file
-from spamfilter.accounts.roles import Role, is_called
+from spamfilter.accounts.roles import Role
 from spamfilter.accounts.saved import AccountSettings, saved_accounts, saved_name
 from spamfilter.accounts.state import SyncState, load_identities
-from spamfilter.accounts.survey import Survey, check_folders, survey
+from spamfilter.accounts.survey import check_folders, check_unsure_name, survey, unknown_names
 from spamfilter.accounts.sync import look_at, sync
 from spamfilter.accounts.trouble import forget_trouble
 from spamfilter.actions import undo
@@ -69,27 +68,16 @@ def with_archives_that_exist(
 ) -> AccountSettings:
     """Leave out saved archives that have been deleted since. One that has just been typed must be there."""
     found = look_at(engine, account, settings.choices)
-    check_folders(found, account.location, {Role.ARCHIVE: typed}, [])
-    gone = check_folders(
-        found,
-        account.location,
-        {Role.ARCHIVE: settings.archive},
-        ["INBOX", *load_identities(engine, account.location).former_names],
-    )
+    check_folders(found, account.location, {Role.ARCHIVE: typed})
+    gone = unknown_names(found, settings.archive, load_identities(engine, account.location).former_names)
     return settings._replace(archive=[name for name in settings.archive if name not in gone])
 
 
-def own_folders(found: Survey) -> dict[str, int]:
-    """Count the read mail in the user's own folders, by title. Leave out any whose name hints at spam or trash."""
-    if found.first(Role.ALL):  # which has their mail already
-        return {}
-    own = {each.folder: sum(each.read.values()) for each in found.listings.values() if each.role == Role.OTHER}
-    doubtful = [folder.path for folder in own if hints_at_discarded_mail(folder.title)]
-    return {
-        folder.title: read
-        for folder, read in own.items()
-        if read and not any(path[: len(folder.path)] == folder.path for path in doubtful)  # subfolders would follow it
-    }
+def own_folders(engine: Engine, settings: AccountSettings, account: Account) -> tuple[dict[str, int], list[str]]:
+    """Count the read mail in the user's own folders, and list those that are left out as they may hold spam."""
+    from spamfilter.setup.own_folders import own_folders
+
+    return own_folders(account, look_at(engine, account, settings.choices), engine.settings)
 
 
 def add_account(
@@ -117,8 +105,9 @@ def forecast_for(engine: Engine, account: Account) -> "Forecast":
 
 def make_unsure_folder(engine: Engine, settings: AccountSettings, account: Account) -> None:
     """Make the folder that the settings name for unsure mail, unless it is there under that or a later name."""
-    roles = survey(account, settings.choices, load_identities(engine, account.location).inherited).roles
-    if not any(is_called(folder, settings.unsure) or role == Role.UNSURE for folder, role in roles.items()):
+    found = survey(account, settings.choices, load_identities(engine, account.location).inherited)
+    check_unsure_name(found, settings.unsure)
+    if not found.first(Role.UNSURE):
         account.make_folder(settings.unsure)
 
 

@@ -59,7 +59,7 @@ def command(limit: int | None, digest: bool, to: str | None, clear: bool, output
 
         rows = history.search(query._replace(since=query.since or now() - MICROS_PER_DAY))
         untaught = [row for row, lesson in with_lessons(engine, rows) if not lesson]
-        to, troubles = printable(to or query.user or getpass.getuser()), list(map(str, troubles_of(engine)))
+        to, troubles = printable(to or query.user or getpass.getuser()), list(map(str, troubles_of(engine, query.user)))
         sys.stdout.buffer.write(write_digest(untaught, to, query.user, troubles))
     elif output_format == "jsonl":
         for row, lesson in with_lessons(engine, islice(history.search(query), limit)):

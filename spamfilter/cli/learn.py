@@ -25,6 +25,7 @@ from spamfilter.counts import FEW, HAM, LABELS, SPAM, Label
 from spamfilter.display import fit, plural, printable
 from spamfilter.engine import Engine, Reading
 from spamfilter.errors import SourceError
+from spamfilter.features.extract import extract
 from spamfilter.mail.files import STDIN
 from spamfilter.mail.mime import Walk
 from spamfilter.mail.sources import Mail
@@ -103,9 +104,7 @@ def learn(
     lessons = _lessons(engine, chain(opening, mail), seen)
     are_files = not corpus and all(each == STDIN or os.path.isfile(each) for each in sources)
     are_single = bool(rows) or (len(opening) <= named and are_files)
-    for _, reading in opening if rows else ():  # a mailbox may have changed since it was scored
-        click.echo(printable(f"{fit(reading.features.sender, 26)}  {title(reading.content, reading.features.subject)}"))
-    moves = are_single and (not _is_piped(sources) if move is None else move)
+    moves = are_single and (are_files and not _is_piped(sources) if move is None else move)
     taught = correct.teach(engine, lessons, description, moved if moves else None)
     _warn_of_a_wrong_flag(taught.overturned, before)
     _warn_of_odd_mail(seen, engine.settings.default_charset)
@@ -150,7 +149,7 @@ def forget(
         elif ids:
             yield from [Identity(row.digest, row.alias) for row in (find(engine, name) for name in ids)]
         elif rows:
-            yield from (engine.identify(mail.raw) for mail in inputs.in_rows(sources, rows))
+            yield from (engine.identify(mail.raw) for mail in _in_rows(inputs, sources, rows))
         else:
             with inputs.reading(sources, "forgetting", with_deleted=True) as reader:
                 yield from (engine.identify(mail.raw) for mail in reader.messages(sources))
@@ -166,6 +165,16 @@ def show_moved(moved: Moved, is_expected: bool = False) -> None:
         click.echo(printable(str(moved)))
     elif moved.failures or (is_expected and moved.wanted != moved.found):
         common.warn(str(moved))
+
+
+def _in_rows(inputs: Inputs, sources: tuple[str, ...], rows: tuple[int, ...]) -> list[Mail]:
+    """Return the messages in those rows, and name them, since a mailbox may have changed since it was scored."""
+    for mail in (picked := inputs.in_rows(sources, rows)):
+        features = extract(mail.raw)
+        click.echo(
+            f"{mail.index:>5}  {fit(features.sender, 26)}  {fit(title(mail.raw, features.subject), 60)}".rstrip()
+        )
+    return picked
 
 
 def _command(start: str, words: Iterable[str], rows: Iterable[int]) -> str:
@@ -243,7 +252,7 @@ def _sources(
     inputs: Inputs, sources: tuple[str, ...], rows: tuple[int, ...], label: Label, attached: bool
 ) -> Iterator[LabelledMail]:
     with inputs.reading(sources, "learning", **reader_options(label)) as reader:
-        for mail in inputs.in_rows(sources, rows) if rows else reader.messages(sources):
+        for mail in _in_rows(inputs, sources, rows) if rows else reader.messages(sources):
             if isinstance(mail.raw, bytes) and is_notice(mail.raw):
                 continue
             if isinstance(mail.raw, bytes) and _INDEX_START.match(mail.raw):

@@ -29,8 +29,7 @@ class Questions:
     def confirm(self, question: str, flag: str, given: bool | None = None) -> bool:
         if given is not None:
             return given
-        answer = self.text(f"{question} [Y/n]", flag, "yes", type=bool, show_default=False)
-        return answer != "False"
+        return bool(click.BOOL(self.text(f"{question} [Y/n]", flag, "yes", type=bool, show_default=False)))
 
     def offer(self, question: str, given: bool | None = None) -> bool:
         """Ask like `confirm`, but take the end of piped answers for no."""

@@ -131,7 +131,7 @@ def stats(most: int, user: str | None, output_format: str, **flags: Any) -> None
     """
     history_of(engine := common.open_engine(**flags))
     site, users = report.weeks(engine, user, most)
-    troubles = troubles_of(engine)
+    troubles = troubles_of(engine, user)
     if output_format == "json":
         facts = {"users": {name: _week_facts(each) for name, each in users.items()}}
         click.echo(json_line(_week_facts(site) | facts | {"troubles": [each._asdict() for each in troubles]}), nl=False)

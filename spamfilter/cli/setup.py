@@ -74,7 +74,8 @@ def _set_up(engine: Engine, location: str | None, name: str | None, ask: Questio
         settings = settings._replace(move=ask.confirm("File new spam into Junk?", "--move or --no-move", flags["move"]))
         question = f"Install a {own_autostart().kind}, so that it keeps running?"
         wants_service = ask.confirm(question, "--service or --no-service", flags["service"])
-        settings = _with_own_folders(engine, settings, account, ask, flags["own_folders"])
+        if flags["own_folders"] or not flags["archive"]:
+            settings = _with_own_folders(engine, settings, account, ask, flags["own_folders"])
         if password:
             login.keep_password(account.location, password)
         with common.progress("reading") as advance:
@@ -122,7 +123,10 @@ def _with_folders(
 def _with_own_folders(
     engine: Engine, settings: AccountSettings, account: Account, ask: Questions, wanted: bool | None
 ) -> AccountSettings:
-    if not (own := set_up.own_folders(look_at(engine, account, settings.choices))) or wanted is False:
+    own, left = set_up.own_folders(engine, settings, account) if wanted is not False else ({}, [])
+    if left:
+        say(f"It does not learn from {', '.join(left)}, which may hold spam. If not, name it with --archive.")
+    if not own:
         return settings
     say(f"Your own folders hold read mail: {', '.join(f'{title} ({read:,})' for title, read in own.items())}.")
     if ask.offer("Learn all that as real mail too? It catches more spam the more it knows.", wanted):

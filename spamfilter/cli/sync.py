@@ -11,7 +11,7 @@ import click
 
 from spamfilter.accounts.job import Event, Job, Report
 from spamfilter.accounts.roles import Role
-from spamfilter.accounts.saved import AccountSettings, saved_accounts, settings_for
+from spamfilter.accounts.saved import AccountSettings, saved_accounts, saved_name, settings_for
 from spamfilter.accounts.survey import NO_JUNK, Survey
 from spamfilter.accounts.sync import sync
 from spamfilter.accounts.trouble import Alarm
@@ -92,12 +92,18 @@ def command(
 
     @contextmanager
     def job_for(settings: AccountSettings, name: str) -> Iterator[tuple[Job, Alarm]]:
+        # A saved account's alarm is for its own choices, and not for others that are tried at the keyboard.
+        files, saved = (
+            settings.move if move is None else move,
+            saved_accounts().get(saved_name(settings.location) or ""),
+        )
+        is_usual = not saved or (not any(given.values()) and files >= saved.move)
         with (
             closing(common.open_engine(settings.user, **flags)) as engine,
-            Alarm(engine.location, settings, name, is_on=not dry_run) as alarm,
+            Alarm(engine.location, settings, name, is_on=is_usual and not dry_run) as alarm,
             closing(settings.open(_warn_once)) as account,
         ):
-            tell, files = partial(_show, dry_run=dry_run), settings.move if move is None else move
+            tell = partial(_show, dry_run=dry_run)
             job = Job(engine, account, settings.choices, files, dry_run, afresh, tell, warn=_warn_once, answer=held)
             store = [f"--db={engine.location}"] if flags["db"] and not is_url(flags["db"]) else []
             yield job._replace(arguments=(*([name] if name else settings.arguments), *store)), alarm

@@ -1,6 +1,7 @@
 import click
 
 from spamfilter.accounts.outlook import AUTHORITY, access_token
+from spamfilter.cli import common
 
 
 @click.command(hidden=True)
@@ -8,7 +9,8 @@ from spamfilter.accounts.outlook import AUTHORITY, access_token
 @click.option("--client-id", required=True, metavar="ID", help="Of your application, as registered with Microsoft.")
 @click.option("--authority", default=AUTHORITY, envvar="SPAMFILTER_OUTLOOK_AUTHORITY", show_default=True, metavar="URL")
 @click.option("--sign-in", is_flag=True, help="Sign in first, in any browser.")
-def command(address: str, client_id: str, authority: str, sign_in: bool) -> None:
+@common.ignored_db_option
+def command(address: str, client_id: str, authority: str, sign_in: bool, **_: object) -> None:
     """Print an access token for an Outlook account. It is the password command that `setup` saves for one.
 
     \b

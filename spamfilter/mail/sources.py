@@ -154,14 +154,20 @@ class Reader:
         """List files in natural order. Of a Maildir only cur and new count: its subfolders hold other mail."""
         try:
             with os.scandir(folder) as listing:
-                entries = sorted((entry for entry in listing if not entry.name.startswith(".")), key=_natural_order)
+                entries = sorted(
+                    (entry for entry in listing if not entry.name.startswith(".")),
+                    key=lambda entry: _natural_order(entry.name),
+                )
         except OSError as error:
             self._warn(f"skipped {folder}: {error.strerror}")
             return
         boxes = {entry.name: entry.path for entry in entries if entry.name in ("cur", "new", "tmp") and entry.is_dir()}
         if "cur" in boxes or len(boxes) > 1:
-            for name in sorted(boxes.keys() - {"tmp"}):
-                yield from self._list(boxes[name], in_maildir=True)
+            files = (
+                file for name in sorted(boxes.keys() - {"tmp"}) for file in self._list(boxes[name], in_maildir=True)
+            )
+            # Reading a message moves it to cur and changes its flags, which must not change its row.
+            yield from sorted(files, key=lambda file: _natural_order(os.path.basename(file[0]).partition(":")[0]))
             return
         is_apples = any(entry.name == "Messages" and entry.is_dir() for entry in entries)
         for entry in entries:
@@ -189,8 +195,8 @@ def read_single(path: str) -> bytes:
     return b"".join(chain.from_iterable(_split(path, single=True, must_look_like_mail=False, unpack=path != STDIN)))
 
 
-def _natural_order(entry: os.DirEntry[str]) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), entry.name)
+def _natural_order(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def _split(path: str, single: bool, must_look_like_mail: bool, unpack: bool) -> Iterator[list[bytes]]:

@@ -15,6 +15,7 @@ from spamfilter.evaluation.examples import Example
 from spamfilter.evaluation.replay import in_turns
 
 _MOST, _FEWEST = 1500, 10  # messages of each class
+_TOO_MANY_LOST = 0.02
 _CUTS = 0, 0.6, 0.8, 1  # of each class: the first part is only learned, and each later one is tested and then learned
 
 
@@ -43,19 +44,23 @@ def forecast(engine: Engine, arrivals: Mapping[str, int]) -> Forecast:
     trial, tested = in_turns(parts, engine.settings), [example for part in parts[1:] for example in part]
     counts = Counter(zip(trial.is_spam.tolist(), trial.verdicts, strict=True))
     spam, caught = sum(example.is_spam for example in tested), counts[True, "spam"]
-    ham, left = len(tested) - spam, counts[True, "ham"]
+    ham, left, lost = len(tested) - spam, counts[True, "ham"], counts[False, "spam"]
     each = "".join(
         f" {it.language}: {it.caught:,} of {it.spam:,} spam caught, {it.lost:,} of {it.ham:,} real mails junked."
         for it in by_language(trial, languages_of(parts[0] + tested)[len(parts[0]) :])
     )
-    return Forecast(
+    text = (
         f"Tried on your newest mail after learning the older, it caught {caught:,} of {spam:,} spam "
-        f"({caught / spam:.0%}) and junked {counts[False, 'spam']:,} of {ham:,} real mails.{each}"
-        + f" {CAUTIOUS}"
-        * (min(learned.ham, learned.spam) < ENOUGH),
-        f"With a folder for unsure mail, {left:,} of those {spam:,} spam would have stayed in the inbox, and not "
-        f"{spam - caught:,}. Up to {counts[False, 'unsure']:,} of the {ham:,} real mails would have gone there too.",
+        f"({caught / spam:.0%}) and junked {lost:,} of {ham:,} real mails.{each}"
     )
+    if lost > max(_TOO_MANY_LOST * ham, 2):
+        text += " That is too many. See that Junk holds only spam, and the folders of real mail none."
+    with_unsure = (
+        f"With a folder for unsure mail, {left:,} of those {spam:,} spam would have stayed in the inbox"
+        + f", and not {spam - caught:,}" * (spam - caught > left)
+        + f". Up to {counts[False, 'unsure']:,} of the {ham:,} real mails would have gone there."
+    )
+    return Forecast(text + f" {CAUTIOUS}" * (min(learned.ham, learned.spam) < ENOUGH), with_unsure)
 
 
 def _newest(engine: Engine, label: Label, arrivals: Mapping[str, int]) -> list[Example]:

@@ -62,7 +62,9 @@ def test_filed_mail_comes_back_if_it_is_now_ham_but_not_if_merely_unsure(tree, t
     assert (tree.sync(move=True).done, tree.messages("INBOX")) == ({"back": 1}, [real])
 
 
-def test_what_the_user_or_another_filter_put_in_junk_stays(tree, trained):
+@pytest.mark.parametrize("history_days", [30, 0])
+def test_what_the_user_or_another_filter_put_in_junk_stays(tree, trained, history_days):
+    tree.engine = Engine(tree.engine.settings._replace(history_days=history_days))
     tree.sync(move=True)
     tree.deliver("Junk", sent_by(mail("ham", 900), "ann@else.example"))
     tree.deliver("Junk", sent_by(mail("ham", 901), "ann@else.example", "X-Spam-Flag: YES"))
@@ -89,3 +91,21 @@ def test_only_what_is_to_move_is_downloaded_again(hosted, trained):
     assert [line.split()[-2] for line in hosted.server.sessions(hosted.user)[-1].splitlines() if "PEEK" in line] == [
         "2"
     ]
+
+
+def test_undoing_the_lesson_brings_its_copies_back_for_good(tree, trained):
+    tree.deliver("INBOX", *(messages := campaign(trained, 3)))
+    tree.sync(move=True)
+    trained.learn(messages[0], "spam")
+    assert tree.sync(move=True).done == {"file": 3}
+    trained.undo()
+    assert (tree.sync(move=True).done, tree.sync(move=True).done, tree.counts()) == ({"back": 3}, {}, (200, 200))
+
+
+def test_mail_that_is_starred_or_tagged_as_good_stays(hosted, trained):
+    hosted.deliver("INBOX", *(messages := campaign(trained, 3)))
+    hosted.sync(move=True)
+    for raw, flag in zip(messages, (b"\\Flagged", b"$NotJunk"), strict=False):
+        hosted.client.add_flags(hosted.uids("INBOX", raw), [flag])
+    hosted.move("INBOX", messages[2], hosted.junk)
+    assert hosted.sync(move=True).done == {"spam": 1}

@@ -119,3 +119,19 @@ def test_with_no_spam_learned_nothing_is_moved(tree):
     tree.create("Maybe")
     tree.deliver("INBOX", sent_by(mail("ham", 1), "ann@example.org"))
     assert tree.sync(**UNSURE).done == {}
+
+
+def test_doing_without_it_is_no_rescue(any_box, trained):
+    any_box.unsure = "Maybe"
+    filed(any_box, trained, 2)
+    any_box.unsure = ""
+    assert [any_box.sync(after_days=days).done for days in (0, 2, 5)] == [{}, {}, {}]
+
+
+@pytest.mark.parametrize("new_name", ["Taxes", "Shredder/Maybe"])
+def test_nothing_is_filed_into_a_folder_that_only_may_be_it(tree, trained, new_name):
+    tree.delete("Trash")
+    filed(tree, trained, 2)
+    (tree.rebuild if new_name == "Taxes" else tree.rename)("Maybe", new_name)
+    tree.deliver("INBOX", doubtful(trained, 950))
+    assert (tree.sync(**UNSURE).done, len(tree.messages(new_name))) == ({}, 2)

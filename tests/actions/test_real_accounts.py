@@ -48,6 +48,15 @@ def test_own_folders_are_learned_at_once_and_may_be_deleted_later(tree):
     assert (counts(), list(saved_accounts()["maildir"].archive)) == ((10, 1), [])
 
 
+def test_an_own_folder_of_spam_is_left_out_whatever_its_name(tree):
+    with_own_folders(tree).create("Blocked")
+    tree.deliver("INBOX", *mails("ham", 30, 100), read=True)
+    tree.deliver("Junk", *mails("spam", 30))
+    tree.deliver("Blocked", *mails("spam", 5, 100), read=True)
+    assert "does not learn from Blocked" in cli("setup", tree.root, *QUIETLY)
+    assert counts() == (40, 30)
+
+
 def test_an_archive_that_is_named_later_is_learned_at_once(tree):
     cli("setup", with_own_folders(tree).root, "--no-own-folders", *QUIETLY)
     assert "no folder named Wrok" in cli("setup", "maildir", "--archive", "Wrok", *QUIETLY, code=1)

@@ -139,6 +139,25 @@ def test_what_stops_a_reachable_account_is_told_in_its_inbox(tree, trained, db, 
     assert (what in text_of(notice), desktop()) == (True, [])
 
 
+def test_a_failure_after_a_notice_is_told_too_and_other_runs_do_not_repeat_it(hosted, trained, desktop, monkeypatch):
+    monkeypatch.setattr(trouble, "PATIENCE", 0)
+    hosted.save()
+    cli("setup", "127.0.0.1", "--unsure", "Maybe", "--yes", "--no-service")
+    hosted.delete("Maybe")
+    (
+        cli("sync", code=1),
+        cli("sync", "--no-move"),
+        cli("sync", "127.0.0.1", "--junk", "Typo", code=1),
+        cli("sync", code=1),
+    )
+    (notice,) = notices(hosted)
+    assert ("--no-unsure" in text_of(notice), desktop()) == (True, [])
+    assert "Maybe" not in text_of(run("history", "--digest", "--user", "bob").stdout)
+    monkeypatch.setenv("SPAMFILTER_IMAP_PASSWORD", "stale")
+    cli("sync", code=1)
+    assert len(desktop()) == 1
+
+
 def test_a_healthy_account_with_little_spam_is_told_so_once(tree):
     tree.deliver("INBOX", *mails("ham", 30), read=True)
     tree.deliver("Junk", *mails("spam", 30))

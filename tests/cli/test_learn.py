@@ -104,3 +104,10 @@ def test_a_row_past_the_end_teaches_nothing(trained, tmp_path):
     box = write_mbox(tmp_path / "box", mails("spam", 3, 500))
     assert b"no row 4" in run("learn", "--spam", box, "--row", 1, "--row", 4, code=1).stderr
     assert trained.status().spam == 200
+
+
+def test_reading_a_message_leaves_a_maildirs_rows_as_they_were(trained, tree):
+    tree.deliver("INBOX", *(messages := mails("spam", 3, 500)))
+    tree.flag("INBOX", messages[2], "S")
+    run("learn", "--spam", tree.root, "--row", 2)
+    assert [tree.label(raw) for raw in messages] == [None, "spam", None]
