@@ -11,6 +11,10 @@ from typing import NamedTuple
 
 import platformdirs
 
+from spamfilter._primitives.owner import give_to_owner
+
+PROBE = "spamfilter doctor"  # the user of a message that only tries the daemon, and is not recorded
+
 
 class Daemon(NamedTuple):
     is_running: bool
@@ -49,6 +53,7 @@ def serving(store: str, addresses: list[str]) -> Iterator[None]:
             if not os.path.isabs(store):
                 os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
             file = stack.enter_context(open(path, "w", encoding="ascii"))
+            give_to_owner(path)
             fcntl.flock(file, fcntl.LOCK_SH)
             print(json.dumps(addresses), file=file, flush=True)
         yield

@@ -12,7 +12,8 @@ from spamfilter.errors import SettingsError
 from spamfilter.mail.decoding import find_charset
 from spamfilter.models import DEFAULT_MODEL, MODEL_NAMES
 
-ACCOUNTS = "accounts"  # the table of the config file that `folders.saved` reads
+ACCOUNTS = "accounts"  # the table of the config file that `accounts.saved` reads
+SERVER_CONFIG = "/etc/spamfilter/config.toml"
 
 
 class Settings(NamedTuple):
@@ -56,8 +57,10 @@ _RULES: dict[str, tuple[Callable[[str], Any], Callable[[Any], object], str]] = {
 
 
 def config_path() -> str:
-    default = os.path.join(platformdirs.user_config_dir("spamfilter"), "config.toml")
-    return os.environ.get("SPAMFILTER_CONFIG") or default
+    """Return the user's own file, or if they have none the mail server's, which only root and the daemon can read."""
+    own = os.path.join(platformdirs.user_config_dir("spamfilter"), "config.toml")
+    is_servers = not os.path.exists(own) and os.access(SERVER_CONFIG, os.R_OK)
+    return os.environ.get("SPAMFILTER_CONFIG") or (SERVER_CONFIG if is_servers else own)
 
 
 def load_settings(**flags: object) -> Settings:

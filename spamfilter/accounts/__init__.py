@@ -1,6 +1,6 @@
 """Learn from the folders that mail is in, and move mail between them.
 
-account     what a place that holds mail provides; `imap`, `maildir` and `notmuch` are the three
+account     what a place that holds mail provides; `imap`, `dovecot`, `maildir` and `notmuch` do
 saved       an account's settings, from flags or the config file
 roles       what each folder is for, by `names` and flags; `renames` follows a folder to a new name
 placement   what it means that a message is where it is, as a state machine; `tags` does the same for junk tags

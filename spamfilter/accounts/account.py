@@ -81,6 +81,7 @@ class Account(ABC):
 
     location: str  # it holds no password
     programs_set_tags = True  # so a junk or not-junk tag may not be the user's
+    spares_local_mail = False  # as the milter does: what its own users and programs send is never filed
 
     @abstractmethod
     def folders(self) -> list[Folder]: ...

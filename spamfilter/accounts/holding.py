@@ -13,6 +13,7 @@ from spamfilter._primitives.table import Table
 from spamfilter.accounts.copies import Copies
 from spamfilter.accounts.placement import Teaching
 from spamfilter.accounts.roles import Role
+from spamfilter.accounts.saved import DOVECOT
 from spamfilter.accounts.slips import LATELY, Drag, slip
 from spamfilter.accounts.state import Drags, SyncState, every_accounts_drags
 from spamfilter.counts import DELIBERATE, HAM, SPAM, Label
@@ -45,7 +46,8 @@ class HeldLessons(NamedTuple):
 
     @property
     def remedy(self) -> str:
-        return f"put the mail back, or if you meant it run `{self.command} accept` (`--held drop` learns nothing)"
+        run = "have the server's keeper run" if self.account.startswith(DOVECOT) else "run"
+        return f"put the mail back, or if you meant it {run} `{self.command} accept` (`--held drop` learns nothing)"
 
 
 def held_in(drags: Drags) -> HeldLessons | None:

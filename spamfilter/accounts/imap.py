@@ -190,7 +190,8 @@ class Imap(Account):
     def close(self) -> None:
         client, self._client = self._client, None
         if client:
-            client.socket().settimeout(2)
+            if not client.stream:
+                client.socket().settimeout(2)
             for step in (client.logout, client.shutdown):
                 with suppress(OSError, IMAPClientError):
                     step()
@@ -236,7 +237,7 @@ class Imap(Account):
         login = self._login
         secret, tls = login.secret(), login.tls()
         client = IMAPClient(login.host, login.port, ssl=login.scheme == "imaps", ssl_context=tls, timeout=TIMEOUT)
-        self._client, client.normalise_times = client, False
+        self._client = client
         if login.scheme == "imap":
             if not client.has_capability("STARTTLS"):
                 raise SourceError(f"{self.location} offers no STARTTLS, and no password is sent in the clear")
@@ -247,6 +248,11 @@ class Imap(Account):
             client.login(login.user, secret)
         else:
             client.plain_login(login.user, secret)  # LOGIN, which every server has, cannot carry these
+        self._greet()
+
+    def _greet(self) -> None:
+        client = self._client
+        client.normalise_times = False
         if client.has_capability("ID"):  # NetEase opens no folder without it
             client.id_({"name": "spamfilter", "version": __version__})
         if client.has_capability("ENABLE") and client.has_capability("CONDSTORE"):

@@ -37,6 +37,7 @@ class Job(NamedTuple):
     warn: Callable[[str], object] = lambda _: None
     answer: Literal["accept", "drop"] | None = None  # to the lessons that are held
     arguments: tuple[str, ...] = ()  # that name the account to `spamfilter sync`, if its location does not
+    refits: bool = True  # or the caller does, after several accounts
 
 
 @dataclass

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from spamfilter._primitives.owner import give_to_owner
 from spamfilter.accounts.account import Account, Fetched, Folder, Touch, Unreachable, imap_utf7, split_name
 from spamfilter.accounts.keywords import flags_in, read_keywords
 from spamfilter.accounts.roles import Role, usual_role
@@ -92,7 +93,7 @@ class Maildir(Account):
             self._make(self._path(directory, box))
         name = _unique_name()
         Path(self._path(directory, f"tmp/{name}")).write_bytes(raw)
-        self._give_to_owner(self._path(directory, f"tmp/{name}"))
+        give_to_owner(self._path(directory, f"tmp/{name}"))
         os.rename(self._path(directory, f"tmp/{name}"), self._path(directory, f"new/{name}"))
 
     def make_folder(self, name: str) -> None:
@@ -114,12 +115,7 @@ class Maildir(Account):
         if not os.path.isdir(directory):
             self._make(os.path.dirname(directory))
             os.mkdir(directory, 0o700)
-            self._give_to_owner(directory)
-
-    def _give_to_owner(self, path: str) -> None:
-        if os.geteuid() == 0:
-            owner = os.stat(self.location)
-            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+            give_to_owner(directory)
 
     def _delivered(self, inbox: Folder) -> float | None:
         with suppress(OSError):

@@ -1,5 +1,6 @@
 """Read in a message's headers when it was delivered, and whether this filter called it spam then."""
 
+import re
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 
@@ -10,6 +11,7 @@ from spamfilter.mail.identity import canonical
 from spamfilter.mail.limits import MAX_HEADER_BYTES
 
 NOTICE = "X-Spamfilter-Notice"
+_LOCAL_HOP = r"\A\Z|\swith \w*SMTPS?A\s+id\s|\Aby \S+ \(\w+, from userid"
 _WHOLE_STAMP = {"x-spam-flag", "x-spam-status", "x-spam-level", "x-spam-verdict", "x-spam-probability"}
 _SPAM_VERDICTS = {"x-spam-flag": "yes", "x-spam-status": "yes", "x-bogosity": "spam"}
 _BOGOFILTER_ITSELF = tuple(f"version=1.2.{patch}" for patch in range(6))  # ours gives its own version
@@ -36,6 +38,14 @@ def is_notice(raw: bytes) -> bool:
         return False
     names = {name for name, _ in _headers(raw)}
     return NOTICE.lower() in names and "received" not in names
+
+
+def is_local(raw: bytes) -> bool:
+    """Say whether a mail server had a message from a user who logged in, from a program of its own, or from nobody."""
+    hops = (
+        value for name, value in _headers(raw) if name == "received" and not re.search(r"\swith LMTP\s+id\s", value)
+    )
+    return bool(re.search(_LOCAL_HOP, next(hops, "")))
 
 
 def is_stamped(raw: bytes) -> bool:

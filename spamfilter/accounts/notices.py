@@ -4,10 +4,11 @@ import html
 import subprocess
 import sys
 import textwrap
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 
+from spamfilter.accounts.account import Account
 from spamfilter.accounts.marks import NOTICE
 from spamfilter.accounts.roles import Role, assign
 from spamfilter.accounts.saved import AccountSettings
@@ -19,8 +20,10 @@ _SIGNATURE = "Your spam filter put this notice here, once. It is never learned, 
 _APPLESCRIPT = "on run words", "display notification (item 2 of words) with title (item 1 of words)", "end run"
 
 
-def to_inbox(settings: AccountSettings, text: str) -> bool:
-    with suppress(SpamfilterError, OSError), closing(settings.open(lambda _: None, waits=False)) as account:
+def to_inbox(settings: AccountSettings, text: str, account: Account | None = None) -> bool:
+    """Add a notice to the inbox of an account, which is opened unless it is given."""
+    with suppress(SpamfilterError, OSError), ExitStack() as stack:
+        account = account or stack.enter_context(closing(settings.open(lambda _: None, waits=False)))
         account.folders()
         for folder, role in assign(account.directories(), settings.choices).items():
             if role == Role.INBOX:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from spamfilter.accounts.account import Account
@@ -10,6 +11,7 @@ from spamfilter.accounts.roles import Choices, Role, assign, is_called
 from spamfilter.errors import SettingsError, SourceError
 from spamfilter.settings import ACCOUNTS, config_path, read_config
 
+DOVECOT = "dovecot:"  # every mailbox of this machine's Dovecot, or followed by a user's name, that one
 _BATCH_BYTES = 1 << 19
 
 
@@ -30,6 +32,7 @@ class AccountSettings(NamedTuple):
     user: str = ""
     setup_run: str = ""  # the id of the run in which `setup` learned it
     unsure: str = ""  # the folder for unsure mail
+    shared: bool = False  # Dovecot's users all teach the site, and not each a model of their own
 
     @property
     def choices(self) -> Choices:
@@ -45,6 +48,19 @@ class AccountSettings(NamedTuple):
         return self.location.lower().startswith("notmuch:")
 
     @property
+    def is_dovecot(self) -> bool:
+        return self.location.startswith(DOVECOT)
+
+    @property
+    def login(self) -> str:
+        """The name of the Dovecot user whose mailbox it is, if any."""
+        return self.location.removeprefix(DOVECOT) if self.is_dovecot else ""
+
+    @property
+    def is_path(self) -> bool:
+        return not (self.is_imap or self.is_notmuch or self.is_dovecot)
+
+    @property
     def place(self) -> str:
         """Its location as the open account gives it, however it was written."""
         if self.is_imap:
@@ -55,12 +71,12 @@ class AccountSettings(NamedTuple):
             from spamfilter.accounts.notmuch import absolute
 
             return absolute(self.location)
-        return os.path.realpath(self.location)
+        return os.path.realpath(self.location) if self.is_path else self.location
 
     @property
     def arguments(self) -> tuple[str, ...]:
         """The words that name it to `spamfilter sync`, except a password command, which may hold a secret."""
-        words = [self.location if self.is_imap or self.is_notmuch else os.path.abspath(self.location)]
+        words = [os.path.abspath(self.location) if self.is_path else self.location]
         for option in ("inbox", "junk", "archive", "sent", "ignore"):
             words += [f"--{option}={name}" for name in getattr(self, option)]
         words += [f"--unsure={self.unsure}"] * bool(self.unsure)
@@ -77,6 +93,13 @@ class AccountSettings(NamedTuple):
             return self._open_imap(warn, password, waits)
         if self.password_command or self.oauth2 or self.ca_file:
             raise SettingsError("--password-command, --oauth2 and --ca-file are for an imaps:// account")
+        if self.is_dovecot:
+            if not self.login:
+                raise SourceError(f"name one user's mailbox, as {DOVECOT}USER")
+            need_imap()
+            from spamfilter.accounts.dovecot import Mailbox
+
+            return Mailbox(self.location, self.login, warn)
         if self.is_notmuch:
             from spamfilter.accounts.notmuch import Notmuch
 
@@ -90,15 +113,14 @@ class AccountSettings(NamedTuple):
 
         login = parse_url(self.location)._replace(oauth2=self.oauth2, keyring=self.keyring, password=password)
         login = login._replace(password_command=self.password_command or None, ca_file=self.ca_file or None)
-        try:
-            from spamfilter.accounts.imap import Imap
-        except ModuleNotFoundError as error:
-            raise SourceError("IMAP needs the imap extra: pip install '.[imap]' in the project") from error
+        need_imap()
+        from spamfilter.accounts.imap import Imap
+
         return Imap(login, warn, waits)
 
 
-def saved_accounts() -> dict[str, AccountSettings]:
-    path = config_path()
+def saved_accounts(path: str = "") -> dict[str, AccountSettings]:
+    path = path or config_path()
     tables = read_config(path).get(ACCOUNTS, {})
     if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
         raise SettingsError(f"{path}: each account is a table, written [accounts.NAME]")
@@ -113,8 +135,21 @@ def settings_for(location: str) -> AccountSettings:
     saved = saved_accounts()
     if location in saved and not os.path.exists(location):
         return saved[location]
+    if (given := AccountSettings(location)).is_dovecot:
+        server = saved.get(saved_name(DOVECOT) or "", AccountSettings(DOVECOT))
+        return _mailbox(server, given.login) if given.login else server
     name = saved_name(location)
     return saved[name]._replace(location=location, move=False, user="") if name else AccountSettings(location)
+
+
+def mailboxes_of(settings: AccountSettings) -> list[AccountSettings]:
+    """Return the settings of each mailbox that an account stands for."""
+    if settings.location != DOVECOT:
+        return [settings]
+    need_imap()
+    from spamfilter.accounts.dovecot import users
+
+    return [_mailbox(settings, login) for login in users()]
 
 
 def saved_name(location: str) -> str | None:
@@ -148,6 +183,15 @@ def read_inbox(settings: AccountSettings, warn: Callable[[str], object]) -> Iter
             yield from (copy.raw for copy in account.fetch(folder, list(keys))) if keys else ()
 
 
+def _mailbox(server: AccountSettings, login: str) -> AccountSettings:
+    return server._replace(location=DOVECOT + login, user=server.user if server.shared else login)
+
+
+def need_imap() -> None:
+    if not find_spec("imapclient"):
+        raise SourceError("IMAP needs the imap extra: pip install '.[imap]' in the project")
+
+
 def _checked(table: dict[str, Any], where: str) -> AccountSettings:
     defaults = AccountSettings._field_defaults | {"location": ""}
     values = {key.lower().replace("-", "_"): value for key, value in table.items()}
@@ -165,8 +209,9 @@ def _checked(table: dict[str, Any], where: str) -> AccountSettings:
     if not values.get("location"):
         raise SettingsError(f"{where} has no location")
     account = AccountSettings(**values)
-    is_path = not (account.is_imap or account.is_notmuch)
-    return account.updated(location=is_path and _from_config(account.location), ca_file=_from_config(account.ca_file))
+    return account.updated(
+        location=account.is_path and _from_config(account.location), ca_file=_from_config(account.ca_file)
+    )
 
 
 def _from_config(path: str) -> str:

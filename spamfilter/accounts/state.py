@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import platformdirs
 
+from spamfilter._primitives.owner import give_to_owner
 from spamfilter.accounts.names import Use
 from spamfilter.accounts.placement import Place, Placement
 from spamfilter.accounts.roles import Inherited, Role
@@ -151,9 +152,11 @@ class SyncState:
         }
 
 
-def is_synced(engine: Engine, location: str) -> bool:
-    """Say whether an account has ever been synced to the engine's store."""
-    return bool(engine.ledger.notes(f"sync/{short_name(location)}/{_FOLDERS}"))
+def is_synced(engine: Engine, location: str, user: str | None = None) -> bool:
+    """Say whether an account has ever been synced to the store, for a user or else for the engine's."""
+    return bool(
+        (engine.ledger if user is None else engine.ledger_of(user)).notes(f"sync/{short_name(location)}/{_FOLDERS}")
+    )
 
 
 def load_identities(engine: Engine, location: str) -> FolderIdentities:
@@ -185,6 +188,7 @@ def sole_sync(store: str, location: str, is_a_pass: bool = True) -> Iterator[Non
     with open(path, "ab") as lock:
         if is_new:
             os.utime(path, (0, 0))
+            give_to_owner(path)
         if is_a_pass:
             fcntl.flock(lock, fcntl.LOCK_EX)
         else:

@@ -77,7 +77,7 @@ class _Pass:
         self._state = state = SyncState(job.engine, job.account.location)
         command = shlex.join(["spamfilter", "sync", *(job.arguments or [job.account.location])])
         state.drags = state.drags._replace(command=command)
-        self._learning = Learning(job.engine, f"sync {job.account.location}")
+        self._learning = Learning(job.engine, f"sync {job.account.location}", job.refits)
         self._renames = Renames(job, found, state, now)
         self._had_trash, renamed = self._renames.has_trash(), self._renames.follow()
         self._found = self._renames.found
@@ -196,9 +196,11 @@ class _Pass:
         arrived = marks.arrival(copy.raw, copy.arrived) if is_recent else copy.arrived
         may_be_filed = is_recent and any(self._found.listings[folder].role == Role.INBOX for folder, _ in places)
         is_forged = flagged and may_be_filed and marks.is_forged(copy.raw, self._engine)
-        placement = (
-            Placement() if marks.is_notice(copy.raw) else first_placement(flagged, arrived, self._now, is_forged)
-        )
+        placement = first_placement(flagged, arrived, self._now, is_forged)
+        if marks.is_notice(copy.raw) or (
+            placement.fresh and self._account.spares_local_mail and marks.is_local(copy.raw)
+        ):
+            placement = placement._replace(fresh=False)
         return TrackedMessage(placement, arrived=arrived)
 
     def _checkpoint(self) -> None:

@@ -12,7 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from spamfilter.accounts.account import LoginRefused, Unreachable
+from spamfilter._primitives.owner import give_to_owner
+from spamfilter.accounts.account import Account, LoginRefused, Unreachable
 from spamfilter.accounts.holding import HeldLessons, held_lessons
 from spamfilter.accounts.notices import to_desktop, to_inbox
 from spamfilter.accounts.placement import DAY
@@ -101,9 +102,9 @@ class Alarm:
         if isinstance(error, Exception):
             self.failed(error)
 
-    def note_held(self, held: HeldLessons | None) -> None:
+    def note_held(self, held: HeldLessons | None, account: Account) -> None:
         record, text = self._record(), str(_held(held)) if held and self._is_on else ""
-        is_told = bool(text) and (record.held_told or to_inbox(self._settings, text) or to_desktop(text))
+        is_told = bool(text) and (record.held_told or to_inbox(self._settings, text, account) or to_desktop(text))
         self._save(record._replace(held_told=is_told))
 
     def clear(self) -> None:
@@ -152,6 +153,8 @@ class Alarm:
             with suppress(OSError):
                 self._path.parent.mkdir(0o700, exist_ok=True)
                 self._path.write_text(json.dumps(record), "ascii")
+                for path in (self._path.parent, self._path):
+                    give_to_owner(str(path))
 
 
 def _held(held: HeldLessons) -> Trouble:
@@ -159,7 +162,7 @@ def _held(held: HeldLessons) -> Trouble:
 
 
 def _failure(record: _Record, name: str, last: float | None) -> Trouble:
-    when = f"was last synced {ago(last)}" if last and last < record.since else "is not being synced in full"
+    when = f"was last synced {ago(last)}" if last and record.since - last > 1 else "is not being synced in full"
     return Trouble(
         f"account {name}".strip(), f"{record.account} {when}: {record.reason}", record.remedy, record.account
     )

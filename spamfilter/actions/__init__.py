@@ -6,8 +6,9 @@ moving     carry out moves in the saved accounts, and say what became of them
 senders    allow and block senders, and note correspondents
 undo       take a run back, or bring it back, with its moves
 maintain   check, repair and prune the store
-set_up     save an account and learn from it, or remove it
+set_up     save an account and learn from it, or remove it; `set_up_server` does so for a mail server
+sweep      sync every user's mailbox
 status     what has been learned, and what is lacking
-report     the counts, the log and the users, for `status`, `stats`, `log` and the page
-doctor     the checks of `spamfilter doctor`
+report     the counts, the log and the users, for `status`, `stats`, `log` and the page; `lesson_count` is for metrics
+doctor     the checks of `spamfilter doctor`; `doctor_server` has those of a daemon
 """

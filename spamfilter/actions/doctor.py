@@ -2,26 +2,25 @@
 
 import os
 import re
-import socket
-import struct
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from spamfilter.accounts import marks
 from spamfilter.accounts.account import Account
 from spamfilter.accounts.placement import DAY
 from spamfilter.accounts.roles import Role
-from spamfilter.accounts.saved import AccountSettings, saved_accounts
+from spamfilter.accounts.saved import DOVECOT, AccountSettings, saved_accounts, saved_name
 from spamfilter.accounts.state import last_synced
 from spamfilter.accounts.survey import Listing
 from spamfilter.accounts.sync import look_at
 from spamfilter.accounts.trouble import HELD, Trouble, troubles_of
-from spamfilter.actions import maintain, report
-from spamfilter.actions.status import status
+from spamfilter.actions import doctor_server, maintain, report
+from spamfilter.actions.doctor_server import Level, Said
+from spamfilter.actions.status import models_in_words, own_models, status
 from spamfilter.display import ago
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError, describe
@@ -30,17 +29,13 @@ from spamfilter.presence import daemon_of
 from spamfilter.samples import warn_of_samples
 from spamfilter.settings import configured_store
 from spamfilter.setup.autostart import own_autostart
-from spamfilter.sockets import connect, parse_address
 from spamfilter.store import open_store
 
-Level = Literal["ok", "warning", "problem"]
 LEVELS: tuple[Level, ...] = ("ok", "warning", "problem")  # by exit code
 
 _MOST_SUMMED = 10_000  # messages; summing more would take too long for a monitor
 _LESSON_DAYS = 30
 _NEWEST = 5  # messages of an inbox, whose stamps are looked at
-ANSWER_SECONDS = 5
-_GREETINGS = {"spamd": b"PING SPAMC/1.5\r\n\r\n", "milter": struct.pack(">IcIII", 13, b"O", 6, 0x11, 0)}
 _OWN = "~/.procmailrc", "~/.mailfilter"  # they run with the user's config file, but not the user's environment
 OF_THE_SYSTEM = "/etc/systemd/system/spamfilter.service", "/etc/dovecot/sieve/spamfilter"
 _STORE = r"""(?:--db[ =]|SPAMFILTER_DB=)["']?([^\s"']+)"""
@@ -51,9 +46,6 @@ class Finding(NamedTuple):
     level: Level
     text: str
     remedy: str = ""
-
-
-Said = tuple[Level, str, str]
 
 
 def examine(engine: Engine, quiet_days: float, thorough: bool = True) -> Iterator[Finding]:
@@ -70,12 +62,21 @@ def examine(engine: Engine, quiet_days: float, thorough: bool = True) -> Iterato
         check = partial(_account, engine, name, account, thorough, own)
         yield from _guarded(f"account {name}", check, "mend that, or run `spamfilter setup` for the account again")
     yield from (Finding(t.topic, "warning" if t.topic == HELD else "problem", t.text, t.remedy) for t in troubles)
-    yield from _guarded("service", partial(_service, bool(accounts)), "run `spamfilter setup` again")
-    yield from _guarded("daemon", partial(_daemon, engine), "restart `spamfilter serve`, and read its log")
-    yield from _guarded("delivery", partial(_delivery, engine, bool(accounts)), "mend the recipe")
+    has_own = any(not account.is_dovecot for account in accounts.values())
+    yield from _guarded("service", partial(_service, has_own), "run `spamfilter setup` again")
+    if served := daemon_of(engine.location):
+        check = partial(doctor_server.daemon, engine, served)
+        yield from _guarded("daemon", check, "restart `spamfilter serve`, and read its log")
+        yield from _guarded("milters", partial(doctor_server.milters, served), "mend Postfix's settings")
+    elif saved_name(DOVECOT):
+        yield Finding("daemon", "problem", "it has never served this store", "run `systemctl start spamfilter`")
+    yield from _guarded("delivery", partial(_delivery, engine, has_own), "mend the recipe")
     if not any(finding.level == "problem" for finding in store):
         yield from _guarded("verdicts", partial(_verdicts, engine, quiet_days), "mend the history")
         yield from _guarded("lessons", partial(_lessons, engine), "mend the store")
+        if served:
+            yield from _guarded("DMARC", partial(doctor_server.dmarc, engine), "mend the history")
+            yield from _guarded("real mail", partial(doctor_server.real_mail, engine), "mend the store")
 
 
 def examine_store(engine: Engine, thorough: bool = False) -> Iterator[Finding]:
@@ -91,6 +92,12 @@ def _guarded(topic: str, check: Callable[[], Iterator[Said]], remedy: str) -> It
 
 def _store(engine: Engine, thorough: bool) -> Iterator[Said]:
     learned, warnings = status(engine), list[str]()
+    if not engine.known().ready and (own := own_models(engine)):
+        yield "ok", f"{engine.location} has a model for each user: {models_in_words(own)}", ""
+        return
+    if not engine.known().ready and saved_name(DOVECOT):
+        yield "warning", "it files nothing yet", "it starts once users have read real mail and dragged spam into Junk"
+        return
     if not engine.known().ready:
         yield "problem", *_split(learned.advice)
         return
@@ -106,8 +113,8 @@ def _store(engine: Engine, thorough: bool) -> Iterator[Said]:
 def _account(
     engine: Engine, name: str, settings: AccountSettings, thorough: bool, troubles: list[Trouble]
 ) -> Iterator[Said]:
-    with closing(settings.open(lambda _: None, waits=False)) as account:
-        if thorough:
+    if thorough and not settings.is_dovecot:
+        with closing(settings.open(lambda _: None, waits=False)) as account:
             found = look_at(engine.for_user(settings.user), account, settings.choices)
             if not found.first(Role.JUNK):
                 yield "problem", f"{account.location} has no Junk folder", "make one in your mail program"
@@ -115,11 +122,15 @@ def _account(
             yield from _stamps(engine, account, inbox)
     if troubles:
         yield "problem", troubles[0].text, troubles[0].remedy
-    elif last := last_synced(engine.location, account.location):
-        yield "ok", f"{account.location} was synced {ago(last)}{', and answers' * thorough}", ""
+    elif last := last_synced(engine.location, settings.place):
+        yield (
+            "ok",
+            f"{settings.place} was synced {ago(last)}{', and answers' * (thorough and not settings.is_dovecot)}",
+            "",
+        )
     else:
         remedy = f"run `spamfilter sync {name}`, and see that a service runs it"
-        yield "problem", f"{account.location} has never been synced to this store", remedy
+        yield "problem", f"{settings.place} has never been synced to this store", remedy
 
 
 def _stamps(engine: Engine, account: Account, inbox: Listing) -> Iterator[Said]:
@@ -144,30 +155,6 @@ def _service(has_accounts: bool) -> Iterator[Said]:
         yield "problem", f"the {service.kind} is installed, but is not running", remedy
     else:
         yield "ok", f"the {service.kind} is running", ""
-
-
-def _daemon(engine: Engine) -> Iterator[Said]:
-    if not (daemon := daemon_of(engine.location)):
-        return
-    if not daemon.is_running:
-        text = f"it served this store ({', '.join(daemon.addresses)}), but is not running"
-        yield "problem", text, f"start it again; if it is no longer wanted, delete {daemon.file}"
-        return
-    for protocol, _, address in (each.partition(" ") for each in daemon.addresses):
-        _greet(protocol, address)
-        yield "ok", f"{protocol} answers on {address}", ""
-
-
-def _greet(protocol: str, address: str) -> None:
-    """Open a conversation with the daemon as a mail server would, and raise if it does not answer."""
-    try:
-        with connect(parse_address(address), ANSWER_SECONDS) as peer:
-            peer.sendall(_GREETINGS[protocol])
-            peer.shutdown(socket.SHUT_WR)
-            if not (reply := peer.recv(100)) or (protocol == "spamd" and b"PONG" not in reply):
-                raise ConnectionError(0, "it refused the request")
-    except OSError as error:
-        raise SpamfilterError(f"{protocol} does not answer on {address}: {describe(error)}") from error
 
 
 def _delivery(engine: Engine, has_accounts: bool) -> Iterator[Said]:
@@ -197,6 +184,8 @@ def _verdicts(engine: Engine, quiet_days: float) -> Iterator[Said]:
 
 def _lessons(engine: Engine) -> Iterator[Said]:
     last = report.last_learned(engine, by_anyone=True) / 1e6
+    if not last:  # the store's own finding has said so
+        return
     if time.time() - last <= _LESSON_DAYS * DAY:
         yield "ok", f"the last was learned {ago(last)}", ""
     else:

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from spamfilter.accounts.mover import Move, Mover
-from spamfilter.accounts.saved import AccountSettings, saved_accounts
+from spamfilter.accounts.saved import AccountSettings, mailboxes_of, saved_accounts
 from spamfilter.accounts.state import is_synced, sole_sync
 from spamfilter.engine import Engine
 from spamfilter.errors import SettingsError, SpamfilterError, describe
@@ -55,11 +55,12 @@ def carry_out(engine: Engine, moves: Sequence[Move], result: Moved) -> Iterator[
     missing = "it has been moved or deleted since" if moves and moves[0].placement else "no saved account has it"
     result.why_missing = missing if accounts else "no account is saved"
     for name, settings in accounts.items():
-        if own := [move for move in moves if _is_for(settings, move)]:
-            try:
-                yield from _carry_out_in(engine.for_user(settings.user), settings, own, result)
-            except (SpamfilterError, OSError) as error:
-                result.failures.append(f"{name}: {describe(error)}"[:300])
+        try:
+            for mailbox in mailboxes_of(settings):
+                if own := [move for move in moves if _is_for(mailbox, move)]:
+                    yield from _carry_out_in(engine.for_user(mailbox.user), mailbox, own, result)
+        except (SpamfilterError, OSError) as error:
+            result.failures.append(f"{name}: {describe(error)}"[:300])
 
 
 def _carry_out_in(
@@ -91,5 +92,5 @@ def _is_for(account: AccountSettings, move: Move) -> bool:
     """Say whether a move is for an account. The milter knows a user by their address, and the site is everyone."""
     if move.account:
         return move.account == account.location
-    user, owner = account.user, move.owner
+    user, owner = account.login or account.user, move.owner
     return not user or not owner or user in (owner, owner.partition("@")[0]) or owner == user.partition("@")[0]

@@ -37,6 +37,8 @@ Warn = Callable[[str], object]
 
 def with_absolute_paths(settings: AccountSettings, warn: Warn) -> AccountSettings:
     """Return settings that hold in any folder, since a service starts in another."""
+    if settings.is_dovecot:
+        raise SettingsError("Dovecot's mailboxes are set up by `spamfilter setup --server`")
     with closing(settings.open(warn)) as account:
         location = settings.location.strip() if settings.is_imap else account.location
     return settings.updated(location=location, ca_file=settings.ca_file and os.path.abspath(settings.ca_file))
@@ -137,6 +139,8 @@ def remove_account(engine: Engine, which: str | None, keep_learning: bool, warn:
     if name is None:
         raise SpamfilterError(f"name one of the saved accounts: {', '.join(saved)}" if saved else "no account is saved")
     settings, service = saved[name], own_autostart()
+    if settings.is_dovecot:
+        raise SpamfilterError("a mail server is taken back by `spamfilter setup --server --undo`")
     drop_account(name)
     forget_trouble(engine.location, settings.place)
     yield f"Removed the account {name}. No mail was moved back."

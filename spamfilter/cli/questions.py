@@ -39,6 +39,14 @@ class Questions:
             click.echo()
             return False
 
+    def dare(self, question: str) -> bool:
+        """Ask a question that only a typed yes, or --yes, answers with yes."""
+        try:
+            return self.is_unattended or click.confirm(question)
+        except click.Abort:
+            click.echo()
+            return False
+
 
 def say(*paragraphs: str) -> None:
     """Print paragraphs. An indented one is a command to copy, and stays on one line."""

@@ -12,10 +12,11 @@ from spamfilter.accounts.holding import held_lessons
 from spamfilter.accounts.trouble import Trouble, troubles_of
 from spamfilter.actions import report
 from spamfilter.actions.identify import history_of
+from spamfilter.actions.status import models_in_words, own_models
 from spamfilter.actions.status import status as status_of
 from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
-from spamfilter.counts import Language
+from spamfilter.counts import Language, Totals
 from spamfilter.display import plural, printable
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError
@@ -39,11 +40,11 @@ def status(output_format: str, **flags: Any) -> None:
     \b
       spamfilter status
     """
-    facts = _status_facts(common.open_engine(**flags))
+    facts = _status_facts(engine := common.open_engine(**flags))
     if output_format == "json":
         click.echo(json_line(facts), nl=False)
     else:
-        click.echo("\n".join(map(printable, _status_lines(facts))))
+        click.echo("\n".join(map(printable, _status_lines(facts, own_models(engine)))))
 
 
 def _status_facts(engine: Engine) -> dict[str, Any]:
@@ -77,9 +78,11 @@ def _trouble_lines(troubles: Sequence[Trouble]) -> list[str]:
     return ["Needs attention.", *(printable(str(trouble)) for trouble in troubles), ""] if troubles else []
 
 
-def _status_lines(facts: dict[str, Any]) -> Iterator[str]:
+def _status_lines(facts: dict[str, Any], own: dict[str, Totals]) -> Iterator[str]:
     yield from _trouble_lines([Trouble(**fields) for fields in facts["troubles"]])
-    if not facts["ready"]:
+    if not facts["ready"] and not facts["user"] and own:
+        yield f"Each user has a model of their own: {models_in_words(own)}. `--user NAME` shows one."
+    elif not facts["ready"]:
         yield f"Not ready: {facts['advice']}."
     elif facts["user"] and facts["user"] not in facts["users"]:
         yield f"No user {facts['user']} has taught this store, so their mail gets the site's verdicts."

@@ -8,7 +8,7 @@ import click
 from spamfilter.accounts import login
 from spamfilter.accounts.account import Account
 from spamfilter.accounts.roles import Role
-from spamfilter.accounts.saved import AccountSettings, settings_for
+from spamfilter.accounts.saved import AccountSettings, need_imap, settings_for
 from spamfilter.accounts.sync import look_at
 from spamfilter.actions import set_up
 from spamfilter.cli import common
@@ -37,6 +37,10 @@ from spamfilter.store import IN_MEMORY
 @click.option("--yes", "-y", is_flag=True, help="Answer yes to what no flag answers, but for --unsure.")
 @click.option("--undo", is_flag=True, help="Remove the account, its password, what setup learned, and the service.")
 @click.option("--keep-learning", is_flag=True, help="With --undo, keep what was learned.")
+@click.option("--server", is_flag=True, help="Set up this machine's Postfix and Dovecot instead, as root.")
+@click.option("--shared/--per-user", default=None, help="With --server: one model for all users, or one each.")
+@click.option("--milter", metavar="HOST:PORT", help="With --server: where to listen.  [default: 127.0.0.1:7830]")
+@click.option("--run-as", metavar="USER", help="With --server: the daemon's user.  [default: spamfilter]")
 @common.db_option
 def command(location: str | None, name: str | None, yes: bool, undo: bool, db: str | None, **flags: Any) -> None:
     """Learn from an account, save it, and keep its spam filed from now on. It asks for what the flags leave open.
@@ -47,7 +51,24 @@ def command(location: str | None, name: str | None, yes: bool, undo: bool, db: s
       spamfilter setup
       spamfilter setup imaps://me@example.org@imap.example.org --password-command 'pass show mail' --yes
       spamfilter setup --undo
+      spamfilter setup --server
     """
+    wished = {key: flags.pop(key) for key in ("milter", "run_as", "shared")}
+    if flags.pop("server"):
+        need_imap()
+        from spamfilter.cli import setup_server
+
+        if (
+            location
+            or name
+            or any(value not in (None, (), False) for key, value in flags.items() if "unsure" not in key)
+        ):
+            raise click.UsageError("--server takes no ACCOUNT, and of its options only --unsure and --no-unsure")
+        unsure = "" if flags["no_unsure"] else flags["unsure"]
+        setup_server.run(Questions(yes), undo, db=db, unsure=unsure, **wished)
+        return
+    if set(wished.values()) != {None}:
+        raise click.UsageError("--shared, --per-user, --milter and --run-as go with --server")
     if os.environ.get("SPAMFILTER_CONFIG") and not undo:  # other commands take a missing one for a mistake
         os.makedirs(os.path.dirname(os.path.abspath(config_path())), exist_ok=True)
         open(config_path(), "ab").close()

@@ -16,6 +16,7 @@ from spamfilter.accounts.survey import NO_JUNK, Survey
 from spamfilter.accounts.sync import sync
 from spamfilter.accounts.trouble import Alarm
 from spamfilter.accounts.watch import watch, watch_all
+from spamfilter.actions.sweep import give_up_root, sweep
 from spamfilter.cli import common
 from spamfilter.counts import CAUTIOUS, ENOUGH
 from spamfilter.display import fit, plural, printable
@@ -72,8 +73,8 @@ def command(
 ) -> None:
     """Learn from the folders that mail is in: drag it into Junk, or out.
 
-    An ACCOUNT is a Maildir, imaps://USER@HOST, notmuch:, or the name of one that `setup` saved. With none, it does
-    every saved account.
+    An ACCOUNT is a Maildir, imaps://USER@HOST, notmuch:, dovecot: (all users of this server), dovecot:USER, or the
+    name of one that `setup` saved. With none, it does every saved account.
 
     \b
       spamfilter sync
@@ -103,30 +104,60 @@ def command(
             Alarm(engine.location, settings, name, is_on=is_usual and not dry_run) as alarm,
             closing(settings.open(_warn_once)) as account,
         ):
+            if settings.is_dovecot:
+                give_up_root(engine)
             tell = partial(_show, dry_run=dry_run)
             job = Job(engine, account, settings.choices, files, dry_run, afresh, tell, warn=_warn_once, answer=held)
             store = [f"--db={engine.location}"] if flags["db"] and not is_url(flags["db"]) else []
             yield job._replace(arguments=(*([name] if name else settings.arguments), *store)), alarm
 
+    def once(settings: AccountSettings, name: str, heading: str = "") -> None:
+        if not settings.is_dovecot:
+            with job_for(settings, name) as (job, alarm):
+                _once(job, alarm, heading)
+            return
+        engine = common.open_engine(**flags)
+        if not sweep(engine, settings, partial(_one_mailbox, job_for), common.warn, is_real=not dry_run):
+            raise SourceError("not every mailbox was synced")
+
     if watching:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    if location:
-        settings = settings_for(location).updated(**given)
-        with job_for(settings, location if settings == saved_accounts().get(location) else "") as (job, alarm):
-            _watch(job, alarm, interval) if watching else _once(job, alarm)
-        return
-    if not (accounts := saved_accounts()):
+    saved = saved_accounts()
+    if not location and not saved:
         raise click.UsageError("name an ACCOUNT, or save one with `spamfilter setup`")
-    if any(given.values()):
+    if not location and any(given.values()):
         raise click.UsageError("options for folders, logins and --user need an ACCOUNT")
-    _watch_all(accounts, job_for, interval) if watching else _all_once(accounts, job_for)
+    accounts = [settings_for(location).updated(**given)] if location else list(saved.values())
+    if watching and any(each.is_dovecot for each in accounts):
+        raise click.UsageError("Dovecot's mailboxes are synced by a timer, and not by --watch")
+    if not location:
+        _watch_all(saved, job_for, interval) if watching else _all_once(saved, once)
+        return
+    name = location if accounts[0] == saved.get(location) else ""
+    if watching:
+        with job_for(accounts[0], name) as (job, alarm):
+            _watch(job, alarm, interval)
+    else:
+        once(accounts[0], name)
+
+
+def _one_mailbox(job_for: Jobs, settings: AccountSettings) -> None:
+    """Sync one of Dovecot's users. A timer does so every few minutes, so it speaks only of what it has done."""
+    with job_for(settings, "") as (job, alarm):
+        report = sync(job._replace(refits=bool(settings.user)), time.time)
+        if report.done or report.renamed or job.dry_run or job.answer:
+            click.echo(printable(f"{settings.login}: {_counted(report, job)}"))
+        alarm.note_held(report.held, job.account)
+        if problem := report.refused or report.unfiled:
+            raise SourceError(f"{settings.location}: {problem}")
+        alarm.clear()
 
 
 def _once(job: Job, alarm: Alarm, heading: str = "") -> None:
     with common.progress("reading") as advance:
         report = sync(job._replace(advance=advance), time.time)
     _sum_up(report, job, heading)
-    alarm.note_held(report.held)
+    alarm.note_held(report.held, job.account)
     if problem := report.refused or report.unfiled:
         raise SourceError(problem)
     alarm.clear()
@@ -139,7 +170,7 @@ def _watch(job: Job, alarm: Alarm, interval: int, heading: str = "") -> None:
     for turn, report in enumerate(watch(job, interval, common.warn, alarm.failed)):
         if report.done or report.renamed or report.held != held or not turn:
             _sum_up(report, job, heading)
-        alarm.note_held(held := report.held)
+        alarm.note_held(held := report.held, job.account)
         if problem := report.refused or report.unfiled:
             alarm.failed(SourceError(problem))
         else:
@@ -148,12 +179,11 @@ def _watch(job: Job, alarm: Alarm, interval: int, heading: str = "") -> None:
             _warn_once(heading + warning)
 
 
-def _all_once(accounts: dict[str, AccountSettings], job_for: Jobs) -> None:
+def _all_once(accounts: dict[str, AccountSettings], once: Callable[[AccountSettings, str, str], None]) -> None:
     failed = []
     for name, settings in accounts.items():
         try:
-            with job_for(settings, name) as (job, alarm):
-                _once(job, alarm, f"{name}: ")
+            once(settings, name, f"{name}: ")
         except (SpamfilterError, OSError) as error:
             common.warn(f"{name}: {describe(error)}")
             failed.append(name)
@@ -190,11 +220,7 @@ def show_roles(found: Survey) -> None:
         click.echo(printable(f"{role.capitalize()}: {', '.join(titles)}"))
 
 
-def _sum_up(report: Report, job: Job, heading: str = "") -> None:
-    for sentence in report.renamed:
-        click.echo(printable(heading + sentence))
-    if report.first or report.renamed or job.dry_run:
-        show_roles(report.found)
+def _counted(report: Report, job: Job) -> str:
     learned, filed = ("would learn", "would file") if job.dry_run else ("learned", "filed")
     parts = [f"{learned} {report.done['ham']:,} ham and {report.done['spam']:,} spam"]
     parts += [f"{filed} {report.done['file']:,} into Junk"] * job.move
@@ -202,7 +228,15 @@ def _sum_up(report: Report, job: Job, heading: str = "") -> None:
     back = "would bring" if job.dry_run else "brought"
     parts += [f"{back} {report.done['back']:,} back to the inbox"] * bool(report.done["back"])
     parts += [f"{report.waiting:,} in the grace period"] * bool(report.waiting)
-    click.echo(printable(f"{heading}{plural(report.fetched, 'message')} new or moved: {', '.join(parts)}."))
+    return f"{plural(report.fetched, 'message')} new or moved: {', '.join(parts)}."
+
+
+def _sum_up(report: Report, job: Job, heading: str = "") -> None:
+    for sentence in report.renamed:
+        click.echo(printable(heading + sentence))
+    if report.first or report.renamed or job.dry_run:
+        show_roles(report.found)
+    click.echo(printable(heading + _counted(report, job)))
     if job.answer:
         verb = f"Would {job.answer}" if job.dry_run else _ANSWERED[job.answer]
         click.echo(printable(f"{heading}{verb} {plural(report.answered, 'held lesson')}."))

@@ -14,6 +14,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from spamfilter import scoring
+from spamfilter.actions.sweep import login_of
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError, StoreError
 from spamfilter.history.rows import Judgement
@@ -68,6 +69,9 @@ class Lane:
         if self._site.settings is not self._shared.settings:
             self._site.close()
             self._open()
+        if scan.route == "milter":
+            logins = {address: login_of(self._site, address) for address in scan.users}
+            scan = scan._replace(learner=logins.get(scan.learner, scan.learner), users=sorted(set(logins.values())))
         budget = Budget(self._seconds)
         score, records = scoring.score_delivery(self._engine(scan.learner), scan.raw, scan.route, scan.users, budget)
         self._shared.check_store(self._site, may_be_empty=score.verdict == "unsure")

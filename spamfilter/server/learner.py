@@ -5,6 +5,7 @@ import socket
 import time
 
 from spamfilter.actions import correct, senders
+from spamfilter.actions.sweep import login_of
 from spamfilter.engine import Engine
 from spamfilter.errors import StoreError
 from spamfilter.server import inbox
@@ -52,7 +53,7 @@ class Learner:
 
     def note(self, wrote: Wrote) -> None:
         try:
-            senders.note_sent(self._site, wrote.user, wrote.sent)
+            senders.note_sent(self._site, login_of(self._site, wrote.user), wrote.sent)
         except StoreError as error:
             log.warning("correspondents not noted: %s", quoted(str(error)))
 

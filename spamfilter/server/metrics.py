@@ -1,12 +1,18 @@
 """Counters for Prometheus. Each process counts in a file of its own, and a request for them gets the sums."""
 
+import collections
 import os
 import select
 import socket
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+
+from spamfilter.actions.lesson_count import LessonCount
+from spamfilter.engine import Engine
+from spamfilter.errors import StoreError
+from spamfilter.server.shared import Shared
 
 _BUCKETS = 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10
 _CLIENT_SECONDS = 10
@@ -17,9 +23,6 @@ class Metrics:
     """Counters that do nothing, for a daemon with metrics off."""
 
     def verdict(self, verdict: str, seconds: float) -> None:
-        pass
-
-    def lesson(self, label: str) -> None:
         pass
 
     def failure(self, task: str) -> None:
@@ -40,6 +43,7 @@ class Prometheus(Metrics):
         self._failures = counter("failures", "Tasks that failed.", "task", "scan learn history")
         text = "Time from the end of a message to its verdict."
         self._latency = Histogram("spamfilter_scan_seconds", text, buckets=_BUCKETS, registry=None)
+        self._lesson_count, self._counted, self._counting = LessonCount(), collections.Counter[str](), threading.Lock()
         self._sums = CollectorRegistry()
         MultiProcessCollector(self._sums)
 
@@ -47,13 +51,18 @@ class Prometheus(Metrics):
         self._verdicts[verdict].inc()
         self._latency.observe(seconds)
 
-    def lesson(self, label: str) -> None:
-        self._lessons[label].inc()
+    def _count_lessons(self, shared: Shared) -> None:
+        """Bring the lessons up to date from the store, since `sync`, the page and any command may have taught it."""
+        with self._counting, suppress(StoreError), closing(Engine(shared.settings)) as engine:
+            counts = self._lesson_count.update(engine)
+            for label, counter in self._lessons.items():
+                counter.inc(counts[label] - self._counted[label])
+            self._counted = counts.copy()
 
     def failure(self, task: str) -> None:
         self._failures[task].inc()
 
-    def serve(self, listeners: Sequence[socket.socket], lifeline: socket.socket) -> None:
+    def serve(self, listeners: Sequence[socket.socket], lifeline: socket.socket, shared: Shared) -> None:
         """Answer HTTP requests until the lifeline's other end is closed."""
         from prometheus_client import MetricsHandler
 
@@ -62,6 +71,7 @@ class Prometheus(Metrics):
         def answer(peer: socket.socket) -> None:
             with peer, suppress(Exception):  # a client's nonsense must not reach the log as a traceback
                 peer.settimeout(_CLIENT_SECONDS)
+                self._count_lessons(shared)
                 handler(peer, ("", 0), None)
             places.release()
 

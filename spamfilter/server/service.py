@@ -13,6 +13,7 @@ from spamfilter.history.rows import Judgement
 from spamfilter.mail.limits import MAX_HEADER_BYTES
 from spamfilter.mail.stamp import UNSCANNED, Stamp, stamp_for
 from spamfilter.policy.origin import Sent, read_sent
+from spamfilter.presence import PROBE
 from spamfilter.server.lanes import Judged, Lanes, NoMessage, Scan
 from spamfilter.server.metrics import Metrics
 from spamfilter.server.session import Spool
@@ -90,8 +91,9 @@ class Service:
         stamp = stamp_for(score, self._shared.settings.cost_ratio)
         outcome = f"{stamp.verdict} score={stamp.points:.1f}" + (" truncated=yes" if stamp.truncated else "")
         _log(origin, outcome, message, user, started, id=score.message_id, rule=score.rule)
-        self._record(records)
-        self._metrics.verdict(score.verdict, time.monotonic() - started)
+        if user != PROBE:
+            self._record(records)
+            self._metrics.verdict(score.verdict, time.monotonic() - started)
         return stamp
 
     def note_sent(self, message: Spool, user: str, sender: str, recipients: Sequence[str], origin: str) -> None:
@@ -120,8 +122,6 @@ class Service:
             self._metrics.failure("learn")
             _log(origin, "deferred", message, user, started, error=describe(error))
             raise TryLater("the message could not be learned") from error
-        if changed:
-            self._metrics.lesson(label or "forget")
         outcome = "unchanged" if not changed else f"learned label={label}" if label else "forgotten"
         _log(origin, outcome, message, user, started)
         return changed

@@ -32,7 +32,9 @@ class Shared:
         """Raise if a store that had learned mail now has none, for then it would let all spam through in silence."""
         if not may_be_empty and self._memory[_HAS_LEARNED]:
             return
-        if engine.known().messages:
+        if engine.known().messages or any(
+            engine.ledger_of(user).state().totals.messages for user in engine.site.users()
+        ):
             self._memory[_HAS_LEARNED] = True
         elif self._memory[_HAS_LEARNED]:
             raise StoreError(f"{engine.location} has been deleted or emptied; restore it, or SIGHUP to go on empty")

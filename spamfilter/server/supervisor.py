@@ -18,7 +18,7 @@ from itertools import chain
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple
 
-from spamfilter.actions.status import advice
+from spamfilter.actions.status import advice, own_models
 from spamfilter.display import printable
 from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError, StoreError
@@ -125,7 +125,7 @@ class Supervisor:
         with closing(Engine(settings := self._shared.settings)) as engine:
             try:
                 self._shared.check_store(engine)
-                if lacking := advice(engine):
+                if (lacking := advice(engine)) and not (self._plan.per_user and own_models(engine)):
                     log.warning("%s", printable(lacking))
             except StoreError as error:
                 outcome = "deferred" if settings.on_failure == "defer" else "unscanned"
@@ -165,7 +165,7 @@ class Supervisor:
 
     def _report(self, metrics: Prometheus) -> None:
         self._close_all_but(self._workers_lifeline)
-        metrics.serve(self._metrics_listeners, self._workers_lifeline)
+        metrics.serve(self._metrics_listeners, self._workers_lifeline, self._shared)
 
     def _learn(self) -> None:
         self._close_all_but(self._learners_inbox)

@@ -4,18 +4,18 @@ import html
 import os
 import plistlib
 import re
-import subprocess
 import sys
 import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from spamfilter.errors import describe
+from spamfilter._primitives.programs import output_of
+from spamfilter.errors import SourceError
 
 # The variables that locate the settings, the store, and programs such as a password command.
 _PASSED_ON = """PATH SPAMFILTER_CONFIG XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME NOTMUCH_CONFIG SSL_CERT_FILE
     GNUPGHOME PASSWORD_STORE_DIR""".split()
-_SECONDS, _TRIES = 30, 10
+_TRIES = 10
 _BY_SHELL = "/bin/sh -c 'exec \"$$@\"' sh "  # for a program whose path systemd refuses
 _UNIT = """[Unit]
 Description=spamfilter: learn from mail folders, and file spam
@@ -76,10 +76,8 @@ class Systemd(Autostart):
         self.path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd/user", self._NAME)
 
     def install(self) -> str:
-        settings = [f"Environment={_quoted(f'{name}={value}')}" for name, value in _environment().items()]
-        command = " ".join(map(_quoted, own_command("sync", "--watch")))
-        if re.search(r"[\"'\\$*?[]", sys.executable):
-            command = _BY_SHELL + command.replace("$", "$$")
+        settings = [f"Environment={quoted(f'{name}={value}')}" for name, value in _environment().items()]
+        command = exec_line(own_command("sync", "--watch"))
         self._write(os.fsencode(_UNIT.format(command=command, environment="\n".join(settings))))
         return self._tell("daemon-reload") or self._tell("enable", self._NAME) or self._tell("restart", self._NAME)
 
@@ -140,7 +138,13 @@ def own_autostart() -> Autostart:
     return Launchd() if sys.platform == "darwin" else Systemd()
 
 
-def _quoted(word: str) -> str:
+def exec_line(command: list[str]) -> str:
+    """Spell a command for a unit's ExecStart."""
+    line = " ".join(map(quoted, command)).replace("$", "$$")
+    return _BY_SHELL + line if re.search(r"[\"'\\$*?[]", command[0]) else line
+
+
+def quoted(word: str) -> str:
     if re.fullmatch(r"[\w/.:=+-]+", word):
         return word
     return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", word).replace("%", "%%").replace("\n", "\\n"))
@@ -148,7 +152,7 @@ def _quoted(word: str) -> str:
 
 def _failure(*command: str) -> str:
     try:
-        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=_SECONDS)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return describe(error)
-    return " ".join(os.fsdecode(done.stderr).split()) or f"{command[0]} failed" if done.returncode else ""
+        output_of(*command)
+    except SourceError as error:
+        return str(error)
+    return ""

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple
 
 from spamfilter._primitives.ints import pack, unpack
+from spamfilter._primitives.owner import give_to_owner
 from spamfilter.errors import SpamfilterError
 from spamfilter.store import records
 from spamfilter.store.base import SITE, Change, DamageError, Store
@@ -100,6 +101,7 @@ def _replacing(path: str) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(descriptor)
+        give_to_owner(partial)
         os.replace(partial, path)
     except BaseException:
         os.unlink(partial)

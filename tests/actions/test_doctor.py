@@ -71,7 +71,7 @@ def test_an_account_and_its_service(working, tree, db):
 
 
 def test_a_daemon_that_answers_hangs_or_has_gone(trained, monkeypatch):
-    monkeypatch.setattr("spamfilter.actions.doctor.ANSWER_SECONDS", 2)
+    monkeypatch.setattr("spamfilter.actions.doctor_server.ANSWER_SECONDS", 2)
     with serving() as daemon:
         daemon.send(request("CHECK", SPAM))
         assert "milter answers on" in cli("doctor")

@@ -15,7 +15,7 @@ import pytest
 from tests.helpers.daemon import program, serving
 from tests.helpers.dovecot import PASSWORD, Dovecot
 from tests.helpers.postfix import postfix
-from tests.helpers.recipes import RECIPES
+from tests.helpers.recipes import RECIPES, SIEVE_LEARNING
 from tests.helpers.stores import cli, counts, rows
 from tests.helpers.support import ROOT, doubtful, eventually, free_port, mail, sent_by
 from tests.helpers.web import press
@@ -43,15 +43,17 @@ def dovecot_with(*configs, spamd_port=0, store=None, unsure=False):
         server, sieve = Dovecot(folder), folder / "sieve"
         places = {
             "/etc/dovecot/sieve": str(sieve),
+            "/etc/dovecot": str(sieve),
             "-p 783": f"-p {spamd_port}",
             "/usr/local/bin": str(folder),
             "/var/lib/spamfilter": str(folder / "home"),
         }
-        shutil.copytree(RECIPES, sieve)
+        for source in (SIEVE_LEARNING, RECIPES):
+            shutil.copytree(source, sieve, dirs_exist_ok=True)
         for file in sieve.iterdir():
             for old, new in places.items():
                 file.write_text(file.read_text("utf-8").replace(old, new), "utf-8")
-        for name in ("junk.sieve", "delivery.sieve") if unsure else ():
+        for name in ("spamfilter.sieve", "delivery.sieve") if unsure else ():
             (sieve / name).write_text((sieve / name).read_text() + (sieve / "unsure.sieve").read_text())
         with open(folder / "dovecot.conf", "a") as config:
             config.writelines([LMTP.format(port=port), *((sieve / each).read_text() for each in configs)])
@@ -64,7 +66,7 @@ def dovecot_with(*configs, spamd_port=0, store=None, unsure=False):
             ):
                 subprocess.run([program("sievec"), "-c", folder / "dovecot.conf", script], check=True)
             with server.connect(user := server.add_user()) as client:
-                client.create_folder("Junk")
+                client.folder_exists("Junk") or client.create_folder("Junk")
                 yield server, client, user, port
         finally:
             server.stop()
@@ -98,7 +100,7 @@ def mail_server(*configs):
 
     with (
         serving("--allow-tell") as daemon,
-        dovecot_with("dovecot-filing.conf", *configs, spamd_port=daemon.port()) as (server, imap, user, lmtp),
+        dovecot_with("99-spamfilter.conf", *configs, spamd_port=daemon.port()) as (server, imap, user, lmtp),
         postfix(daemon, f"virtual_transport = lmtp:inet:127.0.0.1:{lmtp}") as (smtp, _),
     ):
         yield server, imap, user, send

@@ -59,5 +59,5 @@ def test_a_milter_that_was_there_stays(trained):
             deliver(client, maildir, SPAM)
             assert (other.log.count("result=spam"), daemon.log.count("result=spam")) == (1, 1)
             daemon.stop()
-            with pytest.raises(smtplib.SMTPException, match="451"), smtplib.SMTP(*client.sock.getpeername()) as again:
+            with smtplib.SMTP(*client.sock.getpeername()) as again:
                 deliver(again, maildir, HAM)

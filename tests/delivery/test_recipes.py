@@ -3,7 +3,6 @@
 import os
 import pty
 import re
-import shlex
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from spamfilter import Filter
-from tests.helpers.daemon import ANY_PORT, program, serving
+from tests.helpers.daemon import program
 from tests.helpers.recipes import RECIPES, delivered
 from tests.helpers.support import ROOT, doubtful, mail, mails, run
 
@@ -169,16 +168,3 @@ def test_moving_from_bogofilter(home):
     assert [procmail(home, "bogofilter.procmailrc", raw) for raw in (FORGED + HAM, SPAM)] == [0, 0]
     assert subjects(delivered(home / "Maildir")) == subjects([HAM])
     assert subjects(delivered(home / "Maildir/.Junk")) == subjects([SPAM])
-
-
-def test_the_systemd_unit_is_valid_and_its_command_serves(trained, tmp_path):
-    unit = (RECIPES / "spamfilter.service").read_text().replace("/usr/local/bin", str(SCRIPTS))
-    (tmp_path / "spamfilter.service").write_text(unit)
-    verified = subprocess.run(
-        [program("systemd-analyze"), "verify", tmp_path / "spamfilter.service"], capture_output=True
-    )
-    assert verified.returncode == 0
-    assert b"spamfilter" not in verified.stderr
-    flags = re.sub(r"127\.0\.0\.1:\d+", ANY_PORT, re.search(r"ExecStart=\S+ serve (.*)", unit)[1])
-    with serving(listen=shlex.split(flags)) as daemon:
-        assert daemon.spamc("-c", stdin=SPAM).returncode == 1

@@ -50,8 +50,7 @@ passdb {{
   args = {root}/users/%u
 }}
 userdb {{
-  driver = static
-  args = uid={user} gid={group} home={root}/home/%u allow_all_users=yes
+  {userdb}
 }}
 namespace inbox {{
   inbox = yes
@@ -87,7 +86,7 @@ service imap-login {{
 
 
 class Dovecot:
-    def __init__(self, root, capabilities="", tls=True):
+    def __init__(self, root, capabilities="", tls=True, userdb=""):
         """Dovecot will not serve mail as root, so under root it runs as the users that its package makes."""
         self.root, self.port, self.plain_port = Path(root), free_port(), free_port()
         self.certificate = self.root / "certificate.pem"
@@ -97,11 +96,14 @@ class Dovecot:
         shutil.chown(self.root / "home", user)
         (self.root / "users").mkdir()
         self._make_keys()
+        group = grp.getgrgid(pwd.getpwnam(user).pw_gid).gr_name
+        static = f"driver = static\n  args = uid={user} gid={group} home={root}/home/%u allow_all_users=yes"
         config = _CONFIG.format(
+            userdb=userdb or static,
             root=root,
             user=user,
             login_user=login_user,
-            group=grp.getgrgid(pwd.getpwnam(user).pw_gid).gr_name,
+            group=group,
             port=self.port if tls else 0,
             plain_port=self.plain_port,
             ssl="yes" if tls else "no",
@@ -128,8 +130,8 @@ class Dovecot:
         doveadm = shutil.which("doveadm")
         subprocess.run([doveadm, "-c", self.root / "dovecot.conf", "kick", user], check=True, capture_output=True)
 
-    def add_user(self, password=PASSWORD):
-        user = f"u{os.urandom(4).hex()}@example.org"
+    def add_user(self, password=PASSWORD, user=""):
+        user = user or f"u{os.urandom(4).hex()}@example.org"
         (self.root / "users" / user).write_text(f"{user}:{{PLAIN}}{password}\n", "utf-8")
         return user
 

@@ -58,18 +58,27 @@ postlog unix-dgram n - n - 1 postlogd
 @contextmanager
 def postfix(daemon, settings=""):
     """Yield an SMTP client, and the Maildir that receives its mail."""
+    with (
+        running(settings, daemon.port("milter")) as (folder, port),
+        smtplib.SMTP("127.0.0.1", port, "client.example.com", timeout=60) as client,
+    ):
+        yield client, folder / "mail/Maildir"
+
+
+@contextmanager
+def running(settings, milter_port=None):
+    """Yield Postfix's folder and its port. Given a milter's port, follow the recipe for it."""
     if os.geteuid():
         pytest.skip("Postfix starts only as root")
     with tempfile.TemporaryDirectory() as name:  # pytest's own folders are closed to Postfix's user
         folder, port = Path(name), free_port()
-        _configure(folder, port, daemon.port("milter"), settings)
+        _configure(folder, port, milter_port, settings)
         subprocess.run([program("postfix"), "-c", folder / "etc", "check"], check=True)
         programs = subprocess.check_output([program("postconf"), "-c", folder / "etc", "-h", "daemon_directory"])
         with subprocess.Popen([programs.strip() + b"/master", "-c", folder / "etc"]) as master:
             try:
-                eventually(lambda: _is_open(port))
-                with smtplib.SMTP("127.0.0.1", port, "client.example.com", timeout=60) as client:
-                    yield client, folder / "mail/Maildir"
+                eventually(lambda: is_open(port))
+                yield folder, port
             finally:
                 master.terminate()
 
@@ -82,7 +91,7 @@ def _configure(folder, port, milter_port, settings):
     os.chown(folder / "mail", owner.pw_uid, owner.pw_gid)
     (folder / "etc/main.cf").write_text(f"{MAIN.format(folder=folder, owner=owner)}{settings}\n")
     (folder / "etc/master.cf").write_text(MASTER.format(port=port))
-    recipe = (RECIPES / "postfix.sh").read_text().replace(":7830", f":{milter_port}")
+    recipe = (RECIPES / "postfix.sh").read_text().replace(":7830", f":{milter_port}") if milter_port else ""
     environment = {"MAIL_CONFIG": str(folder / "etc"), "PATH": os.path.dirname(program("postconf"))}
     for script in ("", recipe, recipe):  # twice must do no harm
         subprocess.run(["/bin/sh", "-ec", script], env=environment, check=True)
@@ -90,6 +99,6 @@ def _configure(folder, port, milter_port, settings):
             os.utime(file, (0, 0))  # Postfix waits for a file that has just changed to settle
 
 
-def _is_open(port):
+def is_open(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

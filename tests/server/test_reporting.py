@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.helpers.daemon import ANY_PORT, negotiation, request, serving, transaction
 from tests.helpers.stores import cli
-from tests.helpers.support import eventually, mail, mails, sent_by
+from tests.helpers.support import eventually, mail, mails, sent_by, write_mbox
 
 pytestmark = pytest.mark.slow
 
@@ -63,3 +63,16 @@ def test_metrics_are_summed_over_the_workers(trained, db):
         counts = scraped(daemon)
     names = "verdicts_total ham", "verdicts_total spam", "lessons_total spam", "failures_total scan"
     assert [counts[f"spamfilter_{name}"] for name in (*names, "scan_seconds_count")] == [20, 10, 1, 1, 30]
+
+
+def test_lessons_are_counted_whoever_teaches_them(on_each_backend, tmp_path):
+    def lessons():
+        return [scraped(daemon)[f"spamfilter_lessons_total {label}"] for label in ("ham", "spam", "forget")]
+
+    with serving("--metrics", ANY_PORT) as daemon:
+        assert lessons() == [0, 0, 0]
+        on_each_backend.learn([*mails("ham", 3, 900), mail("ham", 1)], "ham")
+        on_each_backend.forget(HAM)
+        assert lessons() == [3, 0, 1]
+        cli("learn", "--spam", write_mbox(tmp_path / "box", mails("spam", 2, 900)), "--user", "ann")
+        assert lessons() == [3, 2, 1]

@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from spamfilter._primitives.owner import give_to_owner
 from spamfilter.errors import StoreError
 from spamfilter.store.base import BUSY_SECONDS, DamageError
 
@@ -123,6 +124,7 @@ class SqliteFile:
             if create and not os.path.exists(self.path):
                 os.makedirs(os.path.dirname(self.path), mode=0o700, exist_ok=True)
                 os.close(os.open(self.path, os.O_CREAT | os.O_RDONLY, 0o600))
+                give_to_owner(self.path)
             # SQLite does not notice a file that was copied over its own, so any change calls for a new connection.
             found = os.stat(self.path)
             opened_as = os.getpid(), found.st_ino, found.st_size, found.st_ctime_ns
