@@ -1,37 +1,35 @@
 """Say in plain words why a message got its verdict, and how much has been learned in each language."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from spamfilter._primitives.ints import Ints
+from spamfilter.clues import StoredClue
 from spamfilter.counts import ENOUGH, Language, State
-from spamfilter.display import plural
+from spamfilter.display import in_own_script, plural
 from spamfilter.models.scorer import Scorer, languages_now
 from spamfilter.models.tuning import TUNING
 from spamfilter.results import Clue, Explanation, Score
 
-# What each share of the log-odds measures.
-MEANINGS = {
-    "subject": "words in the subject",
-    "body": "words in the text",
-    "pairs": "pairs of neighbouring words",
-    "style": "capitals, digits and punctuation",
-    "sender": "the sender's address and name",
-    "route": "the servers that it came through",
-    "header": "the recipients, list and mail program",
-    "shape": "the order and form of its headers",
-    "url": "its links",
-    "markup": "its HTML",
-    "parts": "its attachments and encodings",
-    "signs": "authentication, hidden text and disguises",
-    "overall": "all of its features together",
-    "rarities": "rare features shared with learned mail",
-    "length": "the length of its text",
-    "absent": "features that it lacks",
-    "prior": "the starting point for any mail",
-    "caution": "caution, in case it is a new kind of real mail",
+# The parts of a score as a person reads them, each with the shares of the log-odds that it sums.
+_START = "The starting point for any mail"
+_PARTS = {
+    "Words in the subject": "subject",
+    "Words in the text": "body pairs",
+    "The sender": "sender",
+    "Its links": "url",
+    "The servers that it came through": "route",
+    "Recipients, list and mail program": "header",
+    "Authentication and disguises": "signs",
+    "Punctuation, layout and attachments": "style shape markup parts length",
+    "Likeness to learned mail": "overall rarities absent",
+    _START: "prior",
 }
+_PART_OF = {share: part for part, shares in _PARTS.items() for share in shares.split()}
+PLACES = {"subject": "subject", "body": "text", "sender": "sender", "url": "link"}  # where each word stood, by field
+_KINDS = {"ham": "real mail", "unsure": "unsure", "spam": "spam"}
 _TOPICS = {
     **dict.fromkeys(("subject", "body", "pairs", "style"), "wording"),
     **dict.fromkeys(("header", "shape"), "headers"),
@@ -51,30 +49,62 @@ _RELATIONSHIPS = {
 
 class Reasons(NamedTuple):
     shares: Mapping[str, float]
-    clues: Sequence[tuple[str, str, int, int, float]]  # each as in a `Clue`
+    clues: Sequence[StoredClue]
     sender: tuple[int, int]  # the learned ham and spam from that address
+    words: Sequence[StoredClue] = ()  # the clues that a person can read
 
 
-def explanation(score: Score, reasons: Reasons, note: str = "") -> Explanation:
-    """Build the explanation of a score. `note` is appended to its summary."""
-    clues = [Clue(field=at, token=token, ham=ham, spam=spam, log_ratio=r) for at, token, ham, spam, r in reasons.clues]
+class Breakdown(NamedTuple):
+    """A score in parts, rounded to tenths that add up to its total."""
+
+    parts: list[tuple[str, float]]  # the largest first
+    total: float
+    caution: str  # a sentence, if caution lowered the score
+
+
+def explanation(score: Score, reasons: Reasons, most: int, note: str = "") -> Explanation:
+    """Build the explanation of a score, with at most so many clues and words. `note` is appended to its summary."""
+    clues, words = (
+        [Clue(field=at, token=token, ham=ham, spam=spam, log_ratio=r) for at, token, ham, spam, r in stored[:most]]
+        for stored in (reasons.clues, reasons.words)
+    )
     sentence = f"{_summary(score, reasons.shares, reasons.sender)} {note}".rstrip()
-    return Explanation(score=score, shares=dict(reasons.shares), clues=clues, summary=sentence)
+    return Explanation(score=score, shares=dict(reasons.shares), clues=clues, summary=sentence, words=words)
+
+
+def breakdown(shares: Mapping[str, float]) -> Breakdown:
+    """Group the shares of a score. Caution is no evidence, so it is not a part, but shrinks all of them alike."""
+    total = sum(shares.values())
+    evidence = total - shares.get("caution", 0)
+    is_shrunk = 0 < total < evidence
+    exact: defaultdict[str, float] = defaultdict(float)
+    for name, share in shares.items():
+        if name != "caution" or not is_shrunk:
+            exact[_PART_OF.get(name, _START)] += 10 * share * (total / evidence if is_shrunk else 1)
+    tenths = {part: math.floor(size) for part, size in exact.items()}
+    for part in sorted(exact, key=lambda part: tenths[part] - exact[part])[: round(10 * total) - sum(tenths.values())]:
+        tenths[part] += 1
+    parts = [(part, tenths[part] / 10) for part in sorted(tenths, key=lambda part: -abs(exact[part])) if tenths[part]]
+    caution = (
+        f"The evidence came to {evidence:+.1f}. In case this is a new kind of real mail, "
+        f"the filter scaled it down to {round(10 * total) / 10:+.1f}."
+    )
+    return Breakdown(parts, round(10 * total) / 10, caution * (evidence - total >= 0.1))
 
 
 def _summary(score: Score, shares: Mapping[str, float], sender: tuple[int, int]) -> str:
-    verdict = score.verdict.capitalize()
+    verdict = _KINDS[score.verdict].capitalize()
     if score.rule in _RELATIONSHIPS and score.log_odds > 0:
         return f"{verdict}: it looks like spam{_mostly(shares, 1)}, but {_RELATIONSHIPS[score.rule]}."
     if score.rule and score.rule not in _RELATIONSHIPS:
-        leaning = "spam" if score.log_odds > 0 else "ham"
-        return f'{verdict}, by the rule "{score.rule}"; by itself it looks more like {leaning}.'
+        leaning = "spam" if score.log_odds > 0 else "real mail"
+        return f'{verdict}, by the rule "{in_own_script(score.rule)}"; by itself it looks more like {leaning}.'
     if not any(share for name, share in shares.items() if name != "prior"):
         return f"{verdict}: nothing that has been learned bears on it."
     if score.verdict == "unsure" and score.truncated and score.log_odds < 0:
-        reason = ": what was read looks like ham, but the rest could not be read"
+        reason = ": what was read looks like real mail, but the rest could not be read"
     elif score.verdict == "unsure":
-        leaning, sign = ("spam", 1) if score.log_odds > 0 else ("ham", -1)
+        leaning, sign = ("spam", 1) if score.log_odds > 0 else ("real mail", -1)
         reason = f": it leans to {leaning}{_mostly(shares, sign)}, but not clearly"
     else:
         reason = _mostly(shares, 1 if score.verdict == "spam" else -1)
@@ -89,14 +119,14 @@ def _mostly(shares: Mapping[str, float], sign: int) -> str:
     chief = [topic for topic in ranked[:2] if weights[topic] > weights[ranked[0]] / 3]
     if "likeness" in chief:
         chief.remove("likeness")
-        chief.append(f"likeness to learned {'spam' if sign > 0 else 'ham'}")
+        chief.append(f"likeness to learned {'spam' if sign > 0 else 'real mail'}")
     return f", mostly for its {' and '.join(chief)}" if chief else ""
 
 
 def _known(ham: int, spam: int) -> str:
     if not ham and not spam:
         return "nothing known of the sender"
-    return f"the sender is known for {'both ham and spam' if ham and spam else 'ham' if ham else 'spam'}"
+    return f"the sender is known for {'both real mail and spam' if ham and spam else 'real mail' if ham else 'spam'}"
 
 
 def languages_to_show(state: State) -> list[Language]:

@@ -1,7 +1,7 @@
 """What the filter answers, and how log-odds become a verdict. Later releases may add attributes: read them by name."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Verdict = Literal["ham", "unsure", "spam"]
@@ -36,6 +36,7 @@ class Explanation:
     shares: dict[str, float]  # they add up to the log-odds
     clues: list[Clue]  # the strongest first
     summary: str = ""  # the reason in a sentence
+    words: list[Clue] = field(default_factory=list)  # the strongest words, senders and link domains, as in the mail
 
 
 @dataclass(kw_only=True)

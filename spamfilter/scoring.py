@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from spamfilter._primitives.ints import Ints
+from spamfilter.clues import READABLE_FIELDS, StoredClue, readable
 from spamfilter.counts import halves
 from spamfilter.engine import Content, Engine, Reading
 from spamfilter.errors import describe
@@ -36,16 +37,17 @@ def score_batch(engine: Engine, contents: Iterable[Content | Reading]) -> list[S
 
 
 def explain(engine: Engine, content: Content, clues: int = 15) -> Explanation:
-    features = engine.read(content, spelled=True).features
+    _, _, features = reading = engine.read(content, spelled=True)
     (scored,), (reasons,) = _judge(engine, [features], clues=clues)
-    return explanation(scored, reasons, _language_note(engine, features.vector))
+    return explanation(scored, _with_words(reasons, reading, clues), clues, _language_note(engine, features.vector))
 
 
 def explain_row(engine: Engine, row: "Row", clues: int) -> Explanation:
     """Return the reasons as they were at the time, and what has by now been learned in the message's language."""
     detail = engine.history.detail(row)
     note = _language_note(engine, detail.vector, row.user if row.own_learning else SITE)
-    return explanation(row.score, detail.reasons._replace(clues=detail.reasons.clues[:clues]), note)
+    words = detail.reasons.words or readable(detail.reasons.clues, clues)  # older releases kept none
+    return explanation(row.score, detail.reasons._replace(words=words), clues, note)
 
 
 def score_delivery(
@@ -61,7 +63,7 @@ def score_delivery(
     from spamfilter.history.rows import CLUES, judgement_of
 
     (scored,), (reasons,) = _judge(engine, [features], users, CLUES)
-    contact = contact_of(features, engine.settings.authserv_ids)
+    contact, reasons = contact_of(features, engine.settings.authserv_ids), _with_words(reasons, reading, CLUES)
     row, detail = judgement_of(features, engine.identify(reading), contact, scored, reasons, route)
     rows = [row._replace(user=user, own_learning=bool(engine.user)) for user in users or [engine.user]]
     return scored, [(row, detail) for row in rows]
@@ -121,12 +123,19 @@ def _judge(
 def _explain(engine: Engine, features: Features, most: int) -> tuple[Assessment, Reasons]:
     """Assess a message, and find its strongest tokens. The default model names those, whichever model scores."""
     ids, weigher = features.vector.ids, engine.model if isinstance(engine.model, Fieldwise) else None
-    assessment, holders, ratios = (weigher or Fieldwise(engine.count_source)).explain(features.vector, most)
+    namer = weigher or Fieldwise(engine.count_source)
+    assessment, holders, ratios = namer.explain(features.vector, most, READABLE_FIELDS)
     assessment = assessment if weigher else engine.model.assess(features.vector)
     tokens = features.spell(Ints("Q", [ids[at] for at, _ in ratios]))
     clues = [(FIELD_NAMES[ids[at] & FIELD_MASK], tokens[ids[at]], *halves(holders[at]), r) for at, r in ratios]
     from_sender = holders[ids.index(features.address_id)] if features.address_id in ids else 0
     return assessment, Reasons(assessment.shares, clues, halves(from_sender))
+
+
+def _with_words(reasons: Reasons, reading: Reading, most: int) -> Reasons:
+    """Choose the readable words among all the clues that `_explain` found, and keep the strongest of each."""
+    words: list[StoredClue] = reading.features.attempt(lambda: readable(reasons.clues, most, reading.message), [])
+    return reasons._replace(clues=reasons.clues[:most], words=words)
 
 
 def _apply_policy(engine: Engine, user: str, batch: list[Features], assessments: list[Assessment]) -> list[Score]:

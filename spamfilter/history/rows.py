@@ -19,6 +19,7 @@ MICROS_PER_DAY = 86_400_000_000
 CLUES = 10
 LONGEST_TEXT = 250  # characters of a sender, a subject or a Message-ID
 _MOST_RESULTS = 20
+_WORD = "*"
 
 
 class Row(NamedTuple):
@@ -102,10 +103,15 @@ def load_row(time: int, data: bytes) -> Row | None:
 
 
 def dump_detail(detail: Detail) -> bytes:
-    return b"\n".join([dump(detail[:-1]), detail.vector.to_bytes()])
+    """Encode a detail. Its words go among the clues, with a mark, so that older releases can still read it."""
+    shares, clues, sender, words = detail.reasons
+    reasons = shares, [*clues, *((field + _WORD, *rest) for field, *rest in words)], sender
+    return b"\n".join([dump((reasons, *detail[1:-1])), detail.vector.to_bytes()])
 
 
 def load_detail(data: bytes) -> Detail:
     text, _, vector = data.partition(b"\n")
-    reasons, *rest = json.loads(text)
-    return Detail._make([Reasons(*reasons), *rest, Vector.from_bytes(vector)])
+    (shares, stored, sender), *rest = json.loads(text)
+    clues = [clue for clue in stored if not clue[0].endswith(_WORD)]
+    words = [(field.removesuffix(_WORD), *clue) for field, *clue in stored[len(clues) :]]
+    return Detail._make([Reasons(shares, clues, sender, words), *rest, Vector.from_bytes(vector)])

@@ -1,17 +1,18 @@
 """The default model: naive Bayes evidence by field, combined by fitted weights. This fetches what `Scorer` needs."""
 
-from collections.abc import Iterator, Sequence
-from heapq import nlargest
+from collections.abc import Container, Iterator, Sequence
+from itertools import islice
 
 from spamfilter._primitives.ints import Ints, zeros
 from spamfilter.counts import GUESSED, TRUSTED, CountSource, State
-from spamfilter.features.vector import Vector
+from spamfilter.features.vector import FIELD_MASK, Vector
 from spamfilter.models.base import Assessment, Model
 from spamfilter.models.evidence import NO_GUESSES
 from spamfilter.models.scorer import Scorer
 from spamfilter.models.tuning import TUNING
 
 _BATCH_IDS = 15_000
+_FURTHER = 2
 
 
 class Fieldwise(Model):
@@ -43,12 +44,19 @@ class Fieldwise(Model):
         holders, guesses = self._counts(vector.ids)
         return self.scorer.evidence(vector.ids, holders, guesses)
 
-    def explain(self, vector: Vector, most: int) -> tuple[Assessment, Ints, list[tuple[int, float]]]:
-        """Also return each token's count of holders, and the place and log ratio of the strongest tokens."""
+    def explain(
+        self, vector: Vector, most: int, fields: Container[int] = ()
+    ) -> tuple[Assessment, Ints, list[tuple[int, float]]]:
+        """Also return each token's count of holders, and the place and log ratio of the strongest tokens.
+
+        After the `most` strongest of all come a few times as many of the next strongest in `fields`.
+        """
         ids, (holders, guesses) = vector.ids, self._counts(vector.ids)
         weigher = self.scorer.weigher(ids)
         strengths = weigher.strengths(holders, guesses)
-        places = [at for at in nlargest(most, range(len(holders)), key=strengths.__getitem__) if holders[at]]
+        ranked = sorted(range(len(holders)), key=strengths.__getitem__, reverse=True)
+        further = islice((at for at in ranked[most:] if ids[at] & FIELD_MASK in fields), _FURTHER * most)
+        places = [at for at in (*ranked[:most], *further) if holders[at]]
         ratios = [(at, weigher.ratio(holders[at], guesses[at] if guesses else 0)) for at in places]
         return self.scorer.assess(ids, holders, guesses), holders, ratios
 
