@@ -9,5 +9,6 @@ maintain   check, repair and prune the store
 set_up     save an account and learn from it, or remove it
 status     what has been learned, and what is lacking
 report     the counts, the log and the users, for `status`, `stats`, `log` and the page
+listing    the history with its lessons, and what still needs a look; `suspects` has the labels that seem wrong
 doctor     the checks of `spamfilter doctor`
 """

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from spamfilter.accounts.mover import Move
 from spamfilter.actions.identify import lesson_of
 from spamfilter.actions.moving import Moved, carry_out
+from spamfilter.actions.senders import RulesInForce
 from spamfilter.counts import DELIBERATE, HAM, SPAM, UNLABELLED, Label
-from spamfilter.display import plural
+from spamfilter.display import in_own_script, plural
 from spamfilter.engine import Engine
 from spamfilter.errors import SourceError
 from spamfilter.history.rows import Row
@@ -75,9 +76,10 @@ def move_copies(
             learning.note_move(back.to_bytes())
 
 
-def opposing_rules(rows: Sequence[Row], label: Label) -> list[str]:
-    """List the rules that gave these messages the other verdict. No lesson overrides a rule."""
-    return sorted({row.rule for row in rows if row.rule.startswith(BLOCK if label == HAM else ALLOW)})
+def opposing_rules(engine: Engine, rows: Sequence[Row], label: Label) -> list[str]:
+    """List the rules that will give these senders' mail the other verdict. No lesson overrides a rule."""
+    rules, opposite = filter(None, map(RulesInForce(engine).deciding, rows)), BLOCK if label == HAM else ALLOW
+    return sorted({f"{rule.action} {in_own_script(rule.pattern)}" for rule in rules if rule.action == opposite})
 
 
 def unlabelled(engine: Engine) -> list[Identity]:

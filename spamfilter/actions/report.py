@@ -1,12 +1,12 @@
 """What `status`, `stats`, `log`, `doctor` and the page show of a store. Verdicts and mistakes have one count."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from spamfilter.actions.identify import with_lessons
-from spamfilter.counts import Language
+from spamfilter.counts import Language, Totals
 from spamfilter.engine import Engine
 from spamfilter.errors import StoreError
 from spamfilter.history.history import Query
@@ -15,7 +15,7 @@ from spamfilter.history.stats import Labelled, Period, count_periods
 from spamfilter.learning.undoing import last_step
 from spamfilter.reasons import languages_to_show
 from spamfilter.store.base import SITE
-from spamfilter.store.records import Entry, RuleStep, Run, Step
+from spamfilter.store.records import RuleStep, Run, Step, run_key
 
 LATELY_DAYS = 30
 
@@ -76,11 +76,32 @@ def languages(engine: Engine) -> list[Language]:
     return languages_to_show(engine.count_source.state())
 
 
-def doubted(engine: Engine, most: int) -> tuple[list[Entry], int]:
-    """List some of the messages whose label the model doubts, and count the rest."""
-    digests = engine.ledger.state().fit.doubted
-    listed = list(engine.ledger.labels(digests[:most]).values())
-    return listed, len(digests) - len(listed)
+def taught(engine: Engine) -> dict[str, Totals]:
+    """Return what the site and each user have taught, leaving out those who have taught nothing."""
+    totals = {user: engine.ledger_of(user).state().totals for user in engine.site.users()}
+    return {user: each for user, each in totals.items() if each.ham or each.spam}
+
+
+def shared_log(
+    engine: Engine, users: Sequence[str], first: int, count: int, most_steps: int
+) -> tuple[list[tuple[str, Logged]], int]:
+    """List some of the runs of several namespaces, counting from the newest, and count them all.
+
+    Each comes with its user, and its steps include those that have been undone.
+    """
+    keys = [(key, user) for user in users for key in engine.site.for_user(user).keys(run_key(), 1 << 31)]
+    listed = []
+    for key, user in sorted(keys, reverse=True)[first:][:count]:
+        own = engine.for_user(user)
+        if run := own.ledger.run(int(key.removeprefix(run_key()))):
+            each, steps, rule_steps = logged(own, run, most_steps), own.ledger.steps, own.ledger.rule_steps
+            each.steps.extend(
+                Step(new, old) for _, (old, new) in islice(steps(run, True), most_steps - len(each.steps))
+            )
+            undone = islice(rule_steps(run, True), most_steps - len(each.rule_steps))
+            each.rule_steps.extend(RuleStep(pattern, new, old) for _, (pattern, old, new) in undone)
+            listed.append((user, each))
+    return listed, len(keys)
 
 
 def log(engine: Engine, first: int, count: int, most_steps: int) -> list[Logged]:

@@ -2,18 +2,50 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
 
 from spamfilter.actions.report import users
 from spamfilter.display import printable
 from spamfilter.engine import Engine
 from spamfilter.errors import StoreError
 from spamfilter.history.history import Query
+from spamfilter.history.rows import Row
 from spamfilter.learning import contacts
 from spamfilter.learning.prune import trim_log
 from spamfilter.learning.undoing import apply_rule_step
 from spamfilter.policy.origin import Sent
+from spamfilter.policy.patterns import patterns_for
+from spamfilter.store.base import SITE
 from spamfilter.store.records import Rule, RuleStep, Run, rule_key
 from spamfilter.store.transaction import Transaction, transact
+
+
+_patterns_for = lru_cache(1 << 16)(patterns_for)
+
+
+class RuleInForce(NamedTuple):
+    action: str
+    pattern: str
+    user: str
+    time: int
+
+
+class RulesInForce:
+    """Finds the rule that would decide a sender's next mail. It reads each namespace once, so keep it only briefly."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._users = engine, set(engine.site.users())
+        self._rules: dict[str, dict[str, Rule]] = {}
+
+    def deciding(self, row: Row) -> RuleInForce | None:
+        for user in (row.user, SITE) if row.user else (SITE,):
+            if (own := self._rules.get(user)) is None:
+                own = self._rules[user] = self._engine.ledger_of(user).rules() if user in self._users else {}
+            for pattern in _patterns_for(row.address) if own and row.address else ():
+                if pattern in own:
+                    return RuleInForce(own[pattern].action, pattern, user, own[pattern].time)
+        return None
 
 
 def rules(engine: Engine) -> dict[str, Rule]:

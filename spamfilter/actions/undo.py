@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from spamfilter.display import plural
 from spamfilter.engine import Engine
 from spamfilter.learning import undoing
 from spamfilter.store.ledger import Ledger
-from spamfilter.store.records import Run, decoding, move_key, note_key
+from spamfilter.store.records import Identified, Run, decoding, move_key, note_key
 from spamfilter.store.transaction import Transaction, transact
 
 _PAGE_MOVES = "web/moves/"  # and the id of a run
@@ -28,6 +28,7 @@ class Reversal(NamedTuple):
     changes: int  # messages or rules
     spared: int  # those that another run has changed since
     moved: Moved
+    only: Collection[str] = ()  # the digests, aliases or patterns that it is confined to, if any
 
     @property
     def is_resumed(self) -> bool:
@@ -43,11 +44,21 @@ class Reversal(NamedTuple):
         return plural(number, "rule" if self.run.rules else "message")
 
 
-def plan(engine: Engine, is_undo: bool, run_id: str | None = None) -> Reversal:
+def plan(engine: Engine, is_undo: bool, run_id: str | None = None, only: Collection[str] = ()) -> Reversal:
     """Choose the named run, or else the last, and count what reversing it would change and spare."""
     run = (undoing.to_undo if is_undo else undoing.to_redo)(engine.ledger, run_id)
-    counts = Counter(undoing.reversible(engine.ledger, run, is_undo))
-    return Reversal(run, is_undo, counts[True], counts[False], Moved())
+    counts = Counter(undoing.reversible(engine.ledger, run, is_undo, only))
+    return Reversal(run, is_undo, counts[True], counts[False], Moved(), only)
+
+
+def standing(engine: Engine, run: Run) -> set[str]:
+    """Return the digests, aliases and patterns for which a run has a step or a move that has not been undone."""
+    ledger = engine.ledger
+    with decoding(engine.location):
+        moves = list(map(Move.from_bytes, ledger.moves(run).values()))
+    messages: list[Identified] = [*moves, *(step.message for _, step in ledger.steps(run))]
+    names = {name for message in messages for name in (message.digest, message.alias) if name}
+    return names | {step.pattern for _, step in ledger.rule_steps(run)}
 
 
 def reverse(engine: Engine, planned: Reversal, finishing: Callable[[], object] = lambda: None) -> Reversal:
@@ -57,16 +68,16 @@ def reverse(engine: Engine, planned: Reversal, finishing: Callable[[], object] =
     """
     ledger, run, is_undo = engine.ledger, planned.run, planned.is_undo
     _adopt_page_moves(ledger)
-    undoing.reverse(ledger, run, is_undo)
-    _reverse_moves(engine, run, is_undo, planned.moved)
-    spared = sum(1 for _ in undoing.reversible(ledger, run, is_undo))
+    undoing.reverse(ledger, run, is_undo, planned.only)
+    _reverse_moves(engine, run, is_undo, planned.moved, planned.only)
+    spared = sum(1 for _ in undoing.reversible(ledger, run, is_undo, planned.only))
     is_untouched = spared and not undoing.last_step(ledger, run, of_undoing=is_undo)
     finishing()
     undoing.finish(ledger, run, undone=not is_undo if is_untouched else is_undo)
     return planned._replace(changes=planned.changes + planned.spared - spared, spared=spared)
 
 
-def _reverse_moves(engine: Engine, run: Run, is_undo: bool, moved: Moved) -> None:
+def _reverse_moves(engine: Engine, run: Run, is_undo: bool, moved: Moved, only: Collection[str]) -> None:
     """Take back a run's moves, but not of mail whose lesson was spared, or that a later lesson keeps where it is.
 
     A move that is spared, or whose account fails, stays in the run so that it can be taken back later.
@@ -79,7 +90,11 @@ def _reverse_moves(engine: Engine, run: Run, is_undo: bool, moved: Moved) -> Non
     spared, pending = {name for _, step in steps for name in (step.message.digest, step.message.alias) if name}, {}
     for (key, move), entry in zip(stored.items(), engine.learned(list(stored.values())), strict=True):
         belongs = entry and entry.time > run.time and entry.label == (HAM if move.to_junk else SPAM)
-        if not belongs and spared.isdisjoint((move.digest, move.alias)):
+        if (
+            not belongs
+            and spared.isdisjoint((move.digest, move.alias))
+            and undoing.is_among(only, move.digest, move.alias)
+        ):
             pending[key] = move
 
     def note(key: str, back: Move | None, transaction: Transaction) -> None:

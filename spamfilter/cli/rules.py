@@ -6,9 +6,10 @@ import click
 from spamfilter.actions import senders
 from spamfilter.cli import common
 from spamfilter.cli.rows import json_line
-from spamfilter.display import plural, printable
+from spamfilter.display import in_own_script, plural, printable
 from spamfilter.errors import SourceError, SpamfilterError
-from spamfilter.policy.patterns import ALLOW, BLOCK, parse_pattern, read_rules
+from spamfilter.policy.patterns import ALLOW, BLOCK, read_rules
+from spamfilter.policy.typed import cautions, parse_senders
 
 _LONGEST_LIST = 16 << 20  # bytes
 _options = common.together(common.db_option, click.option("--user", help="For this user's mail alone."))
@@ -26,8 +27,9 @@ def command(context: click.Context, /, **flags: Any) -> None:
       spamfilter rules block @deals.example.com --user bob
       spamfilter rules import ~/.spamassassin/user_prefs
 
-    A PATTERN is an address, or @DOMAIN with its subdomains. A user's rule beats the site's, and then the more exact
-    pattern wins. Mail that fails DMARC is not allowed by a rule. `spamfilter undo` takes a change back.
+    A PATTERN is an address, as a mail program copies it if you like, or a domain with its subdomains. A user's rule
+    beats the site's, and then the more exact pattern wins. Mail that fails DMARC is not allowed by a rule.
+    `spamfilter undo` takes a change back.
     """
     given = {name: value for name, value in flags.items() if value is not None}
     context.default_map = dict.fromkeys(command.commands, given)  # people put the options before the verb too
@@ -58,7 +60,7 @@ def remove(patterns: tuple[str, ...], **flags: Any) -> None:
     """Remove the rules that have these patterns."""
     rules = senders.rules(engine := common.open_engine(**flags))
     # A domain may have become a public suffix since its rule was made.
-    parsed = [pattern if pattern in rules else parse_pattern(pattern) for pattern in patterns]
+    parsed = [each for text in patterns for each in ([text] if text in rules else parse_senders(text, None))]
     if missing := [pattern for pattern in parsed if pattern not in rules]:
         raise SpamfilterError(f"there is no rule for {missing[0]}{_whose(flags)}; `spamfilter rules list` shows them")
     senders.change_rules(engine, dict.fromkeys(parsed), " ".join(["rules remove", *parsed]))
@@ -111,7 +113,7 @@ def import_rules(file: IO[bytes], bare_action: str | None, **flags: Any) -> None
 
 
 def _set(action: str, patterns: tuple[str, ...], flags: dict[str, Any]) -> None:
-    parsed = list(map(parse_pattern, patterns))
+    parsed = [pattern for text in patterns for pattern in parse_senders(text, action)]
     engine = common.open_engine(**flags)
     if senders.is_new_user(engine):
         common.warn(f"no mail has come for {engine.user} yet; to the milter, a user is a whole address in lower case")
@@ -119,7 +121,9 @@ def _set(action: str, patterns: tuple[str, ...], flags: dict[str, Any]) -> None:
     for pattern in parsed:
         whom = f"{pattern[1:]} and its subdomains" if pattern.startswith("@") else pattern
         verdict = "ham" if action == ALLOW else "spam"
-        click.echo(f"Mail from {whom}{_whose(flags)} is {'now' if run else 'already'} {verdict}.")
+        click.echo(f"Mail from {in_own_script(whom)}{_whose(flags)} is {'now' if run else 'already'} {verdict}.")
+    for caution in cautions(parsed):
+        common.warn(caution)
 
 
 def _whose(flags: dict[str, Any]) -> str:

@@ -1,11 +1,12 @@
 """Record verdicts, and find them again."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, takewhile
 from typing import NamedTuple
 
+from spamfilter.display import in_own_script
 from spamfilter.errors import SourceError, StoreError
 from spamfilter.history import rows
 from spamfilter.history.backend import HistoryBackend, Item
@@ -14,7 +15,7 @@ from spamfilter.settings import Settings
 from spamfilter.store import IN_MEMORY, is_url
 
 FOREVER = 1 << 62
-_PAGE = 1000
+_PAGE, _LARGE_PAGE = 1000, 5000
 _ID = r"[0-9a-z]{11}"
 
 
@@ -31,8 +32,12 @@ class Query(NamedTuple):
             return False
         if self.sender and self.sender.casefold() not in f"{row.sender}\n{row.address}".casefold():
             return False
-        text = f"{row.sender}\n{row.subject}\n{row.message_id}".casefold() if self.words else ""
-        return all(word.casefold() in text for word in self.words)
+        if self.words:
+            text = f"{row.sender}\n{in_own_script(row.address)}\n{row.subject}\n{row.message_id}".casefold()
+            for word in self.words:  # which takes half the time of `all`
+                if word.casefold() not in text:
+                    return False
+        return True
 
 
 class History:
@@ -91,6 +96,18 @@ class History:
         if not query.since and query.before == FOREVER:
             found = chain(found, self._between(present, FOREVER))
         return filter(query.fits, found)
+
+    def all_rows(self, known: Mapping[int, Row]) -> dict[int, Row]:
+        """Return what an empty query finds, by the hash of each stored row. Those in `known` are not decoded again."""
+        found, ahead = dict[int, Row](), dict[int, Row]()
+        before, since, present = FOREVER, now() - self._span(), now() + MICROS_PER_DAY
+        with self._decoding():
+            while self.is_on and before > since and (page := self._backend.page(before, _LARGE_PAGE)):
+                for stored in page:
+                    if stored[0] >= since and (row := known.get(key := hash(stored)) or rows.load_row(*stored)):
+                        (found if row.time < present else ahead)[key] = row
+                before = page[-1][0]
+        return found | ahead if ahead else found
 
     def row(self, name: str) -> Row | None:
         """Return the row that has this id."""

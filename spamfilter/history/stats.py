@@ -1,14 +1,15 @@
 """How the filter has done, week by week. A mistake is known only once somebody corrects it."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from spamfilter.counts import HAM, SPAM
+from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.display import plural
 from spamfilter.history.rows import MICROS_PER_DAY, Row, now
+from spamfilter.results import Verdict
 from spamfilter.store.records import Entry, shared_name
 
 _CLEAR_CHANGE = 2.0  # standard errors
@@ -17,10 +18,9 @@ _FEWEST = 20  # messages on each side of a comparison
 Labelled = tuple[Row, Entry | None]  # with the lesson that its message has had, if any
 Trend = Literal["worse", "better", "steady", "unknown"]
 _TRENDS: dict[Trend, str] = {
-    "worse": "It is getting worse: it was corrected clearly more often than in the weeks before.",
-    "better": "It is getting better: it was corrected clearly less often than in the weeks before.",
-    "steady": "It is not getting worse: it was corrected about as often as in the weeks before.",
-    "unknown": "There is too little mail yet to say whether it is getting worse.",
+    "worse": "It has done clearly worse than the week before",
+    "better": "It has done clearly better than the week before",
+    "steady": "That is no clear change from the week before",
 }
 
 
@@ -62,22 +62,22 @@ def count_periods(rows: Iterable[Labelled], most: int, days: int) -> tuple[list[
 
     A message that a user was sent several times counts once.
     """
-    end, length, counted = now(), days * MICROS_PER_DAY, set()
+    end, length = now(), days * MICROS_PER_DAY
+    messages: dict[tuple[str, str], tuple[str, int, Verdict, Label | None]] = {}
+    for row, lesson in rows:
+        if (back := (end - row.time) // length if row.time < end else 0) < most:
+            messages.setdefault((row.user, shared_name(row)), (row.user, back, row.verdict, lesson and lesson.label))
 
     def blank() -> list[Period]:
         return [Period(end - length * (back + 1)) for back in range(most)]
 
     site, users, used = blank(), defaultdict[str, list[Period]](blank), 1
-    for row, lesson in rows:
-        back, label = max(end - row.time, 0) // length, lesson and lesson.label
-        if back >= most or (message := (row.user, shared_name(row))) in counted:
-            continue
-        counted.add(message)
+    for (user, back, verdict, label), count in Counter(messages.values()).items():
         used = max(used, back + 1)
-        for period in (site[back], *([users[row.user][back]] if row.user else [])):
-            setattr(period, row.verdict, getattr(period, row.verdict) + 1)
-            period.rescued += row.verdict == "spam" and label == HAM
-            period.missed += row.verdict != "spam" and label == SPAM
+        for period in (site[back], *([users[user][back]] if user else [])):
+            setattr(period, verdict, getattr(period, verdict) + count)
+            period.rescued += count * (verdict == "spam" and label == HAM)
+            period.missed += count * (verdict != "spam" and label == SPAM)
     return site[:used], {name: periods[:used] for name, periods in sorted(users.items())}
 
 
@@ -94,14 +94,13 @@ def what_if(rows: Iterable[Labelled], cost_ratios: Iterable[float]) -> list[What
 
 
 def trend(weeks: Sequence[Period]) -> Trend:
-    """Compare the last week with those before. A rise in either kind of mistake makes it worse."""
-    last, earlier = weeks[0], weeks[1:]
-    messages = sum(week.messages for week in earlier)
-    if min(last.messages, messages) < _FEWEST:
+    """Compare the last week with the one before. A rise in either kind of mistake makes it worse."""
+    if len(weeks) < 2 or min(weeks[0].messages, weeks[1].messages) < _FEWEST:
         return "unknown"
+    last, before = weeks[:2]
     changes = [
-        _change(last.missed, last.messages, sum(week.missed for week in earlier), messages),
-        _change(last.rescued, last.messages, sum(week.rescued for week in earlier), messages),
+        _change(last.missed, last.messages, before.missed, before.messages),
+        _change(last.rescued, last.messages, before.rescued, before.messages),
     ]
     return "worse" if max(changes) > _CLEAR_CHANGE else "better" if min(changes) < -_CLEAR_CHANGE else "steady"
 
@@ -111,11 +110,15 @@ def in_words(weeks: Sequence[Period]) -> list[str]:
     if not last.messages:
         return ["No mail has been filtered in the last 7 days."]
     share = f" ({100 * last.caught // (last.caught + last.missed)}% of the known spam)" if last.missed else ""
+    comparison = "There is too little mail to compare that with the week before."
+    if (change := trend(weeks)) != "unknown":
+        mistakes = f"it missed {weeks[1].missed:,} and {weeks[1].rescued:,} had to be rescued"
+        comparison = f"{_TRENDS[change]}, when of {plural(weeks[1].messages, 'message')} {mistakes}."
     return [
         f"In the last 7 days, of {plural(last.messages, 'message')}, it caught {last.caught:,} spam{share} "
         f"and missed {last.missed:,}.",
         f"Of the mail that it held, {last.rescued:,} had to be rescued. It was unsure of {last.unsure:,}.",
-        _TRENDS[trend(weeks)],
+        comparison,
     ]
 
 

@@ -5,7 +5,7 @@ batches, and the run is marked as unfinished until all is done, so that repeatin
 A step whose message or rule another run has changed since is spared, and stays, so that it can be taken later.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from itertools import islice
 
@@ -58,23 +58,28 @@ def last_step(ledger: Ledger, run: Run, of_undoing: bool) -> int:
     return max((_time_of(key) for prefix in prefixes for key in ledger.store.keys(prefix, 1, reverse=True)), default=0)
 
 
-def reversible(ledger: Ledger, run: Run, undo: bool) -> Iterator[bool]:
+def reversible(ledger: Ledger, run: Run, undo: bool, only: Collection[str] = ()) -> Iterator[bool]:
     """Say of each message or rule that is left to undo, or to redo, whether it can be, or would be spared."""
-    rule_steps = [step for _, step in ledger.rule_steps(run, not undo)]
+    rule_steps = [step for _, step in ledger.rule_steps(run, not undo) if is_among(only, step.pattern)]
     rules = ledger.rules([step.pattern for step in rule_steps])
     yield from (rules.get(step.pattern) == step.after for step in rule_steps)
     steps, later, met = ledger.steps(run, not undo), _changed_by_later_runs(ledger, run), set()
     while batch := list(islice(steps, BATCH)):
         current = ledger.labels([step.message.digest for _, step in batch])
         for key, step in batch:
-            if step.message.digest not in met:
+            if step.message.digest not in met and is_among(only, step.message.digest, step.message.alias):
                 met.add(step.message.digest)
                 yield _is_last_change(key, step, current, later)
 
 
-def reverse(ledger: Ledger, run: Run, undo: bool) -> None:
-    """Undo or redo a run's steps. It stays marked as unfinished until `finish`."""
-    work = partial(_reverse_some, run, undo, _changed_by_later_runs(ledger, run))
+def is_among(only: Collection[str], *names: str) -> bool:
+    """Say whether a message or a pattern is in the part of a run that is to be reversed. No part means all of it."""
+    return not only or any(name in only for name in names if name)
+
+
+def reverse(ledger: Ledger, run: Run, undo: bool, only: Collection[str] = ()) -> None:
+    """Undo or redo a run's steps, or `only` those of some messages or patterns. It stays unfinished until `finish`."""
+    work = partial(_reverse_some, run, undo, only, _changed_by_later_runs(ledger, run))
     after = transact(ledger, partial(work, ""))
     while after:
         after = transact(ledger, partial(work, after))
@@ -139,16 +144,19 @@ def _labelling(entry: Entry | None) -> tuple[int, bool] | None:
     return entry and (entry.time, entry.basis == INFERRED)
 
 
-def _reverse_some(run: Run, undo: bool, later: Mapping[str, int], after: str, transaction: Transaction) -> str:
+def _reverse_some(
+    run: Run, undo: bool, only: Collection[str], later: Mapping[str, int], after: str, transaction: Transaction
+) -> str:
     """Take the next batch of steps, and return the key to go on after, if there may be more."""
     ledger = transaction.ledger
     stored = ledger.run(run.time) or run._replace(undoable=False)  # another process may have let it expire
     run = _unexpired(stored, "undone" if undo else "redone")._replace(undone=undo, unfinished=True)
     transaction.put_run(run)
-    _reverse_rules(transaction, run)
+    _reverse_rules(transaction, run, only)
     steps = list(islice(ledger.steps(run, not undo, after), BATCH))
     current = ledger.entries([step.message.digest for _, step in steps])
-    for key, step in (each for each in steps if _is_last_change(*each, current, later)):
+    wanted = (each for each in steps if is_among(only, each[1].message.digest, each[1].message.alias))
+    for key, step in (each for each in wanted if _is_last_change(*each, current, later)):
         transaction.records[key] = None
         now, before = current.pop(step.message.digest, None), step.before
         if before:
@@ -159,10 +167,10 @@ def _reverse_some(run: Run, undo: bool, later: Mapping[str, int], after: str, tr
     return steps[-1][0] if len(steps) == BATCH else ""
 
 
-def _reverse_rules(transaction: Transaction, run: Run) -> None:
+def _reverse_rules(transaction: Transaction, run: Run, only: Collection[str]) -> None:
     steps = list(transaction.ledger.rule_steps(run, of_undoing=not run.undone))
     current = transaction.ledger.rules([step.pattern for _, step in steps])
     for key, step in steps:
-        if current.get(step.pattern) == step.after:
+        if current.get(step.pattern) == step.after and is_among(only, step.pattern):
             transaction.records[key] = None
             apply_rule_step(transaction, run, RuleStep(step.pattern, step.after, step.before))
