@@ -20,7 +20,6 @@ from spamfilter.store.base import SITE
 from spamfilter.store.records import Rule, RuleStep, Run, rule_key
 from spamfilter.store.transaction import Transaction, transact
 
-
 _patterns_for = lru_cache(1 << 16)(patterns_for)
 
 

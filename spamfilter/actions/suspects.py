@@ -1,4 +1,4 @@
-"""The labels that `check --suspects` lists, for a caller that cannot wait. Finding them weighs every learned message."""
+"""The labels that `check --suspects` lists, for a caller that cannot wait while every learned message is weighed."""
 
 import multiprocessing
 import signal

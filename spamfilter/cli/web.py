@@ -26,6 +26,7 @@ def command(port: int | None, is_demo: bool, **flags: Any) -> None:
         from spamfilter.web.app import serve
     except ModuleNotFoundError as error:
         raise SpamfilterError("the page needs the web extra: pip install '.[web]' in the project") from error
+    from spamfilter.actions.report import users
     from spamfilter.sockets import listening
     from spamfilter.web.context import Site
     from spamfilter.web.demo import demo
@@ -36,7 +37,8 @@ def command(port: int | None, is_demo: bool, **flags: Any) -> None:
     with ExitStack() as stack:
         if not is_demo:
             with closing(common.open_engine(**flags)) as engine:
-                common.hint(engine)
+                if not users(engine):  # the advice is about what everyone shares
+                    common.hint(engine)
         site = Site(stack.enter_context(demo()) if is_demo else load_settings(**flags), is_demo)
         try:
             (listener,) = stack.enter_context(listening(("127.0.0.1", 7832 if port is None else port)))

@@ -1,18 +1,19 @@
 """Put the page together, and serve it on loopback."""
 
+import gc
 import secrets
 import socket
 from collections.abc import Callable
-from datetime import datetime
+from contextlib import closing, suppress
 
 from flask import Flask, render_template
-from markupsafe import Markup
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
-from spamfilter.display import plural, printable
+from spamfilter.display import in_own_script, plural, printable
+from spamfilter.engine import Engine
 from spamfilter.errors import SpamfilterError, describe
-from spamfilter.web import context
+from spamfilter.web import context, texts
 from spamfilter.web.forms import forms
 from spamfilter.web.guard import guard
 from spamfilter.web.pages import pages
@@ -23,21 +24,33 @@ _LARGEST_FORM = 1 << 18
 def make_app(site: context.Site, secret: str, port: int, warn: Callable[[str], object]) -> Flask:
     app = Flask(__name__)
     app.extensions["spamfilter"] = site
-    app.jinja_options = {"finalize": _as_text, "trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_options = {"finalize": texts.as_text, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.globals.update(
         link=context.link,
         chosen_user=context.chosen_user,
         known_users=context.known_users,
         troubles=context.troubles,
-        take_notice=context.take_notice,
+        here=context.here,
+        take_notice=site.memory.take_notice,
+        showing=secrets.token_hex,
         plural=plural,
         is_demo=site.is_demo,
     )
-    app.jinja_env.filters.update(when=_when, number="{:,}".format, sentence=lambda text: text[:1].upper() + text[1:])
+    app.jinja_env.filters.update(
+        when=texts.when,
+        subject=texts.subject,
+        sender_name=texts.sender_name,
+        plain=texts.plain,
+        anchor=texts.anchor,
+        printable=printable,
+        own_script=in_own_script,
+        number="{:,}".format,
+        sentence=lambda text: text[:1].upper() + text[1:],
+    )
     guard(app, secret, port)
     app.register_blueprint(pages)
     app.register_blueprint(forms)
-    app.teardown_request(context.close_engine)
+    app.teardown_request(context.close_engines)
 
     @app.errorhandler(Exception)
     def explain(error: Exception) -> tuple[str, int]:
@@ -57,17 +70,9 @@ def serve(
     secret, port = secrets.token_urlsafe(24), listener.getsockname()[1]
     app = make_app(site, secret, port, warn)
     server = create_server(app, sockets=[listener], ident="", max_request_body_size=_LARGEST_FORM, threads=8)
+    with suppress(SpamfilterError), closing(Engine(site.settings)) as engine:  # the first screen reports any error
+        site.listing.read(engine)
+    gc.freeze()  # or each full collection would walk through all those rows
     announce(f"http://127.0.0.1:{port}/?key={secret}")
-    server.run()
-
-
-def _as_text(value: object) -> object:
-    """Make a text safe beyond escaping: it may not hold a control, turn the writing around, or fail to encode."""
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _when(microseconds: int, form: str = "") -> str:
-    then = datetime.fromtimestamp(microseconds // 1_000_000)
-    if form:
-        return then.strftime(form)
-    return f"Today {then:%H:%M}" if then.date() == datetime.now().date() else f"{then.day} {then:%b %H:%M}"
+    with closing(site.suspects):
+        server.run()

@@ -1,17 +1,18 @@
-"""What a request has: an engine of its own, the user whose mail is shown, and the way back after a form."""
+"""What a request has: engines of its own, the user whose mail is shown, the history, and the way back after a form."""
 
-import time
 from dataclasses import dataclass, field
-from itertools import islice
 
-from flask import current_app, g, request, session, url_for
+from flask import current_app, g, request, url_for
 
 from spamfilter.accounts.trouble import Trouble, troubles_of
+from spamfilter.actions.listing import Listing
 from spamfilter.actions.report import users
+from spamfilter.actions.suspects import Suspects
 from spamfilter.engine import Engine
-from spamfilter.history.history import Query
-from spamfilter.history.rows import now
+from spamfilter.history.stats import Labelled
+from spamfilter.models import DEFAULT_MODEL
 from spamfilter.settings import Settings
+from spamfilter.web.notices import Memory
 
 MOST_USERS = 500  # that the list to choose from holds
 
@@ -22,8 +23,9 @@ class Site:
 
     settings: Settings
     is_demo: bool = False
-    users: set[str] = field(default_factory=set)  # whom the history has named,
-    users_until: int = 0  # up to this time
+    listing: Listing = field(default_factory=Listing)
+    suspects: Suspects = field(default_factory=Suspects)
+    memory: Memory = field(default_factory=Memory)
 
 
 def site() -> Site:
@@ -32,27 +34,42 @@ def site() -> Site:
 
 
 def engine() -> Engine:
-    if "engine" not in g:
-        g.engine = Engine(site().settings)
-    opened: Engine = g.engine
-    return opened
+    """Return an engine with the default model. Only that one has users, and rules and lessons are the same in all."""
+    settings = site().settings
+    return _open(settings if settings.model == DEFAULT_MODEL else settings._replace(model=DEFAULT_MODEL, alpha=None))
 
 
-def close_engine(_: BaseException | None) -> None:
-    if opened := g.pop("engine", None):
+def scoring_engine() -> Engine:
+    """Return an engine with the model that judges the mail."""
+    return _open(site().settings)
+
+
+def _open(settings: Settings) -> Engine:
+    engines: dict[str, Engine] = g.setdefault("engines", {})
+    if settings.model not in engines:
+        engines[settings.model] = Engine(settings)
+    return engines[settings.model]
+
+
+def close_engines(_: BaseException | None) -> None:
+    for opened in g.pop("engines", {}).values():
         opened.close()
 
 
+def all_mail() -> list[Labelled]:
+    if "all_mail" not in g:
+        g.all_mail = site().listing.read(engine())
+    rows: list[Labelled] = g.all_mail
+    return rows
+
+
 def chosen_user() -> str:
-    """Return the user whose mail is shown; empty for everyone's mail, and for the site's rules and lessons."""
+    """Return the user whose mail is shown; empty for everyone's."""
     return request.values.get("user", "")
 
 
 def known_users() -> list[str]:
-    shared, until = site(), now() - 60_000_000  # a row may be written a little after its time
-    shared.users |= {row.user for row in engine().history.search(Query(since=shared.users_until))}
-    shared.users_until = until
-    return list(islice(sorted({*shared.users, *users(engine()), chosen_user()} - {""}), MOST_USERS))
+    return sorted({*(row.user for row, _ in all_mail()), *users(engine()), chosen_user()} - {""})[:MOST_USERS]
 
 
 def troubles() -> list[Trouble]:
@@ -65,7 +82,6 @@ def link(endpoint: str, **values: object) -> str:
     return url_for(endpoint, **{name: value for name, value in values.items() if value})  # type: ignore[arg-type]
 
 
-def take_notice() -> object:
-    """Return what the last form did, once, and only while that is news."""
-    when, notice = session.pop("notice", (0, None))
-    return notice if time.time() - when < 60 else None
+def here() -> str:
+    """Return the link that shows this screen again as it is now."""
+    return str(g.get("here") or request.full_path.rstrip("?"))
