@@ -29,7 +29,7 @@ _PARTS = {
 }
 _PART_OF = {share: part for part, shares in _PARTS.items() for share in shares.split()}
 PLACES = {"subject": "subject", "body": "text", "sender": "sender", "url": "link"}  # where each word stood, by field
-_KINDS = {"ham": "real mail", "unsure": "unsure", "spam": "spam"}
+KINDS = {"ham": "real mail", "unsure": "unsure", "spam": "spam"}
 _TOPICS = {
     **dict.fromkeys(("subject", "body", "pairs", "style"), "wording"),
     **dict.fromkeys(("header", "shape"), "headers"),
@@ -86,14 +86,14 @@ def breakdown(shares: Mapping[str, float]) -> Breakdown:
         tenths[part] += 1
     parts = [(part, tenths[part] / 10) for part in sorted(tenths, key=lambda part: -abs(exact[part])) if tenths[part]]
     caution = (
-        f"The evidence came to {evidence:+.1f}. In case this is a new kind of real mail, "
-        f"the filter scaled it down to {round(10 * total) / 10:+.1f}."
+        f"By itself the evidence came to {evidence:+.1f}. In case this is a new kind of real mail, "
+        "the filter was cautious, and scaled every part down alike."
     )
     return Breakdown(parts, round(10 * total) / 10, caution * (evidence - total >= 0.1))
 
 
 def _summary(score: Score, shares: Mapping[str, float], sender: tuple[int, int]) -> str:
-    verdict = _KINDS[score.verdict].capitalize()
+    verdict = KINDS[score.verdict].capitalize()
     if score.rule in _RELATIONSHIPS and score.log_odds > 0:
         return f"{verdict}: it looks like spam{_mostly(shares, 1)}, but {_RELATIONSHIPS[score.rule]}."
     if score.rule and score.rule not in _RELATIONSHIPS:

@@ -11,9 +11,9 @@ from spamfilter import scoring
 from spamfilter.cli import common
 from spamfilter.cli.inputs import Inputs, row_option, sources_argument
 from spamfilter.cli.rows import json_line
-from spamfilter.display import fit, printable
+from spamfilter.display import fit, in_own_script, printable
 from spamfilter.features.extract import extract
-from spamfilter.reasons import MEANINGS
+from spamfilter.reasons import KINDS, PLACES, breakdown
 from spamfilter.results import Explanation
 from spamfilter.settings import load_settings
 
@@ -24,7 +24,7 @@ _WIDTH = 79
 @sources_argument
 @row_option
 @click.option("--id", "name", help="A message in `history`, by its id or its Message-ID.")
-@click.option("--top", type=click.IntRange(0), default=15, show_default=True, help="How many tokens to show.")
+@click.option("--top", type=click.IntRange(0), default=15, show_default=True, help="How many words to show.")
 @common.format_option("text", "json")
 @common.scoring_options
 @common.store_options
@@ -58,7 +58,9 @@ def explain(
         ((row, lesson),) = with_lessons(engine, [find(engine, name)])
         explanations = [scoring.explain_row(engine, row, top)]
         notes = [f"Judged:   {common.local_time(row.time):%Y-%m-%d %H:%M}" + f", for {row.user}" * bool(row.user)]
-        notes += [f"Taught:   as {lesson.label}, {common.local_time(lesson.time):%Y-%m-%d %H:%M}"] if lesson else []
+        if lesson:
+            taught = KINDS.get(lesson.label, lesson.label)
+            notes.append(f"Taught:   as {taught}, {common.local_time(lesson.time):%Y-%m-%d %H:%M}")
     if output_format == "json":
         click.echo("".join(map(json_line, explanations)), nl=False)
     else:
@@ -99,18 +101,19 @@ def _lines(explanation: Explanation, notes: list[str]) -> Iterator[str]:
     yield f"From:     {fit(score.sender, 69)}"
     yield f"Subject:  {fit(score.subject, 69)}"
     note = "; truncated" if score.truncated else ""
-    yield f"Verdict:  {score.verdict} (probability of spam {score.probability:.4f}{note})"
-    yield from [f"Rule:     {score.rule}"] if score.rule else []
+    yield f"Verdict:  {KINDS[score.verdict]} (probability of spam {score.probability:.4f}{note})"
+    yield from [f"Rule:     {in_own_script(score.rule)}"] if score.rule else []
     yield from notes
-    yield ""
-    yield "What each part adds to the score. Above zero points to spam, and below to ham."
-    for name, share in sorted(explanation.shares.items(), key=lambda share: -abs(share[1])):
-        if abs(share) >= 0.005:
-            yield f"  {name:10}{share:+9.2f}  {MEANINGS.get(name, '')}"
-    yield f"  {'log-odds':10}{score.log_odds:+9.2f}  the sum: 0 is an even chance, and +4.6 is 99 to 1"
-    if explanation.clues:
+    if explanation.words:
         yield ""
-        yield "The strongest tokens: how many learned ham and spam have each, and its weight."
-        yield f"  {'part':9}{'token':44}{'ham':>8}{'spam':>8}{'weight':>8}"
-    for clue in explanation.clues:
-        yield f"  {clue.field:9}{fit(clue.token, 44)}{clue.ham:8}{clue.spam:8}{clue.log_ratio:+8.1f}"
+        yield "Its strongest words, with how many of the learned messages had each."
+        yield f"  {'word':38}{'found in':10}{'points to':10}{'spam':>8}{'real mail':>11}"
+    for word in explanation.words:
+        found = f"{PLACES[word.field]:10}{KINDS['spam' if word.log_ratio > 0 else 'ham']:10}"
+        yield f"  {fit(in_own_script(word.token), 37)} {found}{word.spam:8}{word.ham:11}"
+    parts, total, caution = breakdown(explanation.shares)
+    yield ""
+    yield "How the score adds up. Above zero points to spam, and below to real mail."
+    yield from (f"  {share:+7.1f}  {part}" for part, share in parts)
+    yield f"  {total:+7.1f}  The score: 0 is an even chance, and +4.6 is 99 to 1"
+    yield from textwrap.wrap(caution, _WIDTH)

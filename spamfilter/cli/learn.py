@@ -196,8 +196,8 @@ def _learn_from_history(engine: Engine, ids: tuple[str, ...], label: Label, move
     taught = correct.correct_rows(engine, rows, label, description, moved if move else None)
     click.echo(_summary(taught.outcome, label))
     show_moved(moved, is_expected=True)
-    for rule in correct.opposing_rules(rows, label):
-        common.warn(f'the rule "{rule}" gave that verdict, and no lesson overrides a rule; see `spamfilter rules`')
+    for rule in correct.opposing_rules(engine, rows, label):
+        common.warn(f'the rule "{rule}" decides that sender\'s next mail, whatever is learned; see `spamfilter rules`')
     common.hint(engine)
 
 
