@@ -193,3 +193,8 @@ def test_reworded_copies_differ_and_bring_new_words():
     assert len({example.digest for example in prepare(copies)}) == len(copies)
     first, every = ({word for m in some for word in rewriting.body_words(m.raw)} for some in (copies[:60], copies))
     assert len([word for word in every - first if word.isalpha()]) > 20
+
+
+def test_the_web_page_has_a_time_for_each_screen():
+    (screens,) = tables(benchmark("web", "--rows", 200, "--repeats", 1))
+    assert {"Mail to check", "Overview", "Lessons"} < {title for title, *_ in screens}

@@ -87,7 +87,7 @@ def test_rules_correspondents_the_history_and_accounts_open_whole(kept_as, db, r
     assert rules == ["allow @shop.example", "block ads@shop.example", "correspondent"]
     rows = json_lines("history")
     assert [(row["user"], row["log_odds"] > 0) for row in rows] == [("reader", True), ("reader", False)]
-    assert b"The strongest tokens" in run("explain", "--id", rows[0]["id"]).stdout
+    assert b"Its strongest words" in run("explain", "--id", rows[0]["id"]).stdout
     assert b"1 new" in run("learn", "--spam", "--id", rows[0]["id"]).stdout
     assert saved_accounts()["home"].junk == ["Held"]
 

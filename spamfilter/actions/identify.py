@@ -43,6 +43,11 @@ def with_lessons(engine: Engine, rows: Iterable[Row]) -> Iterator[Labelled]:
         yield from ((row, own.get(row) or entry) for row, entry in zip(batch, engine.learned(batch, SITE), strict=True))
 
 
+def namespace_of(engine: Engine, row: Row) -> str:
+    """Return whose lesson a correction is: the user's if their own learning judged or has it, else the site's."""
+    return row.user if row.own_learning or engine.learned([row], row.user)[0] else SITE
+
+
 def lesson_of(engine: Engine, row: Row, label: Label) -> Entry:
     """Make from a row the lesson that its message's file would."""
     detail, sender, subject = engine.history.detail(row), row.sender[:RECOGNISABLE], row.subject[:RECOGNISABLE]

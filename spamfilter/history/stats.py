@@ -112,7 +112,7 @@ def in_words(weeks: Sequence[Period]) -> list[str]:
     share = f" ({100 * last.caught // (last.caught + last.missed)}% of the known spam)" if last.missed else ""
     comparison = "There is too little mail to compare that with the week before."
     if (change := trend(weeks)) != "unknown":
-        mistakes = f"it missed {weeks[1].missed:,} and {weeks[1].rescued:,} had to be rescued"
+        mistakes = f"it missed {weeks[1].missed:,}, and {weeks[1].rescued:,} had to be rescued"
         comparison = f"{_TRENDS[change]}, when of {plural(weeks[1].messages, 'message')} {mistakes}."
     return [
         f"In the last 7 days, of {plural(last.messages, 'message')}, it caught {last.caught:,} spam{share} "

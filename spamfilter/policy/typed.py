@@ -1,6 +1,7 @@
 """Read senders as people type and paste them: with names, as `mailto:` links, as bare domains, or several at once."""
 
 import re
+from itertools import pairwise
 from urllib.parse import unquote
 
 from spamfilter.display import in_own_script
@@ -8,7 +9,9 @@ from spamfilter.errors import SettingsError
 from spamfilter.policy.patterns import parse_pattern
 
 _LONGEST = 20_000  # characters
-_WIDE = str.maketrans("，；、＠＜＞（）。．“”：", ',;,@<>()..""' + ":")
+_PLAIN = str.maketrans(
+    "，；、＠＜＞（）。．“”：", ',;,@<>().."":', "\ufeff\u200b\u200e\u200f\u202a\u202c"
+)  # and what copying adds
 _MAILTO = re.compile(r"(?i)\[mailto:([^\[\]\s]++)\]|mailto:([^\s<>?;]++)(?:\?[^\s<>]*+)?")
 # A quoted name, a comment, an address in brackets, a separator, or a word.
 _PIECE = re.compile(r'"(?:\\.|[^"\\])*+"|\([^()]*+\)|<[^<>]*+>|[,;\n]|[^\s,;<"(]++|\S')
@@ -19,14 +22,14 @@ def parse_senders(text: str, action: str | None) -> list[str]:
     """Return the pattern of each sender in a text, for rules with that action. If one is unclear, all are refused."""
     if len(text) > _LONGEST:
         raise SettingsError(f"that is over {_LONGEST:,} characters; `spamfilter rules import` takes a longer list")
-    plain = _MAILTO.sub(lambda link: f"<{unquote(link[1])}>" if link[1] else unquote(link[2]), text.translate(_WIDE))
+    plain = _MAILTO.sub(lambda link: f"<{unquote(link[1])}>" if link[1] else unquote(link[2]), text.translate(_PLAIN))
     senders: list[str] = []
     name: list[str] = []  # the pieces since the last address
     for piece in [*_PIECE.findall(re.sub(r"(?im)^ *(?:from|to|cc):", "", plain)), "\n"]:
         if piece.startswith("<") and piece != "<":
             senders.append(address := piece[1:-1].strip())
-            if strays := [word for word in name if _is_address(word) and word.strip("'").lower() != address.lower()]:
-                raise SettingsError(f"{strays[0][:80]!r} may be a name or a sender; put a comma after it, or remove it")
+            if strays := _strays(name, address):
+                raise SettingsError(f"{strays[0][:80]!r} may be a name or a sender; put ; after it, or remove it")
             name = []
         elif piece in ";\n" or (piece == "," and any(map(_is_address, name))):
             senders += _bare(name)
@@ -46,6 +49,13 @@ def cautions(patterns: list[str]) -> list[str]:
 
 def _is_address(piece: str) -> bool:
     return "@" in piece and not piece.startswith('"')
+
+
+def _strays(name: list[str], address: str) -> list[str]:
+    """List what looks like another sender in an unquoted name. A forger may have put it there."""
+    domains = [word for word, after in pairwise(name) if after == "," and re.fullmatch(r"[\w.-]+\.[^\WA-Z]{2,}", word)]
+    words = [*domains, *filter(_is_address, name)]
+    return [word for word in words if not address.lower().endswith(word.strip("'").lower())]
 
 
 def _bare(pieces: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from flask import Blueprint, abort, redirect, request
 from werkzeug import Response
 
 from spamfilter.actions import correct, senders, undo
-from spamfilter.actions.identify import with_lessons
+from spamfilter.actions.identify import namespace_of, with_lessons
 from spamfilter.actions.moving import Moved
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.display import in_own_script, plural
@@ -131,10 +131,10 @@ def reverse() -> Notice:
 
 
 def _teach(rows: Sequence[Row], label: Label) -> Notice:
-    """Correct messages. Each lesson goes to the namespace that gave the verdict."""
+    """Correct messages."""
     changes, moved, is_new, memory = [], Moved(), False, site().memory
     title = quoted(rows[0].subject) if len(rows) == 1 else ""
-    by_user = _grouped((row.user if row.own_learning else SITE, row) for row in rows)
+    by_user = _grouped((namespace_of(engine(), row), row) for row in rows)
     for user, own in by_user.items():
         others = sorted({row.user for row in own} - {user, SITE})
         description = f"learn --{label}, in the browser" + f", on mail for {', '.join(others)}" * bool(others)

@@ -10,7 +10,7 @@ import pytest
 from spamfilter import scoring
 from spamfilter.engine import Engine
 from spamfilter.history.history import Query
-from spamfilter.history.stats import Period, trend
+from spamfilter.history.stats import Period, in_words, trend
 from spamfilter.settings import load_settings
 from tests.helpers.stores import cli, deliver, rows
 from tests.helpers.support import clock_ahead, mail, mails, run, sent_by
@@ -40,7 +40,7 @@ def test_explaining_gives_the_reasons_of_the_time(on_each_backend):
     on_each_backend.learn(SPAM, "ham")
     for name in (SPAM_ID, SPAM_ID.strip("<>"), rows()[0]["id"].upper()):
         assert cli("explain", "--id", name, "--format", "json") == then
-    assert "Taught:   as ham" in cli("explain", "--id", SPAM_ID)
+    assert "Taught:   as real mail" in cli("explain", "--id", SPAM_ID)
     assert "no message in the history" in cli("explain", "--id", "absent", code=1)
 
 
@@ -125,6 +125,12 @@ def test_only_a_clear_change_is_a_trend(missed, rescued, expected):
     earlier = [Period(0, ham=400, spam=100, missed=20)] * 4
     assert trend([Period(0, ham=400, spam=100, missed=missed, rescued=rescued), *earlier]) == expected
     assert trend(earlier[:1]) == "unknown"
+
+
+def test_a_week_is_compared_with_the_one_before():
+    weeks = [Period(0, ham=400, spam=100, missed=missed) for missed in (10, 0, 35, 45)]
+    assert "worse than the week before, when of 500 messages it missed 0," in in_words(weeks)[-1]
+    assert trend([weeks[0], Period(0), *weeks[2:]]) == "unknown"
 
 
 def test_the_digest_is_a_message_in_which_mail_text_stays_text(trained):

@@ -1,24 +1,22 @@
 """The page as a person uses it, in Chromium."""
 
 import base64
-import shutil
+import os
+import re
+from pathlib import Path
 
 import pytest
 
 from spamfilter import Filter
 from tests.helpers.bilingual import letters, written
 from tests.helpers.stores import cli, deliver
-from tests.helpers.support import ROOT, mail, mails, run, sent_by
-from tests.helpers.web import press
+from tests.helpers.support import mail, mails, run, sent_by
+from tests.helpers.web import choose, follow, leave, press, said
 
 pytestmark = pytest.mark.slow
 
 HAM, SPAM = mail("ham", 900), sent_by(mail("spam", 900), "Shop <news@shop.example>")
-
-
-def follow(tab, name):
-    with tab.expect_navigation():
-        tab.get_by_role("link", name=name, exact=True).click()
+SUBJECT = re.search("Subject: (.*)", SPAM.decode())[1]
 
 
 def state():
@@ -33,11 +31,11 @@ def test_finding_reading_rescuing_and_allowing(trained, visit):
         assert tab.locator(".mail").count() == 4
         tab.get_by_role("searchbox").fill("SHOP.example")
         press(tab, "Search")
-        tab.locator("a.subject").click()
+        leave(tab, tab.locator("a.subject").click)
         assert tab.locator(".lead").inner_text().startswith("Spam, mostly for its ")
         assert tab.locator(".shares rect").first.bounding_box()["width"] > 50
-        assert press(tab, "Not spam") == "Learned 1 message as not spam. Did not move it: no account is saved."
-        press(tab, "Always allow")
+        assert press(tab, "Not spam") == f"Learned “{SUBJECT}” as real mail. Did not move it: no account is saved."
+        press(tab, "Allow sender")
     following = run("filter", stdin=sent_by(mail("spam", 950), "news@shop.example")).stdout
     assert b"X-Spam-Verdict: ham" in following
 
@@ -47,8 +45,8 @@ def test_finding_reading_rescuing_and_allowing(trained, visit):
     [
         ("Not spam", (1, 0, [])),
         ("Spam", (0, 1, [])),
-        ("Always allow", (0, 0, ["allow news@shop.example"])),
-        ("Block", (0, 0, ["block news@shop.example"])),
+        ("Allow sender", (0, 0, ["allow news@shop.example"])),
+        ("Block sender", (0, 0, ["block news@shop.example"])),
     ],
 )
 def test_each_action_is_undone_at_once_or_after_a_restart(trained, visit, button, after):
@@ -56,11 +54,12 @@ def test_each_action_is_undone_at_once_or_after_a_restart(trained, visit, button
     with visit(java_script_enabled=False) as tab:
         press(tab, button, ".mail")
         assert state() == after
-        assert (press(tab, "Undo"), state()) == ("Undone.", (0, 0, []))
-        assert (press(tab, "Redo"), state()) == ("Redone.", after)
+        named = "news@shop.example" if after[2] else f"“{SUBJECT}”"
+        assert (press(tab, "Undo", ".mail"), state()) == (f"Undone for {named}.", (0, 0, []))
+        assert (press(tab, "Redo"), state()) == (f"Redone for {named}.", after)
     with visit() as tab:
         follow(tab, "Lessons")
-        assert (press(tab, "Undo"), state()) == ("Undone.", (0, 0, []))
+        assert (press(tab, "Undo"), state()) == (f"Undone for 1 {'rule' if after[2] else 'message'}.", (0, 0, []))
 
 
 def test_a_selection_by_keyboard_across_users(on_each_backend, visit):
@@ -71,14 +70,12 @@ def test_a_selection_by_keyboard_across_users(on_each_backend, visit):
         tab.keyboard.press("Enter")
         for _ in range(4):
             tab.keyboard.press("Tab")
-        with tab.expect_navigation():
-            tab.keyboard.press("Enter")
-        assert tab.locator(".notice").inner_text().startswith("Mail from 2 senders for ann, bob is now blocked.")
+        tab.keyboard.press("Enter")
+        assert said(tab).endswith(", news@shop.example, for ann, bob. No mail was moved.")
         assert (state(), cli("rules", "--user", "ann")) == ((0, 0, []), "block news@shop.example\n")
-        press(tab, "Undo")
+        press(tab, "Undo", "#said")
         assert "no rules" in cli("rules")
-        tab.get_by_label("Whose mail").select_option("bob")
-        press(tab, "Show", "header")
+        choose(tab, "bob")
         assert tab.locator(".mail").count() == 1
 
 
@@ -92,7 +89,7 @@ def test_a_saved_accounts_message_is_moved_and_sync_takes_that_for_no_drag(box, 
     cli("sync")
     with visit() as tab:
         follow(tab, "Lessons")
-        assert press(tab, "Undo") == "Undone. Moved it into Junk."
+        assert press(tab, "Undo") == "Undone for 1 message. Moved it into Junk."
         cli("sync")
         assert (box.holds("INBOX", SPAM), box.holds(box.junk, SPAM), state()) == (0, 1, (0, 0, []))
 
@@ -102,45 +99,157 @@ def test_a_large_undo_asks_first_and_tells_both_counts(trained, visit):
     trained.learn(mail("spam", 900), "ham")
     with visit() as tab:
         follow(tab, "Lessons")
-        asked = press(tab, "Undo", ".rows > li:nth-child(2)")
+        asked = press(tab, "Undo", "#runs .rows > li:nth-child(2)")
         assert asked == "Undo the changes to 59 messages? 1 message that later runs changed will stay."
         assert state() == (1, 59, [])
         assert press(tab, "Yes, undo").startswith("Undone for 59 messages. Left 1 message alone")
-        assert (state(), tab.locator(".subject .badge").all_inner_texts()) == ((1, 0, []), ["Partly undone"])
+        assert (state(), tab.locator("#runs .facts .badge").all_inner_texts()) == ((1, 0, []), ["Partly undone"])
 
 
-def test_rules_are_added_refused_and_removed(trained, visit):
+@pytest.mark.parametrize("is_scripted", [True, False])
+def test_the_rules_form_keeps_what_it_refuses_and_never_guesses(trained, visit, is_scripted):
+    with visit(java_script_enabled=is_scripted) as tab:
+        follow(tab, "Rules")
+        box = tab.get_by_label("Addresses or domains")
+        box.fill("a@example.org, @co.uk")
+        assert "public suffix" in press(tab, "Allow")
+        assert (box.input_value(), state()) == ("a@example.org, @co.uk", (0, 0, []))
+        box.fill(typed := '"cy@a.example" <cy@a.example>, Example.net')
+        box.press("Enter")
+        tab.get_by_text("Choose Allow or Block.").wait_for()
+        assert (box.input_value(), state()) == (typed, (0, 0, []))
+        assert (press(tab, "Block"), box.input_value()) == ("Blocked cy@a.example, @example.net.", "")
+        press(tab, "Remove @example.net")
+        assert state() == (0, 0, ["block cy@a.example"])
+        press(tab, "Undo")
+        assert state() == (0, 0, ["block cy@a.example", "block @example.net"])
+        box.fill("ann@gmail")
+        assert "has no ending such as .com" in press(tab, "Allow")
+
+
+def test_a_rule_goes_to_the_user_who_is_shown(trained, visit):
+    for user in ("ann", "bob"):
+        deliver(SPAM, user=user)
+    with visit(java_script_enabled=False) as tab:
+        follow(tab, "Rules")
+        choose(tab, "ann")
+        choose(tab, "bob")
+        tab.get_by_label("Addresses or domains").fill("a@example.org")
+        assert press(tab, "Block") == "Blocked a@example.org, for bob."
+    assert (cli("rules", "--user", "bob"), state()[2]) == ("block a@example.org\n", [])
+
+
+def test_the_search_of_rules_stays_while_it_filters_and_reads_any_script(trained, visit):
+    cli("rules", "block", "例子.中国", *(f"a{number}@example.org" for number in range(10)))
     with visit() as tab:
         follow(tab, "Rules")
-        for pattern, said in (("@co.uk", "public suffix"), ("@Example.net", "is now blocked")):
-            tab.get_by_label("Address or @domain").fill(pattern)
-            assert said in press(tab, "Block")
-        press(tab, "Remove @example.net")
-        assert state() == (0, 0, [])
+        tab.get_by_role("searchbox").fill("例子")
+        press(tab, "Search")
+        assert press(tab, "Remove @例子.中国") == "Removed the rule about @例子.中国."
+        assert (tab.get_by_role("searchbox").input_value(), tab.locator(".rows li").count()) == ("例子", 0)
+
+
+def test_a_lesson_is_warned_of_the_rule_that_stands_now(trained, visit):
+    cli("rules", "block", "news@shop.example")
+    deliver(SPAM)
+    with visit() as tab:
+        assert "Nothing needs a look" in tab.locator("main").inner_text()
+        follow(tab, "See all the mail")
+        press(tab, "Allow sender", ".mail")
+        assert "rule" not in press(tab, "Not spam", ".mail")
+        assert tab.locator(".mail .badge").all_inner_texts() == ["✓ Rescued", "Sender allowed"]
+        assert "“allow news@shop.example” decides the sender's next mail" in press(tab, "Spam", ".mail")
+
+
+def test_lessons_say_whose_they_were_and_whom_they_affect(trained, visit):
+    deliver(SPAM, user="ann")
+    for user in ("ann", "bob"):
+        with Filter(user=user) as own:
+            own.learn(mail("ham", 901), "ham")
+    with visit() as tab:
+        choose(tab, "ann")
+        assert f"“{SUBJECT}” as spam, for everyone." in press(tab, "Spam", ".mail")
+        follow(tab, "Lessons")
+        whose = tab.locator("#runs .facts .badge")
+        assert whose.all_inner_texts() == ["For everyone", "For ann", "For everyone", "For everyone"]
         press(tab, "Undo")
-        assert state() == (0, 0, ["block @example.net"])
+        assert all(text in tab.locator("#runs li").first.inner_text() for text in ("Undone", "mail for ann", SUBJECT))
+        choose(tab, "Everyone")
+        press(tab, "Undo", "#runs li:has-text('For bob')")
+    with Filter(user="bob") as own:
+        assert own.status().ham == 0
 
 
-def test_a_doubted_label_is_settled(db, visit):
-    def listed():
-        return tab.get_by_role("group").evaluate_all("groups => groups.map(group => group.ariaLabel)")
+def test_the_overview_is_true_with_no_history_only_users_lessons_and_another_model(visit):
+    with Filter(user="ann") as own:
+        for label in ("ham", "spam"):
+            own.learn(mails(label, 5), label)
+    Path(os.environ["SPAMFILTER_CONFIG"]).write_text('history_days = 0\nmodel = "multinomial"')
+    with visit() as tab:
+        follow(tab, "Overview")
+        text = tab.locator("main").inner_text()
+        assert "No history is kept" in text and "learned 5 real mails and 5 spam for ann alone" in text
+        assert "No mail has been filtered" not in text and "spam has been learned" not in text
+        choose(tab, "ann")
+        for name in ("Mail", "Lessons", "Rules"):  # a page that fails is a fault of the visit
+            follow(tab, name)
+        tab.get_by_label("Addresses or domains").fill("a@example.org")
+        assert press(tab, "Block") == "Blocked a@example.org, for ann."
 
-    shutil.copy(ROOT / "tests/fixtures/format-3/store.db", db)
+
+@pytest.mark.parametrize("more", [0, 400])  # a large store is checked in the background
+def test_the_doubts_are_those_of_check_suspects(trained, visit, more):
+    def listed(kind):
+        tab.locator("[data-waiting]").wait_for(state="detached")
+        return tab.locator(f"#{kind} .subject").all_text_contents()
+
+    def checked():
+        return sorted(line.split("  ")[-1].strip() for line in cli("check", "--suspects").splitlines()[4:])
+
+    trained.learn([*mails("ham", 60 + more, 200), *mails("spam", 2, 900)], "ham")
+    trained.learn(mails("spam", more, 200), "spam")
     with visit() as tab:
         follow(tab, "Lessons")
-        first, _ = listed()
-        assert press(tab, "Spam").startswith("Learned 1 message as spam.")
-        assert first not in listed()
+        first, second = listed("doubted")
+        assert sorted([first, second]) == checked()
+        assert press(tab, "Spam").startswith(f"Learned “{first}” as spam.")
+        press(tab, "Not spam")
+        assert (listed("doubted"), listed("confirmed"), checked()) == ([], [second], [second])
+
+
+def test_names_blank_subjects_and_domains_can_be_read(trained, visit):
+    blank = re.sub(rb"Subject: .*", "Subject: \u200b\u3164".encode(), SPAM)
+    deliver(sent_by(blank, '"Lee, Ann" <ann@xn--fsqu00a.xn--fiqs8s>'))
+    with visit() as tab:
+        tab.get_by_role("searchbox").fill("例子")
+        press(tab, "Search")
+        assert tab.locator(".what a, .what bdi.cut").all_inner_texts() == ["(no subject)", "Lee, Ann", "ann@例子.中国"]
+
+
+def test_the_reasons_are_words_and_bars_that_add_up(visit):
+    with visit("--demo") as tab:
+        follow(tab, "A free loaf")
+        words = tab.locator(".word").all_inner_texts()
+        assert words[:3] == ["Click", "here", "free"] and all(map(str.isalpha, words))
+        *parts, total = map(float, tab.locator(".shares .figure").all_inner_texts())
+        assert sum(parts) == pytest.approx(total) and max(parts) > -min(parts)
+        assert not re.search(r"\bham\b|[Cc]aution", tab.locator("main").inner_text())
 
 
 def test_paging_and_the_overview(trained, visit):
     deliver(*mails("spam", 60, 900), HAM)
     trained.learn(HAM, "spam")
-    with visit() as tab:
+    with visit(viewport={"width": 320, "height": 600}) as tab:
         follow(tab, "Older →")
-        assert tab.locator(".mail").count() == 10
+        assert (tab.locator(".mail").count(), tab.locator("#pager span").inner_text()) == (10, "51–60 of 60")
+        follow(tab, "← Newer")
+        assert tab.locator(".mail").count() == 50
         follow(tab, "Overview")
         assert tab.locator(".weeks td.figure").all_inner_texts() == ["61", "60", "1", "0"]
+        edges = "cells => cells.map(cell => [cell.getBoundingClientRect().right, cell.scrollWidth - cell.clientWidth])"
+        assert tab.locator(".weeks th.figure").evaluate_all(edges) == tab.locator(".weeks td.figure").evaluate_all(
+            edges
+        )
         assert tab.locator("tr:has(.badge) td").all_inner_texts() == ["60", "0", "1"]
 
 
@@ -150,7 +259,7 @@ def test_the_page_says_how_little_has_been_learned_in_a_language(trained, visit)
     deliver(b"Subject: x\n" + written("Russian", "spam", 999))
     with visit() as tab:
         follow(tab, "All")
-        tab.locator("a.subject").click()
+        leave(tab, tab.locator("a.subject").click)
         assert "Only 12 real mails in this language (Russian) have been learned" in tab.locator(".lead").inner_text()
         follow(tab, "Overview")
         assert "Russian: 12 real mails and about 40 spam; cautious" in tab.locator("main").inner_text()
@@ -161,12 +270,13 @@ def test_mail_text_stays_text_and_fits_a_phone(trained, visit):
     subject = b"Subject: =?utf-8?b?" + base64.b64encode(hostile.encode()) + b"?=\nX-Was: "
     deliver(sent_by(SPAM.replace(b"Subject: ", subject), f'"<b>" <{"x" * 200}@example.net>'), user="<i>" + "y" * 200)
     with visit(viewport={"width": 320, "height": 600}, color_scheme="dark") as tab:
-        steps = [lambda: tab.locator("a.subject").click(), lambda: press(tab, "Not spam"), lambda: press(tab, "Block")]
-        for step in [lambda: None, *steps, *(lambda name=name: follow(tab, name) for name in ("Overview", "Lessons"))]:
+        steps = [lambda: follow(tab, "发票"), lambda: press(tab, "Not spam"), lambda: press(tab, "Block sender")]
+        steps += [lambda name=name: follow(tab, name) for name in ("Back", "Overview", "Lessons")]
+        for step in [lambda: None, *steps]:
             step()
-            assert tab.locator("img, b, i, a[href*='example.net']").count() == 0
+            assert tab.locator("img, b, i, a[href*='//']").count() == 0
             assert tab.evaluate("document.documentElement.scrollWidth") == 320
-        assert '<a href="//example.net"> ' in tab.locator(".steps").first.inner_text()
+        assert '<a href="//example.net"> ' in tab.locator("#runs").inner_text()
 
 
 def test_empty_pages_say_what_to_do(visit, db):
@@ -180,5 +290,5 @@ def test_empty_pages_say_what_to_do(visit, db):
 def test_the_demo_touches_no_real_store(visit, db):
     with visit("--demo") as tab:
         assert tab.locator("a.subject").first.inner_text() == "A free loaf with your next order"
-        assert press(tab, "Not spam", ".mail").startswith("Learned 1 message")
+        assert press(tab, "Not spam", ".mail").startswith("Learned “A free loaf with your next order” as real mail")
     assert not db.exists()

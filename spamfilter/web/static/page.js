@@ -24,7 +24,7 @@ function patch(old, fresh) {
     const at = spare.findIndex(each => kind(each) === kind(child));
     return [at < 0 ? child : spare.splice(at, 1)[0], child];
   });
-  spare.forEach(node => node.remove());
+  spare.forEach(node => old.removeChild(node));
   pairs.forEach(([kept, child], at) => {
     if (old.childNodes[at] !== kept) old.insertBefore(kept, old.childNodes[at] ?? null);
     patch(kept, child);
@@ -72,19 +72,23 @@ function post(form, button) {
 }
 
 document.addEventListener("submit", event => {
-  if (event.target.method !== "post") return;
+  if (event.target.method !== "post" || event.submitter?.formMethod === "dialog") return;
   event.preventDefault();
   post(event.target, event.submitter);
 });
 
+let leavingSince = 0; // a key that is meant for the next screen must not act on this one
 document.addEventListener("click", event => {
   const link = event.target.closest("a[href]");
   if (event.target.closest(".close")) find("#said").replaceChildren();
   // The second click of a double click may land on a button that the first one has put there.
   if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
   if (link && find("main[data-here]")) keepPlace(rowOf(link));
-  if (link && pending && !event.ctrlKey && !event.metaKey) {
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || link.matches(".skip")) return;
+  leavingSince = Date.now();
+  if (pending) {
     event.preventDefault();
+    leavingSince = Infinity;
     queue.then(() => link.click());
   }
 });
@@ -116,10 +120,11 @@ function step(by) {
 
 document.addEventListener("keydown", event => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, input:not([type=checkbox])")) return;
+  if (Date.now() - leavingSince < 3000) return;
   const row = event.target.closest(".mail"), onRow = event.target === row;
   const key = (onRow && { Enter: "o", ArrowDown: "j", ArrowUp: "k" }[event.key]) || event.key;
   const bound = within => find(`[aria-keyshortcuts="${CSS.escape(key)}"]`, within ?? null);
-  const scope = "sn".includes(key) && ticked().length ? find(".selection") : row ?? find(".message");
+  const scope = ["s", "n"].includes(key) && ticked().length ? find(".selection") : row ?? find(".message");
   if (key === "j" || key === "k") step(key === "j" ? 1 : -1);
   else if (event.repeat) return;
   else if (key === "u") queue.then(() => (bound(scope) ?? bound(find("#said")))?.click());
@@ -131,6 +136,7 @@ document.addEventListener("keydown", event => {
 });
 
 addEventListener("pageshow", () => {
+  leavingSince = 0;
   const name = location.hash.slice(1), end = every(".mail").at({ first: 0, last: -1 }[name] ?? Infinity);
   (end ?? document.getElementById(name))?.focus({ preventScroll: !end });
   showTicks();
