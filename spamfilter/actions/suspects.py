@@ -11,7 +11,7 @@ from spamfilter.actions.maintain import Suspect, suspects
 from spamfilter.engine import Engine
 from spamfilter.settings import Settings
 
-_AT_ONCE = 1000  # messages, which take a fifth of a second
+_AT_ONCE = 1000  # messages, which take about a tenth of a second
 
 _Found = dict[str, tuple[object, list[Suspect]]]  # by user: the version of their namespace, and its suspects
 
