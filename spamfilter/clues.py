@@ -8,6 +8,7 @@ from spamfilter.features.vector import Field
 from spamfilter.mail.message import Message
 
 StoredClue = tuple[str, str, int, int, float]  # as in a `Clue`: field, token, ham, spam, log ratio
+_Key = tuple[str, str]  # a kind of clue and its text, or its registered domain
 
 READABLE_FIELDS = frozenset(map(int, (Field.SUBJECT, Field.BODY, Field.SENDER, Field.URL)))
 _SEARCHED, _MOST_LINKS = 20_000, 200  # characters of the text, and links; past them a word keeps its token's spelling
@@ -24,8 +25,8 @@ def readable(clues: Iterable[StoredClue], most: int, message: Message | None = N
     """
     texts, links = _texts(message) if message else ({}, "")
     lowered = {field: text.replace("İ", "i").lower() for field, text in texts.items()}  # which keeps the length
-    kept: dict[tuple[str, str], StoredClue] = {}
-    phrases: dict[tuple[str, str], tuple[str, int, int]] = {}  # the field, start and end of each
+    kept: dict[_Key, StoredClue] = {}
+    phrases: dict[_Key, tuple[int, int]] = {}  # the start and end of each
     for field, token, ham, spam, ratio in clues:
         if abs(ratio) < _WEAKEST or (len(kept) >= most and not phrases):
             break
@@ -43,18 +44,25 @@ def readable(clues: Iterable[StoredClue], most: int, message: Message | None = N
             continue
         elif (start := _find(token, lowered.get(field, ""))) >= 0:
             if _UNSPACED.match(token) and key not in kept:
-                near = (k for k, (at, a, b) in phrases.items() if at == field and a - 2 < start < b)
-                if own := next((k for k in near if kept[k][4] * ratio > 0), None):
-                    _, a, b = phrases[own]
-                    _, a, b = phrases[own] = field, min(a, start), max(b, start + 2)
-                    kept[own] = field, texts[field][a:b], *kept[own][2:]
-                    continue
-                phrases[key] = field, start, start + 2
+                kept[key], phrases[key] = (field, token, ham, spam, ratio), (start, start + 2)
+                _join(key, kept, phrases, texts[field])
+                continue
             token = texts[field][start : start + len(token)]
         elif token in links:  # a piece of a link or an address that the text spells out
             continue
         kept.setdefault(key, (field, token, ham, spam, ratio))
     return list(kept.values())[:most]
+
+
+def _join(new: _Key, kept: dict[_Key, StoredClue], phrases: dict[_Key, tuple[int, int]], text: str) -> None:
+    """Join a new pair of characters with the phrases that it overlaps, if they point the same way."""
+    (field, *_, ratio), (start, end) = kept[new], phrases[new]
+    alike = (key for key in phrases if kept[key][0] == field and kept[key][4] * ratio > 0)
+    strongest, *others = near = [key for key in alike if phrases[key][0] < end and start < phrases[key][1]]
+    start, end = phrases[strongest] = min(phrases[key][0] for key in near), max(phrases[key][1] for key in near)
+    kept[strongest] = field, text[start:end], *kept[strongest][2:]
+    for key in others:
+        del kept[key], phrases[key]
 
 
 def _texts(message: Message) -> tuple[dict[str, str], str]:

@@ -20,7 +20,7 @@ SPAM = f"From: Prize <win@prizes.example>\nSubject: LuckY day\n\n{TEXT}\n".encod
 def test_words_stand_as_they_did_in_the_mail():
     with Filter() as spamfilter:
         spamfilter.learn(mail("ham", 0), "ham")
-        spamfilter.learn(SPAM, "spam")
+        spamfilter.learn([SPAM, "Subject: x\n\n立即，点击".encode()], "spam")  # so that 即点 comes last, between two
     told = json.loads(run("explain", "--top", 30, "--format", "json", stdin=SPAM).stdout)
     assert {(word["field"], word["token"]) for word in told["words"]} == {
         *(("subject", word) for word in ("LuckY", "day")),
