@@ -94,7 +94,7 @@ def what_if(rows: Iterable[Labelled], cost_ratios: Iterable[float]) -> list[What
 
 
 def trend(weeks: Sequence[Period]) -> Trend:
-    """Compare the last week with the one before. A rise in either kind of mistake makes it worse."""
+    """Compare the last week with the one before. A clear rise in either mistake is worse; better needs no rise."""
     if len(weeks) < 2 or min(weeks[0].messages, weeks[1].messages) < _FEWEST:
         return "unknown"
     last, before = weeks[:2]
@@ -102,7 +102,9 @@ def trend(weeks: Sequence[Period]) -> Trend:
         _change(last.missed, last.messages, before.missed, before.messages),
         _change(last.rescued, last.messages, before.rescued, before.messages),
     ]
-    return "worse" if max(changes) > _CLEAR_CHANGE else "better" if min(changes) < -_CLEAR_CHANGE else "steady"
+    if max(changes) > _CLEAR_CHANGE:
+        return "worse"
+    return "better" if min(changes) < -_CLEAR_CHANGE and max(changes) <= 0 else "steady"
 
 
 def in_words(weeks: Sequence[Period]) -> list[str]:

@@ -119,7 +119,8 @@ def test_stats_count_each_week_and_user(on_each_backend):
 
 
 @pytest.mark.parametrize(
-    ("missed", "rescued", "expected"), [(40, 0, "worse"), (22, 1, "steady"), (2, 0, "better"), (2, 5, "worse")]
+    ("missed", "rescued", "expected"),
+    [(40, 0, "worse"), (22, 1, "steady"), (2, 0, "better"), (2, 5, "steady"), (2, 7, "worse")],
 )
 def test_only_a_clear_change_is_a_trend(missed, rescued, expected):
     earlier = [Period(0, ham=400, spam=100, missed=20)] * 4

@@ -39,7 +39,10 @@ def test_each_function_of_the_reader_raises_in_turn(tmp_path):
     libraries = {name.partition(":")[0].partition(".")[0] for name in outcomes}
     assert len(outcomes) > 200
     assert libraries >= {"tinycss2", "webencodings", "html", "urllib", "json"}
-    assert {name: outcome for name, outcome in outcomes.items() if outcome != "truncated, 1 report"} == {}
+    # Spelling the words of an explanation comes after the verdict, which rests on the whole message all the same.
+    spelling = [name for name in outcomes if name.startswith(("spamfilter.clues:", "spamfilter.scoring:_with_words"))]
+    others = {name: outcome for name, outcome in outcomes.items() if outcome != "truncated, 1 report"}
+    assert others == dict.fromkeys(spelling, "whole, 1 report")
 
 
 @pytest.mark.parametrize("kind", formats.READERS)

@@ -3,6 +3,7 @@
 import base64
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,8 @@ import pytest
 from spamfilter import Filter
 from tests.helpers.bilingual import letters, written
 from tests.helpers.stores import cli, deliver
-from tests.helpers.support import mail, mails, run, sent_by
-from tests.helpers.web import choose, follow, leave, press, said
+from tests.helpers.support import ROOT, mail, mails, run, sent_by
+from tests.helpers.web import choose, follow, leave, press, said, web
 
 pytestmark = pytest.mark.slow
 
@@ -215,6 +216,26 @@ def test_the_doubts_are_those_of_check_suspects(trained, visit, more):
         assert press(tab, "Spam").startswith(f"Learned “{first}” as spam.")
         press(tab, "Not spam")
         assert (listed("doubted"), listed("confirmed"), checked()) == ([], [second], [second])
+
+
+def test_the_history_of_an_older_release_is_shown(db, visit):
+    for name in ("store.db", "store.db.history"):
+        shutil.copy(ROOT / "tests/fixtures/format-4" / name, db.parent)
+    Path(os.environ["SPAMFILTER_CONFIG"]).write_text("history_days = 10000")
+    with visit() as tab:
+        follow(tab, "All")
+        leave(tab, tab.locator("a.subject").first.click)
+        assert tab.locator(".word").count() and tab.locator(".shares rect").count()
+
+
+def test_an_action_that_gets_no_answer_says_so_and_keeps_the_selection(trained, chromium):
+    deliver(SPAM)
+    with chromium.new_context() as context:
+        with web() as link:
+            (tab := context.new_page()).goto(link)
+        tab.get_by_label("Select all").check()
+        assert press(tab, "Spam", ".selection") == "The page has stopped, so that may not have been done."
+        assert tab.locator("[name=id]").is_checked()
 
 
 def test_names_blank_subjects_and_domains_can_be_read(trained, visit):
