@@ -131,7 +131,7 @@ def test_not_spam_and_its_undo_on_mail_that_the_milter_scored(on_each_backend, o
         send(offer, "Junk")  # a second copy, with other Received headers, which sync has not seen
         eventually(lambda: len(rows()) == 2)
         with visit() as tab:
-            assert press(tab, "Not spam", ".mail") == "Learned 1 message as not spam. Moved it out of Junk."
+            assert press(tab, "Not spam", ".mail").endswith("as real mail, for everyone. Moved it out of Junk.")
         assert (lying(), len(rows())) == ((2, 0, (201, 200)), 2)
         assert "Moved it into Junk." in cli("undo")
         assert lying() == (0, 2, (200, 200))

@@ -238,6 +238,18 @@ def test_an_action_that_gets_no_answer_says_so_and_keeps_the_selection(trained, 
         assert tab.locator("[name=id]").is_checked()
 
 
+def test_every_screen_leads_with_an_account_that_is_not_synced(box, trained, visit, db):
+    box.save()
+    cli("sync")
+    for lock in db.parent.glob("store.db.sync-*"):
+        os.utime(lock, (lock.stat().st_mtime - 180_000,) * 2)
+    deliver(SPAM)
+    with visit() as tab:
+        for name in (SUBJECT, "Overview", "Rules", "Lessons", "Mail"):
+            follow(tab, name)
+            assert "was last synced 2 days ago" in tab.locator("main > :first-child").inner_text()
+
+
 def test_names_blank_subjects_and_domains_can_be_read(trained, visit):
     blank = re.sub(rb"Subject: .*", "Subject: \u200b\u3164".encode(), SPAM)
     deliver(sent_by(blank, '"Lee, Ann" <ann@xn--fsqu00a.xn--fiqs8s>'))
