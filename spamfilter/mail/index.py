@@ -1,6 +1,8 @@
 """Corpus indexes, as TREC's spam track defined them: one `ham PATH` or `spam PATH` line per message."""
 
 import os
+import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from spamfilter.errors import SourceError
@@ -9,6 +11,19 @@ from spamfilter.errors import SourceError
 class Listed(NamedTuple):
     is_spam: bool
     path: str
+
+
+def holds_labelled_texts(path: str) -> bool:
+    """Say whether a file looks like an index, but has a tab and a text after each label, as UCI's SMS collection."""
+    start = b""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            start = os.pread(file.fileno(), 4096, 0)  # /dev/stdin may share its position
+    if not start.lstrip(b"\xef\xbb\xbf \r\n").lower().startswith((b"ham\t", b"spam\t")):
+        return False
+    texts = [os.fsdecode(text.strip()) for text in re.findall(rb"\t(.+)", start)]
+    is_index = any(os.path.isfile(os.path.join(os.path.dirname(path), text)) for text in texts)
+    return not is_index and any(text.count(" ") > 1 and "/" not in text for text in texts)
 
 
 def read_index(index: str) -> list[Listed]:

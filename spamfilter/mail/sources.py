@@ -23,9 +23,21 @@ _NOT_MAIL = (
     ((b"\xff\xfe", b"\xfe\xff"), "UTF-16 text; save it as UTF-8 or export the original message"),
     ((b"\x1f\x8b", b"\xfd7zXZ", b"BZh91AY"), "compressed; unpack it, or name it .gz, .bz2 or .xz"),
     ((b"PK\x03\x04",), "a zip archive; unpack it first"),
+    ((b"7z\xbc\xaf", b"Rar!\x1a"), "a 7z or RAR archive; unpack it first"),
     ((b"!BDN", b"\xd0\xcf\x11\xe0"), "an Outlook file; export the mail as mbox or .eml"),
+    ((b"\xcf\xad\x12\xfe", b"JMF6"), "an Outlook Express mailbox; export the mail as mbox or .eml"),
+    ((b"\x20\x06\x79\x19",), "a mailbox of The Bat!; export the mail as mbox or .eml"),
+    ((b"BABYL OPTIONS:", b"Babyl Options:"), "a Babyl mailbox; convert it to mbox with `M-x unrmail` in Emacs"),
+    ((b"*mbx*", b":msg:"), "an mbx or mix mailbox of UW IMAP; read the mail over IMAP, with `sync`"),
     ((b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format"), "not mail"),
 )
+# Only Dovecot's index says which folder a message is in, and whether it has been deleted.
+_DBOX = "Dovecot's dbox format; read the mail over IMAP, with `sync`, or copy it to a Maildir with `doveadm backup`"
+_DBOX_START = rb"\d M[0-9a-f]+ C[0-9a-f]+\r?\n|\d [^\n]{1,100}\n\x01\x02"
+_TENEX_START = rb"[ \d]?\d-[A-Za-z]{3}-\d{2,4} [^,\n]{8,20},\d+;[0-7]{12}\r?\n"
+_MMDF_MARK = b"\x01" * 4
+_MMDF_TAIL = 5  # bytes of a mark that may end a chunk
+_DELETED_NAME = r"\A(?:,+\d|#\d+#?\Z)|[:;!]2,[A-Za-z]*T[A-Za-z]*\Z"  # in MH, and in a Maildir
 _BERKELEY_DB = b"\x62\x31\x05\x00", b"\x00\x05\x31\x62"
 _WORDLIST_DUMP = re.compile(rb"(?:\S++ \d++ \d++ \d{8}\r?\n){3}")
 _EMLX_LENGTH = re.compile(rb"(\d{1,10}) *\r?\n(?=[\w-]+:|From )")
@@ -93,7 +105,7 @@ class Reader:
         batch: list[Mail] = []
         size = skipped = 0
         try:
-            for row in self._texts.rows(path):
+            for row in self._texts._replace(warn=self._warn).rows(path):
                 if None not in (row.is_spam, self._is_spam) and row.is_spam != self._is_spam:
                     skipped += 1
                     continue
@@ -169,10 +181,15 @@ class Reader:
             # Reading a message moves it to cur and changes its flags, which must not change its row.
             yield from sorted(files, key=lambda file: _natural_order(os.path.basename(file[0]).partition(":")[0]))
             return
+        if not self._with_deleted and (deleted := {e.name for e in entries if _is_deleted(e)}):
+            self._warn(f"skipped {len(deleted):,} of the messages in {folder}: they are marked as deleted")
+            entries = [entry for entry in entries if entry.name not in deleted]
         is_apples = any(entry.name == "Messages" and entry.is_dir() for entry in entries)
         for entry in entries:
             if is_apples and entry.name == "Attachments":
                 self._warn(f"skipped {entry.path}: Apple Mail keeps attached files there")
+            elif entry.name == "dbox-Mails":
+                self._warn(f"skipped {entry.path}: this is {_DBOX}")
             elif not in_maildir and self._avoid(entry.name):
                 self._warn(f"skipped {entry.path}: by its name it holds other mail; give it as a SOURCE to read it")
             elif entry.is_dir(follow_symlinks=False):
@@ -195,6 +212,10 @@ def read_single(path: str) -> bytes:
     return b"".join(chain.from_iterable(_split(path, single=True, must_look_like_mail=False, unpack=path != STDIN)))
 
 
+def _is_deleted(entry: os.DirEntry[str]) -> bool:
+    return bool(re.search(_DELETED_NAME, entry.name)) and entry.is_file()
+
+
 def _natural_order(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
@@ -207,6 +228,11 @@ def _split(path: str, single: bool, must_look_like_mail: bool, unpack: bool) -> 
         if len(start) > 4096 or start.lstrip().count(b"\n") >= 2:
             break
     if not start.strip():
+        return
+    if (unmarked := start.lstrip(b"\xef\xbb\xbf \r\n")).startswith(_MMDF_MARK):
+        if single:
+            raise SourceError(f"{describe_source(path)}: this is an MMDF mailbox, where one message is expected")
+        yield from _mmdf(chain([unmarked], chunks))
         return
     _refuse_other_files(path, start, must_look_like_mail)
     if is_mbox(start) and not single:
@@ -233,11 +259,30 @@ def _pieces(start: bytes, chunks: Iterator[bytes]) -> Iterator[list[bytes]]:
     yield splitter.close()
 
 
+def _mmdf(chunks: Iterator[bytes]) -> Iterator[list[bytes]]:
+    """Split at the four Ctrl-A that stand around each message."""
+    message, tail = bytearray(), b""
+    for chunk in chain(chunks, [b"\n"]):
+        *ended, rest = re.split(_MMDF_MARK + rb"\r?\n", tail + chunk)
+        whole = []
+        for piece in ended:
+            whole.append(bytes(message + piece))
+            message.clear()
+        message += rest[:-_MMDF_TAIL] if len(message) <= MAX_MESSAGE_BYTES else b""
+        tail = rest[-_MMDF_TAIL:]
+        yield [raw for raw in whole if raw.strip()]
+    yield [last] if (last := bytes(message + tail)).strip() else []
+
+
 def _refuse_other_files(path: str, start: bytes, must_look_like_mail: bool) -> None:
     name = describe_source(path)
     for marks, what in _NOT_MAIL:
         if start.startswith(marks):
             raise SourceError(f"{name}: this is {what}")
+    if start[:1].isdigit() and re.match(_DBOX_START, start):
+        raise SourceError(f"{name}: this is {_DBOX}")
+    if b"-" in start[1:3] and re.match(_TENEX_START, start):
+        raise SourceError(f"{name}: this is a Tenex or MTX mailbox; read the mail over IMAP, with `sync`")
     if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
         raise SourceError(f"{name}: this is a tar archive; unpack it first")
     if start[12:16] in _BERKELEY_DB or _WORDLIST_DUMP.match(start, 0, 1000):

@@ -2,19 +2,20 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from spamfilter.errors import SourceError
 from spamfilter.mail.files import describe_source, not_in_encoding, opened
+from spamfilter.mail.index import holds_labelled_texts
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 
 if TYPE_CHECKING:
     from spamfilter.mail.tables import TableRow
 
-TABLE_KINDS = "csv", "tsv", "jsonl"
-_TABLE_NAME = r"(?i)\.(csv|tsv|jsonl|ndjson)(?:\.gz|\.bz2|\.xz)?\Z"
+TABLE_KINDS = "csv", "tsv", "json", "jsonl"
+_TABLE_NAME = r"(?i)\.(csv|tsv|jsonl?|ndjson)(?:\.gz|\.bz2|\.xz)?\Z"
 
 
 class Texts(NamedTuple):
@@ -26,10 +27,14 @@ class Texts(NamedTuple):
     text_column: Sequence[str] = ()
     label_column: str | None = None
     id_column: str | None = None
+    warn: Callable[[str], object] = lambda _: None  # told of rows and cells that were in doubt
 
     def table_kind(self, path: str) -> str | None:
-        named = re.search(_TABLE_NAME, path)
-        return None if self.text else self.table or (named and named[1].lower().replace("ndjson", "jsonl"))
+        if self.text or self.table:
+            return None if self.text else self.table
+        if named := re.search(_TABLE_NAME, path):
+            return named[1].lower().replace("ndjson", "jsonl")
+        return "tsv" if holds_labelled_texts(path) else None
 
     def refuse_unused(self, path: str) -> None:
         """Call it for a source that is no table, so that no option is passed over in silence."""
@@ -43,7 +48,8 @@ class Texts(NamedTuple):
 
         columns = Columns(self.text_column or ("text",), self.label_column or "label", self.id_column or "")
         with self._decoded(path, "surrogateescape") as file:
-            yield from read_table(file, describe_source(path), self.table_kind(path) or "csv", columns, needs_labels)
+            kind = self.table_kind(path) or "csv"
+            yield from read_table(file, describe_source(path), kind, columns, needs_labels, self.warn)
 
     def whole(self, path: str) -> str:
         with self._decoded(path, "strict") as file:

@@ -93,6 +93,32 @@ def test_rejoining_loses_no_byte(batches):
     assert b"".join(sum(rejoined(batches), [])) == b"".join(sum(batches, []))  # noqa: RUF017
 
 
+@pytest.mark.parametrize(
+    ("kept", "deleted", "source"),
+    [
+        ("1", ",2", ""),
+        ("#1.eml", "#2", ""),
+        ("cur/1.T:2,St", "cur/2.host,S=9:2,STa", ""),
+        ("cur/1!2,S", "cur/2!2,T", "cur"),
+    ],
+)
+def test_files_that_are_marked_as_deleted_are_skipped_but_can_be_forgotten(tmp_path, kept, deleted, source):
+    for name, raw in ((kept, A), (deleted, B)):
+        (path := tmp_path / "Mail" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(raw)
+    said = cli("learn", "--ham", folder := tmp_path / "Mail" / source)
+    assert ("skipped 1 of the messages" in said, "1 message as ham" in said) == (True, True)
+    assert "1 new" in cli("learn", "--ham", path)
+    assert "Forgot 2" in cli("forget", folder)
+
+
+def test_a_folder_of_dbox_files_is_refused_once(tmp_path):
+    (folder := tmp_path / "Mail/mailboxes/INBOX/dbox-Mails").mkdir(parents=True)
+    for name in ("u.1", "u.2"):
+        (folder / name).write_bytes(b"2 M1e C6b330000\n\1\2N          00000000000000DF\n" + A)
+    assert cli("learn", "--ham", tmp_path / "Mail", code=1).count("dbox format") == 1
+
+
 def test_apples_attachments_are_not_mail(tmp_path):
     for name, raw in {"Messages/1.emlx": b"%d\n%s" % (len(A), A), "Attachments/1/2/note.txt": b"To: do\n"}.items():
         (path := tmp_path / "INBOX.mbox/Data" / name).parent.mkdir(parents=True)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spamfilter import SourceError, read_mail
-from spamfilter.mail import mbox
+from spamfilter.mail import mbox, sources
 from spamfilter.mail.identity import identity
 from spamfilter.mail.index import read_index
 from tests.helpers.support import mail, mails, write_mbox
@@ -87,6 +87,11 @@ def test_a_folder_is_read_in_natural_order_past_what_is_not_mail(tmp_path):
         (mail("ham", 1).decode().encode("utf-16"), "UTF-16"),
         (gzip.compress(b"x", mtime=0), "compressed"),
         (b"!BDN", "Outlook"),
+        (b"\xcf\xad\x12\xfe", "Outlook Express"),
+        (b"2 M1e C6b330000\n\x01\x02N          00000000000000DF\nFrom: a@example.org\n", "dbox"),
+        (b"BABYL OPTIONS: -*- rmail -*-\nVersion: 5\n", "Babyl"),
+        (b"*mbx*\r\n5f0000000000002\r\n", "mbx"),
+        (b" 4-Mar-2025 09:00:00 +0000,20;000000000001\nFrom: a@example.org\n", "Tenex"),
         (bytes(12) + (0x53162).to_bytes(4, "little") + bytes(99), "wordlist"),
         (b"$100 3 0 20250304\n.MSG_COUNT 9 7 20250304\nagenda 0 2 20250304\n", "wordlist"),
         (b"From a\rTo: b\r\rtext", "CR alone"),
@@ -96,6 +101,19 @@ def test_other_files_are_refused_with_the_cause(content, cause, tmp_path):
     (tmp_path / "file").write_bytes(content)
     with pytest.raises(SourceError, match=cause):
         list(read_mail(tmp_path / "file"))
+
+
+@pytest.mark.parametrize("size", [1, 3, 7, 1 << 20])
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+def test_an_mmdf_mailbox_splits_the_same_however_it_arrives(size, newline, monkeypatch, tmp_path):
+    monkeypatch.setattr(sources, "_CHUNK_BYTES", size)
+    messages = [raw + b"\nFrom a@example.org Tue Mar  4 09:00:00 2025\nTo: b\n" for raw in MESSAGES[:3]]
+    data = b"".join(b"\1\1\1\1\n%s\1\1\1\1\n" % raw for raw in messages).replace(b"\n", newline)
+    for saved in (data, data.rstrip(), data.rstrip(b"\1\r\n")):
+        (tmp_path / "box").write_bytes(saved)
+        assert names(read_mail(tmp_path / "box")) == names(messages)
+    with pytest.raises(SourceError, match="MMDF"):
+        sources.read_single(str(tmp_path / "box"))
 
 
 def test_a_missing_path_and_an_empty_folder_are_named(tmp_path):

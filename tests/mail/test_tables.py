@@ -23,6 +23,7 @@ def table(rows, **dialect):
 
 
 CLEAN = table([("label", "text"), *ROWS], lineterminator="\n")
+OBJECTS = [{"Text": text, "label": label} for label, text in ROWS]
 FORMS = {
     "clean.csv": CLEAN.encode(),
     "crlf.CSV": CLEAN.replace("\n", "\r\n").encode(),
@@ -40,6 +41,15 @@ FORMS = {
     ).encode(),
     "numbers.tsv": table([("label", "text"), *((int(c == "spam"), t) for c, t in ROWS)], delimiter="\t").encode(),
     "lines.jsonl": "\r\n\r\n".join(json.dumps({"Label": c == "spam", "text": t}) for c, t in ROWS).encode("utf-8-sig"),
+    "no header.csv": ("\ufeff\n" + table(ROWS)).encode(),
+    "no header, label last.csv": table([(t, int(c == "spam")) for c, t in ROWS], delimiter=";").encode(),
+    "no header.tsv": table(ROWS, delimiter="\t").encode(),
+    "array.json": json.dumps(OBJECTS, indent=2).encode("utf-8-sig"),
+    "array.jsonl": json.dumps(OBJECTS).encode(),
+    "lines.json": "\n".join(map(json.dumps, OBJECTS)).encode(),
+    "wrapped.json.gz": gzip.compress(json.dumps({"version": 1, "data": OBJECTS}).encode()),
+    "arrays.json": json.dumps(ROWS).encode(),
+    "arrays with a header.json": json.dumps([("label", "text"), *ROWS]).encode(),
 }
 
 
@@ -53,6 +63,7 @@ def save(tmp_path):
 
 
 @pytest.mark.parametrize("name", FORMS)
+@pytest.mark.filterwarnings("error")
 def test_every_form_gives_the_same_rows(save, name):
     path = save(name, FORMS[name])
     assert [(("ham", "spam")[row.is_spam], row.text) for row in Texts().rows(str(path), True)] == ROWS
@@ -62,7 +73,43 @@ def test_every_form_gives_the_same_rows(save, name):
 @given(st.lists(st.text('a ,;\t"\n|', min_size=1).map("x{}".format), max_size=5), st.sampled_from(",;\t|"))
 def test_what_a_spreadsheet_writes_is_read_back(texts, delimiter):
     file = io.StringIO(table([("text", "label"), *((t, 1) for t in texts)], delimiter=delimiter), newline=None)
-    assert [row.text for row in read_table(file, "t", "csv", Columns(), True)] == texts
+    assert [row.text for row in read_table(file, "t", "csv", Columns(), True, print)] == texts
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("step", [1, -1], ids=["label first", "label last"])
+@given(texts=st.lists(st.sampled_from(['"late', 'fine"', '"so" it is', 'a "b', "text", "c, d"]), min_size=1))
+def test_a_stray_quote_in_tsv_swallows_no_row(texts, header, step):
+    rows = [("label", "text")] * header + [("ham", text) for text in texts]
+    file = io.StringIO("".join("\t".join(row[::step]) + "\n" for row in rows))
+    assert [row.text for row in read_table(file, "t", "tsv", Columns(), True, pytest.fail)] == texts
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts", "said"),
+    [
+        ("a.csv", "label,text,,\nham,a,,\nspam,b, c,\nham,d,,e", ["a", "b, c", "d,,e"], "row 3 and 1 more: the text"),
+        ("a.csv", "text,Unnamed: 1,label\na,b,ham", ["a,b"], "joined"),
+        ("a.tsv", "label\ttext\nham\ta\tb", ["a\tb"], "joined"),
+        ("a.csv", "ham,a\nspam,b, c", ["a", "b, c"], "joined"),
+        ("a.csv", "text,label,\na,ham,b", ["a"], "row 2: words in a column with no name were left out"),
+        ("a.csv", "7,ham,a,b,0\n8,spam,c,d,1", ["a\n\nb", "c\n\nd"], "column 2, and the text from 3 and 4"),
+        ("a.csv", 'label,text\nham,"a\nspam,b"', ["a\nspam,b"], "row 2: quotation marks join"),
+        ("a.tsv", 'label\ttext\nyes\t"a\nno\tb"', ["a\nno\tb"], "row 2: quotation marks join"),
+        ("a.tsv", 'text\n"a\nb"', ["a\nb"], "row 2: quotation marks join"),
+    ],
+)
+def test_what_is_in_doubt_is_named(save, name, content, texts, said):
+    with pytest.warns(UserWarning, match=said):
+        assert list(read_mail(save(name, content))) == texts
+
+
+def test_labelled_texts_are_told_from_an_index_under_any_name(save):
+    assert "2 new" in cli("learn", "--corpus", save("SMSSpamCollection", "ham\tSee you at six\nspam\tWin\n"))
+    assert "no such file" in cli("learn", "--corpus", save("index", "ham\tOld mail/a b c\n"), code=1)
+    save("a b c", mail("ham", 1))
+    cli("learn", "--corpus", save("index", "ham\ta b c\n"))
+    assert Filter().learn(mail("ham", 1), "ham").known == 1
 
 
 def test_tsv_with_no_quoting_and_a_single_column(save):
@@ -78,7 +125,13 @@ def test_tsv_with_no_quoting_and_a_single_column(save):
         ("a.csv", "label,text\n,a", "row 2: there is no label"),
         ("a.csv", "A title\nv1,v2\nham,a", "Its columns: 'v1', 'v2'"),
         ("a.csv", "label,text,Text\nham,a,b", "two columns named 'text'"),
-        ("a.csv", "label,text\nham,a,b", "row 2: it has more cells"),
+        ("a.csv", "text,label\na,b,ham", "row 2: it has more cells"),
+        ("a.csv", "ham,a\nhm,b", "With no header, one column must hold only labels"),
+        ("a.csv", "0,1,a\n1,0,b", "With no header, one column must hold only labels"),
+        ("a.csv", "0,1\nham,a", "Its columns: '0', '1'"),
+        ("a.json", '[{"text": "a", "label": 0},\n{"text": ', "line 2: it is not a JSON array"),
+        ("a.json", '[{"text": "a", "label": 0}, 7]', "row 2: it is not a JSON object"),
+        pytest.param("a.json", "[" * 100_000, "nested too deeply", id="deep"),
         ("a.csv", 'label,text\nham,"a\nspam,b', "row 2: a quotation mark"),
         ("a.csv", "label,text\nham,a\nspam,发票".encode("gbk"), "line 3: this is not utf-8; give its --encoding"),
         ("a.csv", CLEAN.encode("utf-16"), "--encoding"),
