@@ -1,6 +1,6 @@
 """The filter as a scikit-learn classifier of raw texts or mails."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from spamfilter.bayes._arrays import Floats, Labels, as_labels, class_indices
 from spamfilter.bayes._base import Classifier, not_fitted
 from spamfilter.counts import HAM, SPAM
 from spamfilter.engine import Engine
+from spamfilter.mail.objects import Message, content_of, is_message
 from spamfilter.models import DEFAULT_MODEL
 from spamfilter.settings import Settings, checked_settings
 from spamfilter.store import IN_MEMORY
@@ -19,7 +20,7 @@ from spamfilter.store import IN_MEMORY
 
 @dataclass(eq=False, kw_only=True)
 class SpamClassifier(Classifier):
-    """Classifies a list of `str` (plain text) or `bytes` (mail). It learns in memory, and reads no config file.
+    """Classifies a list of `str` (plain text) or of mail. It learns in memory, and reads no config file.
 
     Of the two classes, `spam_label` is spam; unless it is set, the one that sorts last, as "spam", 1 and True do.
     `predict` gives it where the odds pass `cost_ratio`.
@@ -34,12 +35,12 @@ class SpamClassifier(Classifier):
     _accepts = ("one_d_array", "string")
     _is_binary = True
 
-    def fit(self, X: Iterable[bytes | str], y: ArrayLike) -> Self:
+    def fit(self, X: Iterable[Message], y: ArrayLike) -> Self:
         """Forget everything, then learn these messages. One that is repeated counts once."""
         vars(self).pop("classes_", None)
         return self.partial_fit(X, y)
 
-    def partial_fit(self, X: Iterable[bytes | str], y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+    def partial_fit(self, X: Iterable[Message], y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn more messages. The first call must hold both classes, or name them in `classes`."""
         messages = _messages(X)
         labels = as_labels(y, len(messages))
@@ -49,7 +50,7 @@ class SpamClassifier(Classifier):
         teach(self._engine, (self._engine.entry(raw, SPAM if at == self._spam else HAM) for raw, at in targets), "fit")
         return self
 
-    def decision_function(self, X: Iterable[bytes | str]) -> Floats:
+    def decision_function(self, X: Iterable[Message]) -> Floats:
         """The log-odds of `classes_[1]`."""
         self._check_fitted()
         vectors = [self._engine.read(message).features.vector for message in _messages(X)]
@@ -97,10 +98,12 @@ class SpamClassifier(Classifier):
 
 def _messages(X: Any) -> list[bytes | str]:
     """Return X as a list of messages. A table of one column will do."""
-    if isinstance(X, bytes | str):
+    if isinstance(X, Mapping):
+        raise TypeError("X must be a list of messages, not a dict")
+    if is_message(X):
         raise ValueError("X must be a list of messages, not one message")
     is_column = getattr(X, "ndim", 1) == 2 and X.shape[1] == 1
     messages = list(np.asarray(X, dtype=object)[:, 0] if is_column else X)
-    if getattr(X, "ndim", 1) > 1 + is_column or not all(isinstance(each, bytes | str) for each in messages):
+    if getattr(X, "ndim", 1) > 1 + is_column or not all(map(is_message, messages)):
         raise ValueError("X must be one column of str (plain text) or bytes (mail), with no missing values")
-    return [bytes(each) if isinstance(each, bytes) else str(each) for each in messages]
+    return list(map(content_of, messages))

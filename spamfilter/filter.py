@@ -1,4 +1,4 @@
-"""The library's front door. Throughout, `bytes` is mail and `str` is plain text that is not mail."""
+"""The library's front door. Throughout, `bytes` or an `email.message.Message` is mail, and `str` is plain text."""
 
 import os
 import threading
@@ -12,6 +12,7 @@ from spamfilter.actions.status import status
 from spamfilter.counts import LABELS, Label
 from spamfilter.engine import Engine
 from spamfilter.features.extract import extract
+from spamfilter.mail.objects import Message, Messages, content_of, contents_of
 from spamfilter.mail.sources import Reader
 from spamfilter.results import Explanation, Outcome, Score, Status
 from spamfilter.settings import load_settings
@@ -19,7 +20,6 @@ from spamfilter.settings import load_settings
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Messages = bytes | str | Iterable[bytes | str]
 _BATCH = 200
 
 
@@ -65,21 +65,21 @@ class Filter:
         with self._lock:
             self._engine.close()
 
-    def score(self, message: bytes | str) -> Score:
+    def score(self, message: Message) -> Score:
         with self._lock:
-            return scoring.score(self._engine, _checked(message))
+            return scoring.score(self._engine, content_of(message))
 
     def score_many(self, messages: Messages) -> list[Score]:
         """Score any number of messages, in order. It is quicker than a call for each."""
-        each, scores = _each(messages), []
+        each, scores = contents_of(messages), []
         while batch := list(islice(each, _BATCH)):
             with self._lock:
                 scores += scoring.score_batch(self._engine, batch)
         return scores
 
-    def explain(self, message: bytes | str) -> Explanation:
+    def explain(self, message: Message) -> Explanation:
         with self._lock:
-            return scoring.explain(self._engine, _checked(message))
+            return scoring.explain(self._engine, content_of(message))
 
     def learn(self, messages: Messages, label: Label) -> Outcome:
         """Set the label of one message or many. Each call ends in a refit, so pass many at once where you can."""
@@ -88,7 +88,7 @@ class Filter:
         if label not in LABELS:
             raise ValueError(f"the label must be one of {', '.join(LABELS)}, not {label!r}")
         label = LABELS[LABELS.index(label)]  # a member of a string Enum is equal to it, but is spelled otherwise
-        lessons = (self._engine.entry(message, label) for message in self._unlocked(_each(messages)))
+        lessons = (self._engine.entry(message, label) for message in self._unlocked(contents_of(messages)))
         with self._lock:
             return teach(self._engine, lessons, f"learn --{label}, by a program").outcome
 
@@ -96,7 +96,7 @@ class Filter:
         """Remove messages, as if they had never been learned."""
         from spamfilter.actions.correct import teach
 
-        named = map(self._engine.identify, self._unlocked(_each(messages)))
+        named = map(self._engine.identify, self._unlocked(contents_of(messages)))
         with self._lock:
             return teach(self._engine, named, "forget, by a program").outcome
 
@@ -146,10 +146,10 @@ def read_mail(*sources: str | os.PathLike[str]) -> Iterator[Any]:
     return (mail.raw for mail in Reader(warn=warnings.warn).messages([os.fspath(path) for path in sources]))
 
 
-def tokens(message: bytes | str, *, default_charset: str | None = None) -> dict[str, list[str]]:
+def tokens(message: Message, *, default_charset: str | None = None) -> dict[str, list[str]]:
     """Return a message's tokens by field, each as often as it is counted."""
     charset = load_settings(default_charset=default_charset).default_charset
-    return extract(_checked(message), charset, spelled=True).tokens()
+    return extract(content_of(message), charset, spelled=True).tokens()
 
 
 def matrix(
@@ -162,14 +162,4 @@ def matrix(
     from spamfilter.features.matrix import to_matrix
 
     charset = load_settings(default_charset=default_charset).default_charset
-    return to_matrix([extract(message, charset).vector for message in _each(messages)], columns)
-
-
-def _each(messages: Messages) -> Iterator[bytes | str]:
-    return map(_checked, [messages] if isinstance(messages, bytes | str) else messages)
-
-
-def _checked(message: object) -> bytes | str:
-    if not isinstance(message, bytes | str):
-        raise TypeError(f"a message is bytes (mail) or str (plain text), not {type(message).__name__}")
-    return bytes(message) if isinstance(message, bytes) else message  # compiled code takes no subclass
+    return to_matrix([extract(message, charset).vector for message in contents_of(messages)], columns)

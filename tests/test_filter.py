@@ -1,3 +1,6 @@
+import email.message
+import email.policy
+import io
 import re
 import subprocess
 import sys
@@ -5,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import spamfilter
@@ -51,6 +55,42 @@ def test_a_matrix_can_reuse_its_columns():
     assert (same, again.sum()) == (columns, 1)
     assert counts[0, again.indices[0]] == 2
     assert spamfilter.matrix([])[0].shape == (0, 0)
+
+
+@pytest.mark.parametrize("policy", [email.policy.compat32, email.policy.default])
+def test_a_parsed_message_is_the_mail_that_it_came_from(policy):
+    head = f"Subject: =?gb2312?b?t6LGsQ==?= {'long ' * 30}\nContent-Type: multipart/mixed; boundary=b\n\n"
+    inner = (
+        "Content-Type: multipart/alternative; boundary=c\n\n--c\nContent-Type: text/plain; charset=gbk\n\n优惠\n--c--"
+    )
+    for text in (f"{head}--b\n{inner}\n--b\nContent-Type: message/rfc822\n\nTo: a\n\nb\n--b--\n", f"{head}优惠"):
+        raw = text.encode("gbk" if "gbk" in text else "utf-8")
+        messages = [email.message_from_bytes(raw, policy=policy), email.message_from_string(text, policy=policy)]
+        with Filter(":memory:") as each:
+            each.learn(raw, "ham")
+            assert [each.learn(message, "ham").known for message in messages] == [1, 1]
+            assert each.score_many(messages) == [each.score(messages[0])] * 2 == [each.score(raw)] * 2
+
+
+def test_a_composed_message_is_the_mail_that_it_is_sent_as():
+    message = email.message.EmailMessage()
+    message["Subject"] = "发票" * 40
+    message.set_content("See you")
+    message.add_alternative("<p>明天见", subtype="html")
+    message.add_attachment(b"\0", "application", "octet-stream", filename="a.bin")
+    with Filter(":memory:") as each:
+        each.learn(message, "ham")
+        assert each.forget(bytes(message)).forgotten == 1
+    assert spamfilter.SpamClassifier().fit([message, "win"], [0, 1]).predict([message]).tolist() == [0]
+
+
+@pytest.mark.parametrize("wrong", [{"body": "a"}, [{"body": "a"}], io.BytesIO(b"To: a\n\nb"), np.array([["a"]]), None])
+def test_what_is_no_message_is_refused(wrong):
+    with Filter(":memory:") as each:
+        for call in (lambda it: each.learn(it, "ham"), each.forget, each.score, each.score_many, spamfilter.matrix):
+            with pytest.raises(TypeError):
+                call(wrong)
+        assert each.status().ham == 0
 
 
 def test_wrong_arguments(db):
