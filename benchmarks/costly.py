@@ -58,6 +58,8 @@ PATTERNS = {
     "marks": "\na\1\u0301\u0316\1",
     "written links": f"\n\1http://{_HOST}/ \1",
     "wrapped links": "\n\1http://urldefense.com/" + "/__http:" * 240 + " \1",
+    "carried links": "\n\1http://a.example/?" + "aHR0c=%68http://\2.a" * 80 + " \1",
+    "a bounce": "Return-Path: <>\n\n\1> Message-ID: <\2\n\1",
     "links": _HTML + f"\1<a href=//{_HOST}/\3\ufdfa>a{_HOST}</a>\1",
     "small links": _HTML + "\1<img src=//\2>\1",
     "wide text": _HTML + _WIDE + "\1a<b>\1",

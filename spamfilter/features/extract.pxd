@@ -17,7 +17,7 @@ cdef class Features:
     cdef readonly object vector, address_id
     cdef readonly str sender, subject, message_id
     cdef readonly bint truncated
-    cdef readonly list headers
+    cdef readonly list headers, returned_ids
     cdef readonly bytes head
     cdef object _trail
     cdef Boundary _boundary
@@ -36,5 +36,7 @@ cdef _add_subject(Bag bag, str subject, dict tricks, Budget budget)
 @cython.locals(name=str, value=str, previous=str, field=int, shaped=bint)
 cdef _add_headers(Bag bag, list headers, dict tricks, Budget budget)
 
-@cython.locals(part=Part, filename=str)
+@cython.locals(part=Part)
 cdef _add_parts(Bag bag, Message message)
+
+cdef _add_filename(Bag bag, str name, Budget budget)

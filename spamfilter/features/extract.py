@@ -50,6 +50,7 @@ class Features:
         bag.shrink()
         self._boundary = message.budget.boundary
         self._boundary.report(self.subject, self.message_id)
+        self.returned_ids: list[str] = self.attempt(message.returned_ids, []) if message.is_bounce() else []
 
     def attempt(self, read: Callable[[], T], otherwise: T) -> T:
         """Read more of the message, such as who sent it, within the same boundary."""
@@ -175,8 +176,13 @@ def _add_parts(bag: Bag, message: Message) -> None:
             bag.add(PARTS, "charset:", charset.lower())
         if boundary := part.options.get("boundary"):
             bag.add_outline(PARTS, "boundary:", boundary)
-        filename = part.filename(message.charset)[-_LONGEST_HEADER:]
-        if filename and message.budget.spend(_PER_NORMALISED * len(filename)) and (filename := normalise(filename)):
-            stem, _, extension = filename.rpartition(".")
-            bag.add(PARTS, "extension:", extension.lower())
-            bag.add_terms(PARTS, "file:", stem)
+        _add_filename(bag, part.filename(message.charset)[-_LONGEST_HEADER:], message.budget)
+    for name in message.content.archived:
+        _add_filename(bag, name, message.budget)
+
+
+def _add_filename(bag: Bag, name: str, budget: Budget) -> None:
+    if name and budget.spend(_PER_NORMALISED * len(name)) and (name := normalise(name)):
+        stem, _, extension = name.rpartition(".")
+        bag.add(PARTS, "extension:", extension.lower())
+        bag.add_terms(PARTS, "file:", stem)

@@ -27,6 +27,13 @@ _WITH_DASHES = r"(?i)[?&]u=(https?-3A[^&#]*+)"
 _LONGEST_WRAPPED = 4000
 _NO, _KNOWN, _LIKELY = 0, 1, 2
 
+# Anyone's redirector carries a link within its own: as it is, percent-encoded any number of times, or in base64.
+_CARRIED_HOST = (
+    r"(?i)(?:(?:https?(?::|%(?:25)*+3a)|=)(?:/|%(?:25)*+2f){2}|=(?=www\.))"
+    r"(?:[\w.:-]*+(?:@|%40))?((?:[\w.-]++|%(?:2[de]|[89a-f][0-9a-f]))++)"
+)
+_LONGEST_CARRIED, _PER_CARRIED = 320, 5000  # characters up to the end of its host, and steps
+
 
 class Links:
     """Dictionaries stand for sets that keep their order."""
@@ -65,6 +72,7 @@ class Links:
         host = self._host
         self._budget.spend(_PER_HOST_LETTER * len(host))
         self.hosts[host] = self.paths[link[self._path : self._path + _LONGEST_PATH]] = None
+        self._add_carried(link)
         if self._has_user:
             self.signs["link:user-before-host"] = None
         if host[-1].isdigit():
@@ -75,6 +83,12 @@ class Links:
             same = registered(claimed[1]) == registered(host)
             self.signs["link:shows-same-domain" if same else "link:shows-other-domain"] = None
         return link
+
+    def _add_carried(self, link: str) -> None:
+        """Add the hosts of the links within this one. Its own host stays, since it may not redirect at all."""
+        for at in range(self._path, min(len(link), _LONGEST_WRAPPED) - 4):
+            if _may_open_link(link, at) and self._budget.spend(_PER_CARRIED) and (host := _carried_host(link, at)):
+                self.hosts[host] = None
 
     def _unwrapped(self, link: str) -> str:
         self._cut(link)
@@ -106,6 +120,38 @@ class Links:
         self._host, self._has_user, self._path = link[start:end_of_host].lower(), sign >= 0, end
 
 
+def _may_open_link(link: str, at: int) -> bool:
+    char, following = link[at], link[at + 1]
+    if char == "=":
+        return following in "/%w"
+    if char == "a":  # "http" in base64 is aHR0c
+        return following == "H" and link[at + 2] == "R" and link[at + 3] == "0"
+    return char in "hH" and following in "tT" and link[at + 2] in "tT" and link[at + 3] in "pP"
+
+
+def _carried_host(link: str, at: int) -> str:
+    """Return the host of the link that opens there, or ""."""
+    text = link[at : at + _LONGEST_CARRIED]
+    if text[0] == "a":
+        from binascii import a2b_base64
+
+        digits = re.split(r"(?a)[^\w+/-]", text)[0].replace("-", "+").replace("_", "/")
+        text = a2b_base64(digits + "A" * (-len(digits) % 4)).decode(errors="replace")
+    elif text.startswith("=%68"):  # even its letters are encoded
+        text = _unquoted(text[1:])
+    found = re.match(_CARRIED_HOST, text)
+    host = _unquoted(found[1]).lower().strip(".") if found else ""
+    return host if "." in host else ""
+
+
+def _unquoted(text: str) -> str:
+    if "%" not in text:
+        return text
+    from urllib.parse import unquote
+
+    return unquote(text)
+
+
 def _is_gateway(host: str) -> int:
     if ("." + host).endswith(_ENDINGS):
         return _KNOWN
@@ -114,14 +160,12 @@ def _is_gateway(host: str) -> int:
 
 def _target_of(link: str) -> str:
     """Return what a gateway's link leads to, or "" if it does not say."""
-    from urllib.parse import unquote
-
     link = link[:_LONGEST_WRAPPED]
     if found := re.match(_BETWEEN_UNDERSCORES, link):
         return f"{found[1]}//{found[2]}"
     if found := re.search(_WITH_DASHES, link):
-        return unquote(found[1].replace("-", "%").replace("_", "/"))
+        return _unquoted(found[1].replace("-", "%").replace("_", "/"))
     if found := re.search(_IN_QUERY, link) or re.search(_IN_PATH, link):
-        target = unquote(found[1])
-        return target if "://" in target[:8] else unquote(target)
+        target = _unquoted(found[1])
+        return target if "://" in target[:8] else _unquoted(target)
     return ""

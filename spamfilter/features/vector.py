@@ -13,7 +13,7 @@ SCHEME = "words-1"
 BASIS, PRIME = 0xCBF29CE484222325, 0x100000001B3  # FNV-1a, over code points
 SCRAMBLE = 0xFF51AFD7ED558CCD  # mixes its bits afterwards
 # Which tokens a message yields may improve. Each such change raises this, so that stores know which vectors are stale.
-READER = 2
+READER = 3
 
 FIELD_MASK = 0b1111
 MAX_REPEATS = 255

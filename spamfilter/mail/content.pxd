@@ -8,7 +8,7 @@ cdef index _CAPTION, _PER_REJOINED, _PER_COMPARED
 
 @cython.final
 cdef class Content:
-    cdef readonly list links
+    cdef readonly list links, archived
     cdef readonly index hidden_words
     cdef readonly bint plain_differs
     cdef readonly tuple only_image

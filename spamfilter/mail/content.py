@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from spamfilter.mail.attachments.kinds import HTML, IMAGE, LINK, MAIL, SNIFFED_BYTES, TEXT, image_size, kind_of
+from spamfilter.mail.attachments.kinds import HTML, IMAGE, LINK, MAIL, NAMES, SNIFFED_BYTES, TEXT, image_size, kind_of
 from spamfilter.mail.budget import Budget
 from spamfilter.mail.decoding import decode_body, decode_header, find_charset
 from spamfilter.mail.limits import MAX_ATTACHMENT_DEPTH, MAX_SOURCE_BYTES, MAX_TEXT
@@ -19,6 +19,7 @@ _PER_REJOINED, _PER_COMPARED = 20, 10  # steps for a character of flowed text, a
 class Content:
     def __init__(self, default_charset: str, budget: Budget) -> None:
         self.links: list[tuple[str, str]] = []  # target, and the text shown for it
+        self.archived: list[str] = []  # the names of the files in zip attachments
         self.hidden_words = 0
         self.plain_differs = False  # from the HTML that it is an alternative to
         self.only_image: tuple[int, int] | None = None  # its width and height, 0 if unknown, when there is no text
@@ -136,6 +137,8 @@ class Content:
             self.add_text(value)
         elif what == LINK:
             self.links.append((value, ""))
+        elif what == NAMES:
+            self.archived += value
         elif what == HTML:
             self._add_html(value, note)
         elif what == MAIL:

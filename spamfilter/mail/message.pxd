@@ -19,6 +19,9 @@ cdef class Message:
 
     cpdef str identity(self)
 
+    @cython.locals(sender=str)
+    cpdef bint is_bounce(self) except -1
+
     @cython.locals(outer=Walk, arrived=Walk)
     cdef _read(self, Walk walk, bint whole)
 

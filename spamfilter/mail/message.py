@@ -1,8 +1,9 @@
 """A message as its reader sees it: decoded headers, and content. Compiled; the C types are in message.pxd."""
 
+import re
 import zlib
 
-from spamfilter.mail.addresses import is_from_outside
+from spamfilter.mail.addresses import is_from_outside, message_ids
 from spamfilter.mail.budget import Budget
 from spamfilter.mail.content import Content, charset_label
 from spamfilter.mail.decoding import decode_header, find_charset
@@ -10,6 +11,9 @@ from spamfilter.mail.headers import Header, is_plain
 from spamfilter.mail.identity import identity_of, own_headers, text_identity
 from spamfilter.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
 from spamfilter.mail.mime import Part, Walk
+
+_QUOTED_ID = r"(?im)^[> \t]*+(?:Original-)?Message-ID:\s*+(<[^<>]{1,998}+>)"
+_BOUNCE_PARTS, _BOUNCE_BYTES = 10, 1 << 16  # that are searched for the returned message's headers
 
 
 class Message:
@@ -57,6 +61,21 @@ class Message:
         named = "".join([self.first.get(name, "") for name in (naming, "from", "subject")])
         head, body = "".join(named.split()).encode(errors="replace"), memoryview(self._source.raw)[self.parts[0].body :]
         return f"{zlib.crc32(head):08x}{zlib.crc32(body):08x}"
+
+    def is_bounce(self) -> bool:
+        """Say whether it presents itself as a mail server's report on another message."""
+        if self.first.get("return-path") == "<>" or (self.parts and self.parts[0].content_type == "multipart/report"):
+            return True
+        sender = self.first.get("from", "").lower()
+        return "mailer-daemon" in sender or "postmaster" in sender or "x-failed-recipients" in self.first
+
+    def returned_ids(self) -> list[str]:
+        """List the Message-IDs of the mail that it attaches, or whose headers it quotes."""
+        headers = [header for part in self.parts[1:_BOUNCE_PARTS] for header in part.headers]
+        for part in self.parts[:_BOUNCE_PARTS]:
+            quoted = re.findall(_QUOTED_ID, part.content[:_BOUNCE_BYTES].decode("latin-1"))
+            headers += [("message-id", each) for each in quoted]
+        return message_ids(headers, ("message-id",))
 
     def _read(self, walk: Walk, whole: bool) -> None:
         outer = walk

@@ -59,8 +59,23 @@ def test_a_wrapped_link_counts_as_its_target(wrapped, form):
     assert tokens(form.format(wrapped).encode()) == tokens(form.format("https://shop.example/sale").encode())
 
 
-def test_any_other_host_is_not_taken_for_a_gateway():
-    assert "evil.example" in tokens("https://evil.example/?url=https%3A%2F%2Fbank.example")["url"]
+@pytest.mark.parametrize(
+    "carried",
+    [
+        "?url=https%3A%2F%2Fwww.shop.example%2Fsale",
+        f"{'a/' * 100}?id=1&to=HTTP://WWW.SHOP.EXAMPLE:80/",
+        "?from=http%3a%2f%2fa.example&to=http%3a%2f%2fbank.example%40www%2eshop%2eexample",
+        "?u=https%3A%2F%2Fa.example%2F%3Fu%3Dhttps%253A%252F%252Fwww.shop.example%252F",
+        "?u=%2F%2Fwww.shop.example",
+        "?u=%68%74%74%70%3A%2F%2F%77%77%77.shop.example",
+        "?u=a1aHR0cHM6Ly93d3cuc2hvcC5leGFtcGxl&n=1",
+        "L0/https:%2F%2Fwww.shop.example%2F/1",
+    ],
+)
+@pytest.mark.parametrize("form", ["Subject: a\n\nsee {} now", "Content-Type: text/html\n\n<a href='{}'>Open</a>"])
+def test_a_redirector_gives_both_domains(carried, form):
+    found = tokens(form.format(f"https://go.other.example/{carried}").encode())["url"]
+    assert {"other.example", "shop.example", "www.shop.example"} <= set(found)
 
 
 def test_punycode_stays_whole():

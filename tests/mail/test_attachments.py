@@ -1,8 +1,10 @@
+import io
 import os
 import signal
 import struct
 import subprocess
 import sys
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -43,6 +45,35 @@ def test_words_and_links_are_found_under_any_label(kind, label):
 @given(st.sampled_from([*FILES.values(), *SAMPLES]), st.integers(4, 600), st.binary(max_size=4), st.booleans())
 def test_a_broken_file_costs_the_mail_nothing(file, at, noise, is_cut):
     assert Message(attached(file[:at] + noise + (b"" if is_cut else file[at + 4 :]))).text.startswith("See the file.")
+
+
+def zipped(*names):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in names:
+            archive.writestr(name, "<html>unread")
+    return file.getvalue()
+
+
+def extensions(raw):
+    return [token.removeprefix("extension:") for token in tokens(raw)["parts"] if token.startswith("extension:")]
+
+
+def test_a_zip_file_gives_its_names_and_is_not_unpacked():
+    file = zipped("folder/", "folder/Offer.HTML", "a\\发票.exe").replace(b"unread", b"broken")
+    found = tokens(attached(file))
+    assert {"extension:html", "file:offer", "extension:exe", "file:发票"} <= set(found["parts"])
+    assert (found["body"], found["signs"], "file:folder" in found["parts"]) == (["see", "the", "file"], [], False)
+
+
+def test_names_that_declare_no_charset_take_the_default():
+    file = zipped("abcd.exe").replace(b"abcd", "发票".encode("gbk"))
+    assert "file:发票" in tokens(attached(file), default_charset="gb18030")["parts"]
+
+
+def test_the_members_of_a_document_are_no_files_unless_it_is_named_as_an_archive():
+    assert extensions(attached(docx())) == extensions(attached(b"x"))
+    label = 'application/zip; name="a.ZIP"'
+    assert "js" in extensions(attached(zipped("mimetype", "run.js"), label=label))
 
 
 def read_patiently(raw):

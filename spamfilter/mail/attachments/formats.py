@@ -3,16 +3,21 @@
 import io
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from spamfilter.mail.attachments import kinds, tnef
-from spamfilter.mail.attachments.kinds import HTML, LINK, MAIL, TEXT, UNREAD, Finding
+from spamfilter.mail.attachments.kinds import HTML, LINK, MAIL, NAMES, TEXT, UNREAD, Finding
 from spamfilter.mail.decoding import decode_text
 from spamfilter.mail.limits import MAX_EXPANDED_BYTES, MAX_LINK
 
 _CALENDAR_TEXTS = ("SUMMARY", "DESCRIPTION", "LOCATION", "COMMENT")
 _CALENDAR_LINKS = ("URL", "ATTACH", "CONFERENCE")
 _WORD_TEXTS = ("document", "header", "footer", "footnotes", "endnotes")
+_DOCUMENT_MARKS = {"[Content_Types].xml", "mimetype", "word/document.xml"}  # what is in a document is no attached file
+_MOST_NAMES, _LONGEST_NAME = 1000, 255
+_IS_UTF8 = 1 << 11
 
 
 def _pdf(data: bytes, _: str) -> Iterator[Finding]:
@@ -47,30 +52,50 @@ def _pdf_links(document: Any, page: Any) -> Iterator[Finding]:
             yield LINK, target.value.decode(errors="replace"), ""
 
 
-def _docx(data: bytes, _: str) -> Iterator[Finding]:
+def _zip(data: bytes, charset: str, may_be_document: bool = False) -> Iterator[Finding]:
+    """Yield the names in an archive's directory, which takes no unpacking, and then the text if it is a Word file."""
     import zipfile
+
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        if b"word/" in data:
+            raise
+        return  # such as one piece of a split archive, which shows nothing
+    with archive:
+        if not may_be_document or _DOCUMENT_MARKS.isdisjoint(archive.namelist()):
+            files = (member for member in archive.infolist() if not member.filename.endswith("/"))
+            yield NAMES, [_base_name(member, charset) for member in islice(files, _MOST_NAMES)], ""
+        yield from _word(archive)
+
+
+def _base_name(member: Any, charset: str) -> str:
+    name: str = member.orig_filename[-_LONGEST_NAME:]
+    if not member.flag_bits & _IS_UTF8:  # zipfile has taken it for code page 437
+        name = decode_text(name.encode("cp437"), "", charset)
+    return re.split(r"[/\\]", name)[-1]
+
+
+def _word(archive: Any) -> Iterator[Finding]:
     from xml.etree import ElementTree
 
-    if b"word/" not in data:  # some other zip file, which is not read
-        return
     room = MAX_EXPANDED_BYTES
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for member in archive.infolist():
-            folder, _, name = member.filename.rpartition("/")
-            is_page = folder == "word" and name.endswith((".htm", ".html"))
-            if not is_page and not (folder in ("word", "word/_rels") and name.startswith(_WORD_TEXTS)):
-                continue
-            if (room := room - member.file_size) < 0:  # zipfile reads no more than the stated size
-                yield UNREAD, "", ""
-                return
-            if is_page:
-                yield HTML, archive.read(member), ""
-            elif folder == "word":
-                yield TEXT, "".join(_word_text(ElementTree.fromstring(archive.read(member)))), ""
-            else:
-                for relation in ElementTree.fromstring(archive.read(member)):
-                    if relation.get("TargetMode") == "External":
-                        yield LINK, relation.get("Target", ""), ""
+    for member in archive.infolist():
+        folder, _, name = member.filename.rpartition("/")
+        is_page = folder == "word" and name.endswith((".htm", ".html"))
+        if not is_page and not (folder in ("word", "word/_rels") and name.startswith(_WORD_TEXTS)):
+            continue
+        if (room := room - member.file_size) < 0:  # zipfile reads no more than the stated size
+            yield UNREAD, "", ""
+            return
+        if is_page:
+            yield HTML, archive.read(member), ""
+        elif folder == "word":
+            yield TEXT, "".join(_word_text(ElementTree.fromstring(archive.read(member)))), ""
+        else:
+            for relation in ElementTree.fromstring(archive.read(member)):
+                if relation.get("TargetMode") == "External":
+                    yield LINK, relation.get("Target", ""), ""
 
 
 def _word_text(root: Any) -> Iterator[str]:
@@ -120,14 +145,15 @@ def _calendar(data: bytes, charset: str) -> Iterator[Finding]:
 # Each takes the file, and the charset of any text in it that does not state its own.
 READERS: dict[str, Callable[[bytes, str], Iterator[Finding]]] = {
     kinds.PDF: _pdf,
-    kinds.DOCX: _docx,
+    kinds.ZIP: _zip,
+    kinds.DOCX: partial(_zip, may_be_document=True),
     kinds.TNEF: tnef.read,
     kinds.SIGNED: _signed,
     kinds.CALENDAR: _calendar,
 }
 LIBRARIES = {
     kinds.PDF: ["pypdfium2"],
-    kinds.DOCX: ["zipfile", "xml.etree.ElementTree"],
+    **{kind: ["zipfile", "xml.etree.ElementTree"] for kind in (kinds.ZIP, kinds.DOCX)},
     kinds.TNEF: ["compressed_rtf", "striprtf.striprtf"],
     kinds.SIGNED: ["asn1crypto.cms"],
     kinds.CALENDAR: ["icalendar.parser"],

@@ -4,7 +4,8 @@ import io
 import re
 from typing import Any
 
-PDF, DOCX, TNEF, SIGNED, CALENDAR, IMAGE = "pdf", "docx", "tnef", "signed", "calendar", "image"
+PDF, TNEF, SIGNED, CALENDAR, IMAGE = "pdf", "tnef", "signed", "calendar", "image"
+ZIP, DOCX = "zip", "docx"  # a zip file that is named so, and one that may be a document
 
 # What is found, its value, and a note. Only HTML and FILE have a note.
 Finding = tuple[str, Any, str]
@@ -12,6 +13,7 @@ TEXT = "text"
 LINK = "link"
 HTML = "html"  # bytes, and their charset
 FILE = "file"  # bytes, and their name
+NAMES = "names"  # a list of the names of the files in an archive
 MAIL = "mail"  # the bytes of a MIME part
 UNREAD = "unread"  # something was not read: the error that a reader raised, or "" if it was past a limit
 DONE = "done"  # the last finding in any file: the seconds that it took
@@ -32,7 +34,7 @@ def kind_of(head: bytes, name: str, content_type: str) -> str:
     if head.startswith(_IMAGES) or (head.startswith(b"RIFF") and head[8:12] == b"WEBP"):
         return IMAGE
     if head.startswith(b"PK\3\4"):
-        return DOCX
+        return ZIP if name.lower().endswith(".zip") else DOCX
     if head.startswith(b"\x78\x9f\x3e\x22"):
         return TNEF
     if head.startswith(b"\x30") and _SIGNED_DATA in head[:20]:
