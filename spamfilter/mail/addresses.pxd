@@ -4,7 +4,7 @@ cimport cython
 cpdef list clauses(str value)
 
 @cython.locals(name=str, value=str, item=str, pieces=list, written=list, found=list)
-cpdef list mailboxes(list headers, tuple names, Py_ssize_t most)
+cpdef list mailboxes(list headers, tuple names, Py_ssize_t most, bint idna_2003=*)
 
 cdef list _words(str text)
-cpdef str spelled_plainly(str address)
+cpdef str spelled_plainly(str address, bint idna_2003=*)

@@ -43,7 +43,7 @@ def clauses(value: str) -> list[str]:
     return [*found, clause if quoted or depth else clause + value[kept:]]
 
 
-def mailboxes(headers: list[Header], names: tuple[str, ...], most: int) -> list[str]:
+def mailboxes(headers: list[Header], names: tuple[str, ...], most: int, idna_2003: bool = False) -> list[str]:
     """List the first addresses in the named headers, which are undecoded. What a name or a comment says is left out."""
     found: list[str] = []
     for name, value in headers:
@@ -57,7 +57,8 @@ def mailboxes(headers: list[Header], names: tuple[str, ...], most: int) -> list[
             if pieces[-1] != "end":  # a name has left a quote or a comment open, as Big5 does by chance
                 written += _words(value)
             found += dict.fromkeys([word for word in written if "@" in word])
-    return list(dict.fromkeys([spelled_plainly(w.encode("latin-1").decode("utf-8", "replace")) for w in found[:most]]))
+    decoded = [word.encode("latin-1").decode("utf-8", "replace") for word in found[:most]]
+    return list(dict.fromkeys([spelled_plainly(word, idna_2003) for word in decoded]))
 
 
 def _words(text: str) -> list[str]:
@@ -66,13 +67,26 @@ def _words(text: str) -> list[str]:
     return _BARE.findall(bracketed if "@" in bracketed else text)
 
 
-def spelled_plainly(address: str) -> str:
-    """Give an address one spelling: in lower case, with its domain in ASCII."""
-    local, _, domain = address.lower().rpartition("@")
+def spelled_plainly(address: str, idna_2003: bool = False) -> str:
+    """Give an address one spelling: in lower case, with its domain in ASCII.
+
+    That is by IDNA 2008. Earlier releases stored the spelling of IDNA 2003, which folds straße into strasse.
+    """
+    local, _, domain = address.rpartition("@")
     if not domain.isascii() and len(domain) <= _LONGEST_DOMAIN:
+        domain = _in_ascii(domain.strip(), idna_2003)
+    return f"{local.strip()}@{domain.strip().rstrip('.')}".lower()
+
+
+def _in_ascii(domain: str, idna_2003: bool) -> str:
+    if not idna_2003:
+        import idna
+
         with suppress(UnicodeError):
-            domain = domain.encode("idna").decode()
-    return f"{local.strip()}@{domain.strip().rstrip('.')}"
+            return idna.encode(domain, uts46=True).decode()
+    with suppress(UnicodeError):  # some names that are in use, such as those with emoji, have no newer spelling
+        return domain.lower().encode("idna").decode()
+    return domain
 
 
 def without_tag(address: str) -> str:

@@ -7,7 +7,6 @@ depend on a setting, and `features.signs` reads them.
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from spamfilter.mail.addresses import clauses, is_from_outside
@@ -75,10 +74,8 @@ def _server(value: str) -> str:
 
 
 def _domain(written: str) -> str:
-    """Return the domain of a `header.from` in ASCII, unless that would fold it into another."""
+    """Return the domain of a `header.from` in ASCII. No letter is mapped, so it cannot fold into another."""
     domain = re.sub(r"[ \t\n<>]", "", written).rpartition("@")[2].removesuffix(".")
-    if not domain.isascii() and len(domain) <= _LONGEST_DOMAIN:
-        with suppress(UnicodeError):
-            if (encoded := domain.encode("idna")).decode("idna") == domain:
-                return encoded.decode()
-    return domain
+    if domain.isascii() or len(domain) > _LONGEST_DOMAIN:
+        return domain
+    return ".".join(each if each.isascii() else f"xn--{each.encode('punycode').decode()}" for each in domain.split("."))

@@ -24,15 +24,18 @@ _DIRECTIVE = (
 )
 
 
-def parse_pattern(text: str) -> str:
-    """Return a pattern in the spelling that is stored. SpamAssassin's `*@DOMAIN` and `*.DOMAIN` are understood."""
+def parse_pattern(text: str, action: str | None = ALLOW) -> str:
+    """Return a pattern in the spelling that is stored. SpamAssassin's `*@DOMAIN` and `*.DOMAIN` are understood.
+
+    `action` is what its rule is to do, or None to remove it. A public suffix cannot be allowed.
+    """
     written = re.sub(r"^(?:\*?@\*\.|\*@|\*\.)", "@", re.sub(r"^[^<>@]*<(.*)>$", r"\1", text.strip()[: _LONGEST + 1]))
     local, _, domain = (pattern := spelled_plainly(written)).rpartition("@")
     is_sound = re.fullmatch(_LOCAL_PART, local) and re.fullmatch(_DOMAIN, domain) and local.isprintable()
     if not is_sound or len(text) > _LONGEST or ("@" not in written and "." not in domain):
         raise SettingsError(f"{text[:80]!r} is no pattern; write an address, or @DOMAIN with no wildcards")
-    if not local and registered(f"any.{domain}") != registered(domain):
-        raise SettingsError(f"{domain} is a public suffix, under which anyone can have a domain; name one of those")
+    if action == ALLOW and not local and registered(f"any.{domain}") != registered(domain):
+        raise SettingsError(f"{domain} is a public suffix, under which anyone can have a domain; allow one of those")
     if "@" not in written:
         raise SettingsError(f"{text!r} is no pattern; for that domain, write {pattern}")
     return pattern
@@ -43,7 +46,7 @@ def patterns_for(address: str) -> list[str]:
     local, _, domain = (address := address[-_LONGEST:]).rpartition("@")
     labels = domain.split(".")
     addresses = [address, without_tag(address)] if local else []
-    return [*dict.fromkeys(addresses), *("@" + ".".join(labels[at:]) for at in range(len(labels) - 1))]
+    return [*dict.fromkeys(addresses), *("@" + ".".join(labels[at:]) for at in range(len(labels)))]
 
 
 @dataclass
@@ -72,7 +75,7 @@ def read_rules(lines: Iterable[str], bare_action: str | None = None) -> RuleList
             raise SettingsError(f"line {number} does not say whether to allow or block; give --allow or --block")
         for word in re.findall(r"<([^<>]*)>", line) or words:
             try:
-                found.rules[parse_pattern(word)] = action
+                found.rules[parse_pattern(word, action)] = action
             except SettingsError as error:
                 found.problems.append(f"line {number}: {error}")
     return found

@@ -51,6 +51,7 @@ class _Question(NamedTuple):
     patterns: Sequence[str] = ()
     contact_keys: Sequence[str] = ()
     sent_keys: Sequence[str] = ()
+    has_two_spellings: bool = False
 
 
 def standings(
@@ -70,23 +71,34 @@ def standings(
 
 def _question(message: Features, is_suspect: bool) -> _Question:
     addresses = origin.senders(message.headers)
-    patterns = [pattern for address in addresses for pattern in patterns_for(address)]
-    if not is_suspect or not addresses:  # correspondents do not matter for ham
-        return _Question(message, patterns)
-    contact_keys = [records.contact_key(short_digest(addresses[0]))]
-    return _Question(message, patterns, contact_keys, list(map(records.sent_key, origin.answered(message.headers))))
+    former = origin.former_spellings(message.headers, addresses)
+    patterns = [pattern for address in addresses + former for pattern in patterns_for(address)]
+    if former:
+        patterns.sort(key=lambda pattern: (pattern.startswith("@"), -pattern.rpartition("@")[2].count(".")))
+    if not is_suspect:  # correspondents do not matter for ham
+        return _Question(message, patterns, (), (), bool(former))
+    contact_keys = [records.contact_key(short_digest(address)) for address in addresses[:1] + former[:1]]
+    sent_keys = list(map(records.sent_key, origin.answered(message)))
+    return _Question(message, patterns, contact_keys, sent_keys, bool(former))
 
 
 def _standing(question: _Question, found: _Found, authserv_ids: Sequence[str]) -> Standing:
-    rules = []
+    message, rules = question.message, []
     for namespace, held in found:
         with records.decoding(namespace.store.location):
             stored = [(held.get(records.rule_key(pattern)), pattern) for pattern in question.patterns]
             rules += [(records.load_rule(data).action, pattern) for data, pattern in stored if data]
+    if question.has_two_spellings:  # they are two domains, so only the one that was proved has favour
+        proved = message.attempt(partial(origin.credible_sender, message.headers, message.head, authserv_ids), "")
+        rules = [(action, pattern) for action, pattern in rules if action == BLOCK or pattern in patterns_for(proved)]
+        question = question._replace(contact_keys=[records.contact_key(short_digest(proved))])
     relationship = _relationship(question, found)
     if not rules and not relationship:
         return STRANGER
-    return Standing(rules, relationship, may_be_forged=not origin.contact_of(question.message, authserv_ids))
+    is_believed = origin.contact_of(message, authserv_ids) or message.attempt(
+        partial(origin.is_anonymous_bounce, message), False
+    )
+    return Standing(rules, relationship, may_be_forged=not is_believed)
 
 
 def _relationship(question: _Question, found: _Found) -> str:

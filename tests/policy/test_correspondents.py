@@ -36,6 +36,36 @@ def test_sync_learns_them_from_sent(box, trained):
     assert b"shop.example" not in repr(content(box.engine.site)).encode()
 
 
+REPORT = "Content-Type: multipart/report; boundary=r\n\n--r\n\nIt failed.\n--r\nContent-Type: {}\n\n"
+
+
+@pytest.mark.parametrize(
+    ("head", "is_reply"),
+    [
+        ("From: mta@mx.example\n" + REPORT.format("message/rfc822"), True),
+        ("From: mta@mx.example\n" + REPORT.format("text/rfc822-headers"), True),
+        ("From: Mail Delivery <MAILER-DAEMON>\n" + REPORT.format("message/global-headers"), True),
+        ("From: MAILER-DAEMON@mx.example\n\n--- Below this line is a copy of the message.\n\n", True),
+        ("Return-Path: <>\nFrom: <>\n\n", True),
+        (f"{FAILED}\nFrom: MAILER-DAEMON\n\n", False),
+        (f"{FAILED}\nFrom: MAILER-DAEMON@mx.example\n\n", False),
+        ("From: a@shop.example\n\n", False),
+    ],
+)
+def test_a_bounce_of_ones_own_mail_is_a_reply(trained, db, head, is_reply):
+    note_sent(engine_on(db).ledger, [read_sent(sent_by(SPAM, "me@example.org"), time.time_ns() // 1000)])
+    with Filter(cost_ratio=1) as spamfilter:
+        ours, other = spamfilter.score_many([head.encode() + SPAM, head.encode() + OTHER_SPAM])
+    assert ((ours.verdict, ours.rule), other.verdict) == (("unsure", "reply") if is_reply else ("spam", ""), "spam")
+
+
+def test_a_correspondent_that_was_stored_by_idna_2003_counts_as_before(trained, db):
+    note_sent(engine_on(db).ledger, [read_sent(b"To: post@strasse.example\n\n", 1)])
+    passed = FAILED.replace("fail", "pass header.from=")
+    assert judged("post@straße.example", passed + "strasse.example") == ("unsure", "correspondent")
+    assert judged("post@straße.example", passed + "xn--strae-oqa.example") == ("spam", "")
+
+
 def test_their_mail_is_not_filed_until_some_is_dragged_to_junk(box, trained):
     first, second = (sent_by(raw, "help@shop.example") for raw in (OTHER_SPAM, SPAM))
     box.create("Sent")

@@ -56,6 +56,59 @@ def test_the_user_beats_the_site_and_then_the_more_exact_pattern_wins(on_each_ba
     assert rule("a@Bücher.example") == rule("a@xn--bcher-kva.example") == "block @xn--bcher-kva.example"
 
 
+@pytest.mark.parametrize(
+    "sender",
+    [
+        "=?utf-8?b?RGVhbHMgPG5ld3NAc2hvcC5leGFtcGxlPg==?=",
+        '"=?gb2312?q?=B7=A2=C6=B1_=3Cnews=40shop.example=3E?="',
+        "=?utf-8?q?Deals_=3Cnews=40sh?=\n =?utf-8?q?op.example=3E?=",
+        "=?utf-8?q?news@shop.example?=",
+        "Deals <=?utf-8?q?news?=@shop.example>",
+    ],
+)
+def test_a_sender_inside_an_encoded_word_can_be_blocked_but_has_no_favour(trained, sender):
+    cli("rules", "allow", "news@shop.example")
+    assert trained.score(sent_by(SPAM, sender)).verdict == "spam"
+    cli("rules", "block", "news@shop.example")
+    assert trained.score(sent_by(HAM, sender)).rule == "block news@shop.example"
+    assert trained.score(sent_by(HAM, "=?utf-8?q?=3Cnews=40shop.example=3E?= <a@other.example>")).rule == ""
+
+
+@pytest.mark.parametrize(
+    ("written", "stored"),
+    [
+        ("@Straße.example", "@xn--strae-oqa.example"),
+        ("@οδος.example", "@xn--pxavbm.example"),
+        ("@example.ΟΔΟΣ", "@example.xn--pxavbq"),
+        ("@例子。中国", "@xn--fsqu00a.xn--fiqs8s"),
+        ("@☃.example", "@xn--n3h.example"),
+    ],
+)
+def test_domains_are_spelled_by_idna_2008(written, stored):
+    assert parse_pattern(written) == stored
+
+
+def test_a_rule_that_was_stored_by_idna_2003_applies_as_it_did(trained):
+    def rule(sender, checked):
+        return trained.score(sent_by(SPAM, sender, FAILED.replace("fail", f"pass header.from={checked}"))).rule
+
+    cli("rules", "block", "@strasse.example")
+    assert rule("post@straße.example", "straße.example") == "block @strasse.example"
+    cli("rules", "allow", "post@strasse.example")
+    assert rule("post@straße.example", "strasse.example") == "allow post@strasse.example"
+    assert rule("post@straße.example", "xn--strae-oqa.example") == "block @strasse.example"
+    assert rule("post@xn--strae-oqa.example", "xn--strae-oqa.example") == ""
+    cli("rules", "allow", "post@straße.example")
+    assert rule("post@straße.example", "straße.example") == "allow post@xn--strae-oqa.example"
+
+
+def test_a_public_suffix_can_be_blocked_but_not_allowed(trained):
+    lines = b"blocklist_from *.top *@*.co.uk\nwelcomelist_from *.cn *@shop.top"
+    assert b"line 2: cn is a public suffix" in run("rules", "import", "-", stdin=lines, code=1).stderr
+    rules = [trained.score(sent_by(HAM, f"a@{host}")).rule for host in ("a.top", "a.co.uk", "shop.top", "a.stop")]
+    assert rules == ["block @top", "block @co.uk", "allow @shop.top", ""]
+
+
 def test_every_command_obeys_and_names_a_rule(trained, tmp_path):
     cli("rules", "block", "ads@shop.example")
     raw = sent_by(HAM, "ads@shop.example")
