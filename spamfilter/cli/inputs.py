@@ -79,7 +79,7 @@ def _as_inputs(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def call(**flags: Any) -> None:
-        texts = Texts(**{name: flags.pop(name) for name in Texts._fields if name in flags})
+        texts = Texts(**{name: flags.pop(name) for name in Texts._fields if name in flags}, warn=common.warn)
         login = {name: flags.pop(name) for name in ("password_command", "oauth2", "ca_file")}
         command(inputs=Inputs(texts, login), **flags)
 

@@ -235,7 +235,7 @@ def _warn_of_odd_mail(seen: Counter[str], charset: str) -> None:
 def _corpus(inputs: Inputs, index: str) -> Iterator[LabelledMail]:
     if (texts := inputs.texts).table_kind(index):
         if os.path.isfile(index):  # so that a bad row is met before anything is learned
-            deque(texts.rows(index, needs_labels=True), 0)
+            deque(texts._replace(warn=lambda _: None).rows(index, needs_labels=True), 0)
         with common.progress("learning") as advance:
             for row in texts.rows(index, needs_labels=True):
                 yield SPAM if row.is_spam else HAM, row.text

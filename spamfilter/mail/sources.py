@@ -36,7 +36,7 @@ _DBOX = "Dovecot's dbox format; read the mail over IMAP, with `sync`, or copy it
 _DBOX_START = rb"\d M[0-9a-f]+ C[0-9a-f]+\r?\n|\d [^\n]{1,100}\n\x01\x02"
 _TENEX_START = rb"[ \d]?\d-[A-Za-z]{3}-\d{2,4} [^,\n]{8,20},\d+;[0-7]{12}\r?\n"
 _MMDF_MARK = b"\x01" * 4
-_MMDF_TAIL = 5  # bytes of a mark that may end a chunk
+_MMDF_TAIL = 16  # bytes at the end of a chunk, in which a mark may have begun
 _DELETED_NAME = r"\A(?:,+\d|#\d+#?\Z)|[:;!]2,[A-Za-z]*T[A-Za-z]*\Z"  # in MH, and in a Maildir
 _BERKELEY_DB = b"\x62\x31\x05\x00", b"\x00\x05\x31\x62"
 _WORDLIST_DUMP = re.compile(rb"(?:\S++ \d++ \d++ \d{8}\r?\n){3}")
@@ -263,15 +263,15 @@ def _mmdf(chunks: Iterator[bytes]) -> Iterator[list[bytes]]:
     """Split at the four Ctrl-A that stand around each message."""
     message, tail = bytearray(), b""
     for chunk in chain(chunks, [b"\n"]):
-        *ended, rest = re.split(_MMDF_MARK + rb"\r?\n", tail + chunk)
+        *ended, rest = re.split(_MMDF_MARK + rb" {0,8}[\r\n]", tail + chunk)
         whole = []
         for piece in ended:
-            whole.append(bytes(message + piece))
+            whole.append(bytes(message + piece).lstrip())
             message.clear()
         message += rest[:-_MMDF_TAIL] if len(message) <= MAX_MESSAGE_BYTES else b""
         tail = rest[-_MMDF_TAIL:]
-        yield [raw for raw in whole if raw.strip()]
-    yield [last] if (last := bytes(message + tail)).strip() else []
+        yield list(filter(None, whole))
+    yield [last] if (last := bytes(message + tail).strip()) else []
 
 
 def _refuse_other_files(path: str, start: bytes, must_look_like_mail: bool) -> None:

@@ -192,8 +192,8 @@ def _header(lines: Iterator[str], kind: str, columns: Columns, needed: list[str]
     """Find the first row that names the columns, under any delimiter. What is above it is a title."""
     likeliest: list[str] = []
 
-    def likeness(names: list[str]) -> tuple[int, bool]:
-        return len(set(needed) & set(names)), sum(map(bool, names)) > 1
+    def likeness(names: list[str]) -> tuple[int, int]:
+        return len(set(needed) & set(names)), min(sum(map(bool, names)), 2)
 
     for number, line in enumerate(islice(lines, _HEADER_LINES), 1):
         for delimiter, names in _splits(line, kind):

@@ -104,7 +104,7 @@ def test_other_files_are_refused_with_the_cause(content, cause, tmp_path):
 
 
 @pytest.mark.parametrize("size", [1, 3, 7, 1 << 20])
-@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\r"])
 def test_an_mmdf_mailbox_splits_the_same_however_it_arrives(size, newline, monkeypatch, tmp_path):
     monkeypatch.setattr(sources, "_CHUNK_BYTES", size)
     messages = [raw + b"\nFrom a@example.org Tue Mar  4 09:00:00 2025\nTo: b\n" for raw in MESSAGES[:3]]

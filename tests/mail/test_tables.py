@@ -104,6 +104,12 @@ def test_what_is_in_doubt_is_named(save, name, content, texts, said):
         assert list(read_mail(save(name, content))) == texts
 
 
+def test_learn_and_eval_warn_once(save):
+    path = save("a.csv", table([("label", "text", ""), *BODIES, ("spam", "Win", " now")]))
+    assert cli("learn", "--corpus", path).count("row 82: the text goes on") == 1
+    assert run("eval", path).stderr.count(b"row 82: the text goes on") == 1
+
+
 def test_labelled_texts_are_told_from_an_index_under_any_name(save):
     assert "2 new" in cli("learn", "--corpus", save("SMSSpamCollection", "ham\tSee you at six\nspam\tWin\n"))
     assert "no such file" in cli("learn", "--corpus", save("index", "ham\tOld mail/a b c\n"), code=1)
@@ -128,6 +134,7 @@ def test_tsv_with_no_quoting_and_a_single_column(save):
         ("a.csv", "text,label\na,b,ham", "row 2: it has more cells"),
         ("a.csv", "ham,a\nhm,b", "With no header, one column must hold only labels"),
         ("a.csv", "0,1,a\n1,0,b", "With no header, one column must hold only labels"),
+        ("a.tsv", "ham,a\nspam,b", "Its columns: 'ham,a'"),
         ("a.csv", "0,1\nham,a", "Its columns: '0', '1'"),
         ("a.json", '[{"text": "a", "label": 0},\n{"text": ', "line 2: it is not a JSON array"),
         ("a.json", '[{"text": "a", "label": 0}, 7]', "row 2: it is not a JSON object"),
