@@ -41,6 +41,10 @@ class Features:
         self.sender = unfold(message.first.get("from", ""))
         self.subject = unfold(message.first.get("subject", ""))
         self.message_id = unfold(message.first.get("message-id", ""))
+        self.returned_ids: list[str] = []  # of the mail that it returns, if it is a bounce
+        with message.budget.boundary:
+            if message.is_bounce():
+                self.returned_ids = message.returned_ids()
         bag = reused_bag(spelled)
         self.headers, self.head = message.arrival_headers, message.head
         self.address_id = add_message(bag, message, self.subject)  # of the sender's address, or 0
@@ -50,7 +54,6 @@ class Features:
         bag.shrink()
         self._boundary = message.budget.boundary
         self._boundary.report(self.subject, self.message_id)
-        self.returned_ids: list[str] = self.attempt(message.returned_ids, []) if message.is_bounce() else []
 
     def attempt(self, read: Callable[[], T], otherwise: T) -> T:
         """Read more of the message, such as who sent it, within the same boundary."""
