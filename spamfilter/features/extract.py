@@ -41,6 +41,10 @@ class Features:
         self.sender = unfold(message.first.get("from", ""))
         self.subject = unfold(message.first.get("subject", ""))
         self.message_id = unfold(message.first.get("message-id", ""))
+        self.returned_ids: list[str] = []  # of the mail that it returns, if it is a bounce
+        with message.budget.boundary:
+            if message.is_bounce():
+                self.returned_ids = message.returned_ids()
         bag = reused_bag(spelled)
         self.headers, self.head = message.arrival_headers, message.head
         self.address_id = add_message(bag, message, self.subject)  # of the sender's address, or 0
@@ -175,8 +179,13 @@ def _add_parts(bag: Bag, message: Message) -> None:
             bag.add(PARTS, "charset:", charset.lower())
         if boundary := part.options.get("boundary"):
             bag.add_outline(PARTS, "boundary:", boundary)
-        filename = part.filename(message.charset)[-_LONGEST_HEADER:]
-        if filename and message.budget.spend(_PER_NORMALISED * len(filename)) and (filename := normalise(filename)):
-            stem, _, extension = filename.rpartition(".")
-            bag.add(PARTS, "extension:", extension.lower())
-            bag.add_terms(PARTS, "file:", stem)
+        _add_filename(bag, part.filename(message.charset)[-_LONGEST_HEADER:], message.budget)
+    for name in message.content.archived:
+        _add_filename(bag, name, message.budget)
+
+
+def _add_filename(bag: Bag, name: str, budget: Budget) -> None:
+    if name and budget.spend(_PER_NORMALISED * len(name)) and (name := normalise(name)):
+        stem, _, extension = name.rpartition(".")
+        bag.add(PARTS, "extension:", extension.lower())
+        bag.add_terms(PARTS, "file:", stem)
