@@ -38,7 +38,7 @@ def parse_senders(text: str, action: str | None) -> list[str]:
             name.append(piece)
     if not senders:
         raise SettingsError(f"that names no sender; {_HOW}")
-    return list(dict.fromkeys(parse_pattern(sender) for sender in senders))
+    return list(dict.fromkeys(parse_pattern(sender, action) for sender in senders))
 
 
 def cautions(patterns: list[str]) -> list[str]:

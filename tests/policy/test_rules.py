@@ -155,6 +155,12 @@ def test_a_bad_pattern_is_refused(pattern):
         parse_pattern(pattern)
 
 
+def test_a_public_suffix_is_blocked_and_removed_by_command():
+    cli("rules", "block", "@top", "*.co.uk")
+    cli("rules", "remove", "@TOP")
+    assert listed() == ["block @co.uk"]
+
+
 def test_one_bad_pattern_changes_nothing():
     assert "public suffix" in cli("rules", "allow", "a@example.org", "@com.cn", code=1)
     assert listed() == []
