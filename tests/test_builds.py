@@ -1,5 +1,6 @@
 """The compiled and the interpreted build are one source, and must agree to the last bit."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -51,3 +52,11 @@ def test_each_reads_what_the_other_learned(interpreted):
     run("check", cwd=interpreted)
     plain, compiled = ([row["log_odds"] for row in json_lines("score", *MAIL, cwd=cwd)] for cwd in (interpreted, ROOT))
     assert plain == pytest.approx(compiled, abs=1e-9)
+
+
+def test_every_possessive_group_ends_in_an_alternative_that_fails():
+    """Before 3.11.5, as in Debian 12, such a group otherwise keeps what its last, failed repeat consumed."""
+    unguarded = re.compile(r"(?<!\\)(?<!\|\(\?!\))\)[*+?]\+")
+    assert [
+        path.name for path in (ROOT / "spamfilter").rglob("*.py") if unguarded.search(path.read_text("utf-8"))
+    ] == []

@@ -10,7 +10,7 @@ _LONGEST_PATH = 100  # what follows is mostly a code that tracks the reader
 _MOST_WRAPPINGS = 4
 # In steps: for a link, for each character of its host, and for each of a wrapped one, which Python has to search.
 _PER_LINK, _PER_HOST_LETTER, _PER_WRAPPED_LETTER = 500, 30, 100
-_SHOWN_HOST = r"(?ai)(?:https?://)?((?:[a-z0-9-]++\.)++[a-z]{2,}+)(?:[/:?]|$)"
+_SHOWN_HOST = r"(?ai)(?:https?://)?((?:[a-z0-9-]++\.|(?!))++[a-z]{2,}+)(?:[/:?]|$)"
 
 # Mail gateways rewrite each link to pass through their own scanner. Their hosts, or domains that hold them.
 _HOSTS = """safelinks.protection.outlook.com safelinks.protection.office365.us safelinks.protection.partner.outlook.cn
@@ -29,8 +29,8 @@ _NO, _KNOWN, _LIKELY = 0, 1, 2
 
 # Anyone's redirector carries a link within its own: as it is, percent-encoded any number of times, or in base64.
 _CARRIED_HOST = (
-    r"(?i)(?:(?:https?(?::|%(?:25)*+3a)|=)(?:/|%(?:25)*+2f){2}|=(?=www\.))"
-    r"(?:[\w.:-]*+(?:@|%40))?((?:[\w.-]++|%(?:2[de]|[89a-f][0-9a-f]))++)"
+    r"(?i)(?:(?:https?(?::|%(?:25|(?!))*+3a)|=)(?:/|%(?:25|(?!))*+2f){2}|=(?=www\.))"
+    r"(?:[\w.:-]*+(?:@|%40))?((?:[\w.-]++|%(?:2[de]|[89a-f][0-9a-f])|(?!))++)"
 )
 _LONGEST_CARRIED, _PER_CARRIED = 320, 5000  # characters up to the end of its host, and steps
 

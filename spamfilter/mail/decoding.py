@@ -37,7 +37,9 @@ _UNPADDED = re.compile(rb"[^=]+")
 _PLAIN_FOOTER = re.compile(rb"\n(?:--[ -]*\n|_{4}|\n[A-Za-z0-9+/=]*+[ \t]*+[^A-Za-z0-9+/=\n])")
 _PROSE = rb"(?:[^ \n]{1,20}+ ){3}"
 _ENCODED_WORD = r"=\?([^?\s*]*+)(?:\*[^?\s]*+)?\?([bBqQ])\?([^?]*+)\?="
-_PARAMETER = re.compile(r"""[;\s]([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\s]*+))""", re.ASCII)
+_PARAMETER = re.compile(
+    r"""[;\s]([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.|(?!))*+)"?|([^;\s]*+))""", re.ASCII
+)
 
 
 @lru_cache(maxsize=256)

@@ -11,11 +11,13 @@ from spamfilter.mail.decoding import decode_header
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 
 _NOTES = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*+From .*+\n((?:X-(?:Mozilla-|GM-|Gmail-|Account-Key|UIDL).*+\n(?:[ \t].*+\n)*+)++)", re.I
+    rb"(?:\xef\xbb\xbf)?\s*+From .*+\n"
+    rb"((?:X-(?:Mozilla-|GM-|Gmail-|Account-Key|UIDL).*+\n(?:[ \t].*+\n|(?!))*+|(?!))++)",
+    re.I,
 )
 _MOZILLA_STATUS = rb"(?im)^X-Mozilla-Status(2?): *+([0-9a-f]{4,8})\b"
 _DELETED_BIT = {b"": 0x0008, b"2": 0x0020_0000}  # expunged, and marked as deleted on an IMAP server
-_GMAIL_LABELS = rb"(?im)^X-Gmail-Labels:(.*+(?:\n[ \t].*+)*+)"
+_GMAIL_LABELS = rb"(?im)^X-Gmail-Labels:(.*+(?:\n[ \t].*+|(?!))*+)"
 _CONTENT_LENGTH = re.compile(rb"\nContent-[Ll]ength: *+(\d{1,9}) *+\r?\n")
 _LONGEST_HEAD = 1 << 16  # in which Content-Length is looked for
 _BLANK_LINE = (0, -1, -2)  # one may follow the body, uncounted

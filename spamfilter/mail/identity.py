@@ -23,7 +23,7 @@ _ADDED_PREFIXES = tuple(
 )
 _IS_ADDED = Memo(lambda name: name in _ADDED_NAMES or name.startswith(_ADDED_PREFIXES))
 
-_PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+>?From (?![ \t]*:).*\n)?(?:(?:[ \t]*+\n)++(?=[\w-]++: ))?")
+_PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+>?From (?![ \t]*:).*\n)?(?:(?:[ \t]*+\n|(?!))++(?=[\w-]++: ))?")
 
 
 def canonical(raw: bytes) -> bytes:

@@ -6,7 +6,7 @@ _SOFT_BREAK = r" (?<!\n-- )\n>* ?"
 # Only what has the form of armour goes, so that words cannot be hidden between its first and last lines.
 _ARMOUR = r"""(?x)-----(?:BEGIN|END)\ PGP\ [A-Z ,/0-9]{1,40}-----
     (?:[>\s]++(?:Version|Hash|Charset|Comment|MessageID):\ .{0,80}){0,4}
-    (?:[>\s]++[A-Za-z0-9+/]{40,}+={0,2})*+
+    (?:[>\s]++[A-Za-z0-9+/]{40,}+={0,2}|(?!))*+
     (?:(?:[>\s]++[A-Za-z0-9+/]++={0,2})?(?:[>\s]++=[A-Za-z0-9+/]{4})?(?=[>\s]++-----END\ PGP))?"""
 _CHUNK = 1 << 16
 _WORD = r"(?<!\S)[A-Za-z\u00c0-\u1fff]{4,20}+(?![^\s.,!?])|[\u3040-\ud7ff]{2}"

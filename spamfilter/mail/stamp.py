@@ -20,13 +20,15 @@ _MOST_STARS = 50
 
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:>?From (?![ \t]*:).*\n)?")
 _NO_MESSAGE = re.compile(_ENVELOPE.pattern + rb"\s*+")
-_STRAY_BLANK_LINES = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t\r]*+\n)++(?=>?From |[\w-]++: )")
+_STRAY_BLANK_LINES = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t\r]*+\n|(?!))++(?=>?From |[\w-]++: )")
 # Indented lines at the start are passed over, because after our last header they would become part of it.
-_SOUND_FIELDS = re.compile(rb"(?:[ \t].*\n)*+(?:[!-9;-~]++:(?:[^\0\r\n]*+\r?\n[ \t])*+[^\0\r\n]*+\r?\n)*+")
+_SOUND_FIELDS = re.compile(
+    rb"(?:[ \t].*\n|(?!))*+(?:[!-9;-~]++:(?:[^\0\r\n]*+\r?\n[ \t]|(?!))*+[^\0\r\n]*+\r?\n|(?!))*+"
+)
 _BLANK_LINE = re.compile(rb"^\r?\n", re.MULTILINE)
 _BARE_BLANK_LINE = re.compile(rb"\n\n")  # where lines end in LF, procmail takes a line of only CR for a header
 _FIELD_NAME = rb"(?im)^[\r\0]*+%s(?:[\0-\t\v- ][^:\n]*+)?:"
-_FIELD_VALUE = rb".*+(?:\n[ \t].*+)*+\n?"
+_FIELD_VALUE = rb".*+(?:\n[ \t].*+|(?!))*+\n?"
 HELD_BYTES = 2 << 20  # of a head; a longer one is passed on in pieces
 LONGEST_NAME = 1000
 # Where spamc takes the body to begin. With mixed line ends that may be after the first blank line, never before.

@@ -11,19 +11,19 @@ _LONGEST = 998  # checkers cut a long header short
 
 _WORDS = rb'[^()<>\[\]:;@\\,"]++'
 # OpenDMARC counts parentheses within quotes, and so may split at a comma in a later comment.
-_QUOTED = rb'"(?:[^"\\]++|\\.)*+"(?![^(]*+\([^,]*+,)'
+_QUOTED = rb'"(?:[^"\\]++|\\.|(?!))*+"(?![^(]*+\([^,]*+,)'
 _IN_COMMENT = rb'[^()\\"]++|"[^()\\"]*+"'  # it pairs quotes in comments too
-_COMMENT = rb"\((?:%b|\((?:%b)*+\))*+\)" % (_IN_COMMENT, _IN_COMMENT)
-_SPACE = rb"(?:\s|%b)*+" % _COMMENT
-_NAME = rb"%b(?!\.)(?:%b|%b|%b)*+(?<!\.)" % (_SPACE, _WORDS, _QUOTED, _COMMENT)
-_ADDRESS = rb"(?!\.)(?:\.?[\w!#$%&'*+/=^`{|}~-]++)++@[\w-]++(?:\.[\w-]++)*+"
+_COMMENT = rb"\((?:%b|\((?:%b|(?!))*+\)|(?!))*+\)" % (_IN_COMMENT, _IN_COMMENT)
+_SPACE = rb"(?:\s|%b|(?!))*+" % _COMMENT
+_NAME = rb"%b(?!\.)(?:%b|%b|%b|(?!))*+(?<!\.)" % (_SPACE, _WORDS, _QUOTED, _COMMENT)
+_ADDRESS = rb"(?!\.)(?:\.?[\w!#$%&'*+/=^`{|}~-]++|(?!))++@[\w-]++(?:\.[\w-]++|(?!))*+"
 _MAILBOX = rb"(?:(?P<name>%b)<|\s*+)(?P<address>%b)(?(name)>)%b" % (_NAME, _ADDRESS, _SPACE)
 # An encoded word that holds a quote, a `<` or a lone parenthesis hides it from some parsers.
-_HARMLESS_ENCODED_WORD = rb'=\?(?:(?:[^?"<()\\]|\([^?"<()\\]*+\))*+\?){3}='
+_HARMLESS_ENCODED_WORD = rb'=\?(?:(?:[^?"<()\\]|\([^?"<()\\]*+\)|(?!))*+\?){3}='
 _CONTROL = rb"[\x00-\x08\x0b-\x1f\x7f]"
 
-_VALUE = rb".*+(?:\n[ \t].*+)*+"
-_UP_TO_FROM = rb"(?:(?!(?i:from):)[!-9;-~]++:%b\n)*+(?i:from):(%b)" % (_VALUE, _VALUE)
+_VALUE = rb".*+(?:\n[ \t].*+|(?!))*+"
+_UP_TO_FROM = rb"(?:(?!(?i:from):)[!-9;-~]++:%b\n|(?!))*+(?i:from):(%b)" % (_VALUE, _VALUE)
 
 
 def plain_sender(head: bytes) -> str:

@@ -14,7 +14,7 @@ _PLAIN = str.maketrans(
 )  # and what copying adds
 _MAILTO = re.compile(r"(?i)\[mailto:([^\[\]\s]++)\]|mailto:([^\s<>?;]++)(?:\?[^\s<>]*+)?")
 # A quoted name, a comment, an address in brackets, a separator, or a word.
-_PIECE = re.compile(r'"(?:\\.|[^"\\])*+"|\([^()]*+\)|<[^<>]*+>|[,;\n]|[^\s,;<"(]++|\S')
+_PIECE = re.compile(r'"(?:\\.|[^"\\]|(?!))*+"|\([^()]*+\)|<[^<>]*+>|[,;\n]|[^\s,;<"(]++|\S')
 _HOW = "write an address such as ann@example.org, or a domain such as example.org"
 
 

@@ -58,6 +58,7 @@ def test_metrics_are_summed_over_the_workers(trained, db):
         for raw in [HAM] * 20 + [SPAM] * 10:
             daemon.send(request("CHECK", raw))
         daemon.send(request("TELL", SPAM, "Message-class: spam", "Set: local"))
+        scraped(daemon)
         db.write_bytes(b"nonsense" * 99)
         daemon.send(request("CHECK", HAM))
         counts = scraped(daemon)

@@ -25,7 +25,8 @@ _IMAGES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8")
 _MARKUP_TYPES = ("image/svg+xml", "application/xhtml+xml")
 _MARKUP_NAME = r"(?i)\.(?:[sx]?html?|xht|svg|hta)[\s.]*+$"
 _MARKUP = (
-    rb"(?is)(?:<\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*+<(?:!doctype\s++)?(?:html|head|body|script|svg|meta|div|p|form)[\s>]"
+    rb"(?is)(?:<\?xml[^>]*+>\s*+|<!--.*?-->\s*+|(?!))*+"
+    rb"<(?:!doctype\s++)?(?:html|head|body|script|svg|meta|div|p|form)[\s>]"
 )
 
 

@@ -14,10 +14,10 @@ _LONGEST, _MOST_STEPS = 1000, 30
 _PER_KEY, _PER_TEST, _PER_SPLIT_LETTER = 5, 30, 30  # in steps of the budget
 _ID, _CLASS, _TAG = 1 << 20, 1 << 10, 1  # what each adds to specificity
 _ESCAPE = r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))"
-_NAME = r"(?!-?\d)(?:[\w-]|[^\x00-\x7f]|\\[0-9a-fA-F]{1,6}\s?|\\.)++"
+_NAME = r"(?!-?\d)(?:[\w-]|[^\x00-\x7f]|\\[0-9a-fA-F]{1,6}\s?|\\.|(?!))++"
 _PIECE = re.compile(
     rf"""(?P<key>[.#]?{_NAME}|\*)|\s*+(?P<combinator>[>+~])\s*+|(?P<space>\s++)
-    |(?P<pseudo>::?[\w-]++)(?:\((?:[^()]|\([^()]*+\))*+\))?
+    |(?P<pseudo>::?[\w-]++)(?:\((?:[^()]|\([^()]*+\)|(?!))*+\))?
     |\[\s*+(?P<attribute>{_NAME})\s*+(?:(?P<test>[~|^$*]?=)\s*+(?P<value>"[^"]*+"|'[^']*+'|{_NAME})\s*+)?\]""",
     re.VERBOSE,
 )
