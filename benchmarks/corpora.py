@@ -46,7 +46,9 @@ class Corpora(dict[str, Corpus]):
     def __init__(self, folder: Path) -> None:
         super().__init__((corpus.name, corpus) for corpus in map(Corpus, sorted(folder.glob("*/index*"))))
         if not self:
-            raise click.UsageError(f"no folder in {folder} has an index; docs/corpora.md says how to fetch the corpora")
+            raise click.UsageError(
+                f"no folder in {folder} has an index; docs/reference/corpora.md says how to fetch the corpora"
+            )
 
     def __missing__(self, name: str) -> Corpus:
         raise click.UsageError(f"this needs the corpus {name!r}, and the folder has only {', '.join(self)}")

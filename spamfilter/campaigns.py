@@ -1,4 +1,4 @@
-"""Group junk into campaigns, and set apart the messages that fit none. docs/campaigns.md gives the method."""
+"""Group junk into campaigns, and set apart the messages that fit none. docs/guides/campaigns.md gives the method."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -106,7 +106,7 @@ def test_wrong_arguments(db):
 @pytest.mark.parametrize("number", [0, 1], ids=["filter", "classifier"])
 def test_the_examples_in_the_manual(monkeypatch, capsys, number):
     monkeypatch.chdir(ROOT)
-    manual = Path("docs/library.md").read_text("utf-8")
+    manual = Path("docs/reference/library.md").read_text("utf-8")
     code, printed = re.findall(r"```python\n(.*?)```.*?```\n(.*?)```", manual, re.S)[number]
     exec(code, {})
     assert capsys.readouterr().out == printed

@@ -81,7 +81,7 @@ def dmarc(engine: Engine) -> Iterator[Said]:
         yield "ok", "a result reaches the filter", ""
     elif len(rows) >= _FEWEST_ROWS:
         text = f"none of the last {len(rows)} mails came with a result, so a forged sender passes for an allowed one"
-        yield "warning", text, "have OpenDMARC check mail before the filter sees it; docs/server.md says how"
+        yield "warning", text, "have OpenDMARC check mail before the filter sees it; docs/guides/server.md says how"
 
 
 def real_mail(engine: Engine) -> Iterator[Said]:

@@ -63,7 +63,9 @@ cost_options = together(
 )
 store_options = together(db_option, user_option)
 scoring_options = together(
-    click.option("--model", type=model_choice, metavar="NAME", help=f"One of: {', '.join(MODEL_NAMES)}."),
+    click.option(
+        "--model", type=model_choice, metavar="NAME", help="Another model, of those that `eval --help` lists."
+    ),
     alpha_option,
     cost_options,
     charset_option,

@@ -5,18 +5,18 @@ import gc
 import io
 import os
 import sys
+from functools import partial
 from importlib import import_module
 
 import click
 
 from spamfilter import __version__
 from spamfilter.cli.common import warn
+from spamfilter.cli.help import GROUPS, list_in_groups, list_options
 from spamfilter.errors import SpamfilterError, describe
 from spamfilter.features import bag
 
-# In the order that help lists them.
-COMMANDS = """setup doctor web score learn forget explain tokens eval status history stats rules check log undo redo
-    sync review campaigns filter serve backup restore prune token""".split()
+COMMANDS = [*" ".join(GROUPS.values()).split(), "token"]  # the last is only for `setup` to save
 # Modules with several commands, each under its own name. Any other is `command` in the module of its name.
 _SHARED = {
     "learn": "learn forget",
@@ -39,7 +39,11 @@ class Commands(click.Group):
         module = import_module(f"spamfilter.cli.{home or cmd_name}")
         command: click.Command = getattr(module, cmd_name if home else "command")
         command.name = cmd_name
+        command.format_options = partial(list_options, command)  # type: ignore[method-assign]
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        list_in_groups(self, ctx, formatter)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -82,16 +86,11 @@ def cli(db: str | None) -> None:
 
     \b
       spamfilter setup
-      spamfilter learn --ham ~/Maildir
-      spamfilter learn --spam ~/Maildir/.Junk
-      cat inbox.mbox | spamfilter score
+      spamfilter score inbox.mbox
+      spamfilter learn --spam inbox.mbox --row 6
 
-    A SOURCE is an mbox, a single message, an .emlx, any of these as .gz, .bz2 or .xz, a Maildir, a folder of
-    messages, a table (.csv, .tsv, .jsonl), or imaps://USER@HOST/FOLDER. None, or -, is standard input.
-
-    \b
-    For completion in bash (or zsh_source, fish_source):
-      eval "$(_SPAMFILTER_COMPLETE=bash_source spamfilter)"
+    A SOURCE is a mailbox, a message, a folder of them, a table, or imaps://USER@HOST/FOLDER. None, or -, is standard
+    input. Each command has its own --help.
     """
     if db:  # people put it before the subcommand too
         os.environ["SPAMFILTER_DB"] = db

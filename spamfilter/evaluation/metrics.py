@@ -1,4 +1,4 @@
-"""Metrics from labels and log-odds. Each needs at least one ham and one spam. docs/eval.md defines them."""
+"""Metrics from labels and log-odds. Each needs at least one ham and one spam. docs/guides/eval.md defines them."""
 
 import math
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Fit the default model on labels of which some are wrong. docs/model.md has the reasons.
+"""Fit the default model on labels of which some are wrong. docs/reference/model.md has the reasons.
 
 1. A census finds the languages, and counts the mail in each.
 2. A logistic regression that believes every label finds weights that rank well.

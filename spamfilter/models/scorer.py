@@ -1,4 +1,4 @@
-"""From a message's counts to its log-odds, in the default model. docs/model.md has the equations."""
+"""From a message's counts to its log-odds, in the default model. docs/reference/model.md has the equations."""
 
 import math
 from collections.abc import Sequence

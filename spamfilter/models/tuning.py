@@ -1,4 +1,6 @@
-"""Every constant of the default model that was chosen by experiment, and why. docs/model.md has the equations.
+"""Every constant of the default model that was chosen by experiment, and why.
+
+docs/reference/model.md has the equations.
 
 They are one set for all mail. After changing one, run `benchmarks.habits`: it shows what a user would see.
 """

@@ -1,4 +1,4 @@
-"""The records that a namespace holds, and their keys. This is the store's format: docs/store.md describes it."""
+"""The records that a namespace holds, and their keys. This is the store's format: docs/guides/store.md describes it."""
 
 import json
 import math

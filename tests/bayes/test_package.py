@@ -6,7 +6,7 @@ from pathlib import Path
 from spamfilter import bayes
 
 ROOT = Path(__file__).resolve().parents[2]
-MANUAL = ROOT / "docs" / "bayes.md"
+MANUAL = ROOT / "docs/reference/bayes.md"
 
 
 def test_logistic_regression_imports_no_scipy_and_no_other_estimator():

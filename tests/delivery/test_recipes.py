@@ -41,7 +41,7 @@ def subjects(messages):
 
 @pytest.mark.parametrize("recipe", sorted(RECIPES.iterdir()), ids=lambda path: path.name)
 def test_the_docs_quote_each_recipe_as_it_is(recipe):
-    assert any(f"\n{recipe.read_text('utf-8')}```" in page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    assert any(f"\n{recipe.read_text('utf-8')}```" in page.read_text("utf-8") for page in (ROOT / "docs").rglob("*.md"))
 
 
 def test_procmail_sorts_mail(trained, home):
