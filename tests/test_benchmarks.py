@@ -1,6 +1,7 @@
 import email
 import email.policy
 import math
+import os
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from email.message import EmailMessage
 import numpy as np
 import pytest
 
-from benchmarks import ablation, accounts, accuracy, habits, rewriting, speed, trials
+from benchmarks import ablation, accounts, accuracy, habits, rewriting, server, speed, trials
 from benchmarks.corpora import Labelled
 from spamfilter import tokens
 from spamfilter.evaluation.examples import prepare
@@ -82,6 +83,22 @@ def test_a_second_look_and_the_forecast_are_measured(corpora, monkeypatch, capsy
     accounts.main([str(corpora)], standalone_mode=False)
     looks, forecasts = tables(capsys.readouterr().out)
     assert ([row[0] for row in looks], [row[0] for row in forecasts]) == (["on", "off"], ["enron1", "spamassassin"])
+
+
+def test_sharing_a_model_is_compared_with_one_each(corpora, monkeypatch, capsys):
+    shutil.copytree(corpora / "enron1", corpora / "enron2")
+    for name, value in {"SAVED": 30, "NEXT": 15, "MISTAKES": {"All": (10, 10)}}.items():
+        monkeypatch.setattr(server, name, value)
+    server.main(["sharing", str(corpora)], standalone_mode=False)
+    ((row,),) = tables(capsys.readouterr().out)
+    assert (row[0], row[3]) == ("All", "0.00%")
+
+
+@needs("dovecot", "time")
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can open the mailboxes")
+def test_a_pass_over_every_mailbox_is_timed():
+    ((first, second),) = tables(benchmark("server", "sweep", "--users", 2, "--messages", 20))
+    assert (first[0], float(second[1]) > 0) == ("The first", True)
 
 
 @needs("bogofilter")

@@ -8,6 +8,7 @@ import re
 import shlex
 import tempfile
 from collections.abc import Callable
+from functools import cache
 from glob import escape, glob
 from typing import Any
 
@@ -40,8 +41,7 @@ def is_before_2_4() -> bool:
 
 def users() -> list[str]:
     """List Dovecot's users. Where it cannot, as with a static user database, find their folders."""
-    if os.geteuid():
-        raise SourceError("only root can open the users' mailboxes")
+    _command()  # it refuses anyone but root, and is then at hand in the process of each mailbox
     listed: list[str] | None
     try:
         listed = output_of("doveadm", "user", "*").split("\n")
@@ -81,7 +81,7 @@ class Mailbox(Imap):
         self.location, self._failure = location, "Dovecot has closed the connection"
         self._log = tempfile.NamedTemporaryFile(delete=False)  # noqa: SIM115
         try:
-            command = f"exec timeout {_LONGEST} {shlex.join(_command(user))} 2>>{shlex.quote(self._log.name)}"
+            command = f"exec timeout {_LONGEST} {shlex.join([*_command(), user])} 2>>{shlex.quote(self._log.name)}"
             self._client = _Piped(command, ssl=False, stream=True)
             self._greet()
         except (SourceError, OSError, IMAPClientError) as error:
@@ -103,7 +103,9 @@ class Mailbox(Imap):
         return os.fsdecode(found[1])[:300] if found else ""
 
 
-def _command(user: str) -> list[str]:
+@cache
+def _command() -> list[str]:
+    """Return the command that serves a mailbox, but for the user's name."""
     if os.geteuid():
         raise SourceError("only root can open the users' mailboxes")
     if is_before_2_4():
@@ -111,4 +113,4 @@ def _command(user: str) -> list[str]:
         options = [f"mail_plugins={' '.join(each for each in plugins if each not in _PLUGINS_OFF)}"]
     else:
         options = [f"mail_plugins/{each}=no" for each in _PLUGINS_OFF]
-    return [find("doveadm") or "", "exec", "imap", *(word for each in options for word in ("-o", each)), "-u", user]
+    return [find("doveadm") or "", "exec", "imap", *(word for each in options for word in ("-o", each)), "-u"]
