@@ -1,6 +1,6 @@
 require ["fileinto", "mailbox"];
 
-if header :is "X-Spam-Flag" "YES" {
+if header :is "X-Spam-Verdict" "spam" {
   fileinto :create "Junk";
   stop;
 }

@@ -4,6 +4,7 @@ Dovecot's own `imap` program serves each over a pipe, as its owner. So any forma
 """
 
 import os
+import pwd
 import re
 import shlex
 import tempfile
@@ -24,6 +25,7 @@ from spamfilter.errors import SourceError, describe
 _LONGEST = "30m"  # for one mailbox, so that one that hangs holds up the rest no longer; the next pass resumes
 # Sieve would teach our own filing as a drag, and a pass is no login.
 _PLUGINS_OFF = "imap_sieve", "last_login"
+_PEOPLE = range(1000, 60_001)  # the usual UID_MIN and UID_MAX
 _VARIABLES = {"%u": "user", "%n": "name", "%d": "domain"}
 _SPELLED_OUT = {
     "%{user}": "%u",
@@ -39,6 +41,12 @@ def is_before_2_4() -> bool:
     return bool(re.match(r"# 2\.[0-3]\.", output_of("doveconf", "-n")))
 
 
+def plugins_of(protocol: str) -> list[str]:
+    """List a protocol's plugins. Dovecot 2.4 prints each as `NAME = yes`."""
+    printed = output_of("doveconf", "-f", f"protocol={protocol}", "mail_plugins").replace("mail_plugins", "")
+    return [name for name, state in re.findall(r"(\w+)(?: = (yes|no))?", printed) if state != "no"]
+
+
 def users() -> list[str]:
     """List Dovecot's users. Where it cannot, as with a static user database, find their folders."""
     _command()  # it refuses anyone but root, and is then at hand in the process of each mailbox
@@ -49,7 +57,19 @@ def users() -> list[str]:
         output_of("doveadm", "service", "status", "auth")  # which says more if Dovecot is down
         if (listed := _with_folders()) is None:
             raise SourceError(f"Dovecot cannot list its users ({error}); its userdb needs to allow that") from error
-    return sorted({user for user in listed if user and not user.startswith(("-", "."))} - {"nobody"})
+    return sorted({user for user in listed if user and not user.startswith(("-", ".")) and not _is_no_person(user)})
+
+
+def _is_no_person(user: str) -> bool:
+    """Say whether it is one of the system's accounts for programs, or has no home, as Debian's Dovecot lists both."""
+    try:
+        account = pwd.getpwnam(user)
+        is_program = account.pw_uid not in _PEOPLE or not os.path.isdir(account.pw_dir)
+        return is_program and output_of("doveadm", "user", "-f", "uid", user) == str(account.pw_uid)
+    except KeyError:
+        return False
+    except SourceError:  # it cannot even log in
+        return True
 
 
 def _with_folders() -> list[str] | None:
@@ -109,8 +129,7 @@ def _command() -> list[str]:
     if os.geteuid():
         raise SourceError("only root can open the users' mailboxes")
     if is_before_2_4():
-        plugins = output_of("doveconf", "-f", "protocol=imap", "-h", "mail_plugins").replace(",", " ").split()
-        options = [f"mail_plugins={' '.join(each for each in plugins if each not in _PLUGINS_OFF)}"]
+        options = [f"mail_plugins={' '.join(each for each in plugins_of('imap') if each not in _PLUGINS_OFF)}"]
     else:
         options = [f"mail_plugins/{each}=no" for each in _PLUGINS_OFF]
     return [find("doveadm") or "", "exec", "imap", *(word for each in options for word in ("-o", each)), "-u"]

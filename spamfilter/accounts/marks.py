@@ -60,6 +60,14 @@ def is_in_history(raw: bytes, engine: Engine) -> bool | None:
     return None
 
 
+def was_filed(raw: bytes, engine: Engine) -> bool:
+    """Say whether the history has it that `sync` called a message spam. That leaves no mark on the message."""
+    with suppress(StoreError):
+        rows = engine.history.find([engine.identify(raw).alias]).values() if engine.history.is_on else ()
+        return any((row.route, row.verdict) == ("sync", "spam") for each in rows for row in each)
+    return False
+
+
 def is_forged(raw: bytes, engine: Engine) -> bool:
     """Say whether a flag came with the message. Had we set it, the history would know the message."""
     if (is_known := is_in_history(raw, engine)) is not None:

@@ -196,6 +196,8 @@ class _Pass:
         arrived = marks.arrival(copy.raw, copy.arrived) if is_recent else copy.arrived
         may_be_filed = is_recent and any(self._found.listings[folder].role == Role.INBOX for folder, _ in places)
         is_forged = flagged and may_be_filed and marks.is_forged(copy.raw, self._engine)
+        if not flagged and self._found.listings[places[0][0]].role == Role.JUNK:
+            flagged = marks.was_filed(copy.raw, self._engine)  # as when a backup has been restored since
         placement = first_placement(flagged, arrived, self._now, is_forged)
         if marks.is_notice(copy.raw) or (
             placement.fresh and self._account.spares_local_mail and marks.is_local(copy.raw)

@@ -70,6 +70,8 @@ def examine(engine: Engine, quiet_days: float, thorough: bool = True) -> Iterato
         yield from _guarded("milters", partial(doctor_server.milters, served), "mend Postfix's settings")
     elif saved_name(DOVECOT):
         yield Finding("daemon", "problem", "it has never served this store", "run `systemctl start spamfilter`")
+    if saved_name(DOVECOT) and os.geteuid() == 0:
+        yield from _guarded("filing", doctor_server.filing, "mend Dovecot's settings")
     yield from _guarded("delivery", partial(_delivery, engine, has_own), "mend the recipe")
     if not any(finding.level == "problem" for finding in store):
         yield from _guarded("verdicts", partial(_verdicts, engine, quiet_days), "mend the history")

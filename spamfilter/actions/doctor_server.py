@@ -74,6 +74,16 @@ def milters(served: Daemon) -> Iterator[Said]:
         yield "ok", "Postfix asks ours last", ""
 
 
+def filing() -> Iterator[Said]:
+    """Check that Dovecot files what the daemon flags. The timer does not, since such mail may have been rescued."""
+    from spamfilter.setup.server_files import runs_our_script
+
+    if runs_our_script():
+        yield "ok", "Dovecot runs our Sieve script", ""
+    else:
+        yield "problem", "Dovecot does not run spamfilter.sieve, so flagged spam stays in the inbox", _AGAIN
+
+
 def dmarc(engine: Engine) -> Iterator[Said]:
     newest = islice(engine.history.search(Query(since=1)), 20 * _MOST_ROWS)
     rows = [row for row in newest if row.route in ("milter", "spamd")][:_MOST_ROWS]

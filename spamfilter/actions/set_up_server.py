@@ -5,21 +5,24 @@ import os
 import pwd
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from glob import escape, glob
 from pathlib import Path
 from typing import NamedTuple
 
 from spamfilter._primitives.programs import output_of
+from spamfilter.accounts.dovecot import plugins_of
 from spamfilter.errors import SettingsError, SourceError
 from spamfilter.setup import postfix
 from spamfilter.setup.autostart import own_command
 from spamfilter.setup.config_file import write_whole
-from spamfilter.setup.server_files import DAEMON, TIMER, unit_folder
+from spamfilter.setup.server_files import DAEMON, DELIVERY, TIMER, runs_our_script, unit_folder
 from spamfilter.setup.server_plan import Plan, server_config, text_of
 
 Warn = Callable[[str], object]
+_START_SECONDS = 1  # by when a daemon that cannot start has exited
 _HIDDEN = "/home/", "/root/"  # from the daemon, by its unit
 
 
@@ -27,7 +30,7 @@ class Changes(NamedTuple):
     """What differs from the machine as it is."""
 
     files: dict[Path, str | None]  # None removes one
-    milters: list[str]
+    postfix: dict[str, str]
 
 
 class _Before(NamedTuple):
@@ -36,11 +39,12 @@ class _Before(NamedTuple):
     files: dict[str, tuple[str | None, str]]  # by path: what was there, and what we wrote
     milters: list[str]
     address: str  # of ours
+    local_milters: Sequence[str] = ()  # what they were and what we made them, if we changed them
 
 
 def changes_for(plan: Plan) -> Changes:
     _check_installation(plan)
-    return Changes({path: text for path, text in plan.files.items() if text != text_of(path)}, plan.milters)
+    return _differing(plan.files, plan.postfix)
 
 
 def has_user(plan: Plan) -> bool:
@@ -51,6 +55,7 @@ def has_user(plan: Plan) -> bool:
 
 def apply(plan: Plan, changes: Changes, warn: Warn) -> Iterator[str]:
     """Make the changes, seed the store, and start everything. Postfix comes last. Yield a word before a long step."""
+    os.umask(0o022)
     if not has_user(plan):
         output_of("useradd", "--system", "--user-group", "--shell", "/usr/sbin/nologin", plan.user)
     user = pwd.getpwnam(plan.user)
@@ -62,14 +67,19 @@ def apply(plan: Plan, changes: Changes, warn: Warn) -> Iterator[str]:
     before, present = _load() or _Before({}, postfix.milters(), ""), {path: text_of(path) for path in changes.files}
     for path, text in changes.files.items():
         before.files[str(path)] = before.files.get(str(path), (present[path], ""))[0], text or ""
+    if (local := changes.postfix.get(postfix.LOCAL_MILTERS)) is not None:
+        before = before._replace(local_milters=(postfix.setting(postfix.LOCAL_MILTERS, expanded=False), local))
+    plugins = {protocol: {*plugins_of(protocol), "sieve"} for protocol in DELIVERY}
+    present[_record()] = text_of(_record())
     write_whole(_record(), json.dumps(before._replace(address=plan.address)))
     try:
         _write(changes.files)
-        output_of("doveconf", "-n")
+        if any(set(plugins_of(protocol)) != wanted for protocol, wanted in plugins.items()) or not runs_our_script():
+            raise SourceError("Dovecot's settings clash with ours; make `!include_try spamfilter.conf` their last line")
         output_of("sievec", next(str(path) for path in plan.files if path.suffix == ".sieve"))
     except (SourceError, OSError) as error:
         _write(present)
-        raise SourceError(f"{error}; every file is as it was") from error
+        raise SourceError(f"{error}; the files have been put back") from error
     os.chown(server_config(), 0, user.pw_gid)
     os.chmod(server_config(), 0o640)
     _run(warn, "doveadm reload")
@@ -79,7 +89,12 @@ def apply(plan: Plan, changes: Changes, warn: Warn) -> Iterator[str]:
     if subprocess.run(own_command("sync", "dovecot:", "--no-move"), env=environment).returncode:
         warn("not every mailbox was learned; each later pass tries again")
     _run(warn, "systemctl daemon-reload", f"systemctl enable {DAEMON} {TIMER}", f"systemctl restart {DAEMON} {TIMER}")
-    _set_milters(plan.milters, warn)
+    time.sleep(_START_SECONDS)
+    try:
+        output_of("systemctl", "is-active", DAEMON)
+    except SourceError:
+        warn("the daemon is not running; `journalctl -u spamfilter` says why")
+    _change_postfix(changes.postfix, warn)
 
 
 def changes_to_undo() -> Changes:
@@ -90,12 +105,17 @@ def changes_to_undo() -> Changes:
     for at, each in enumerate(before.milters):  # others may have come or gone since
         if postfix.is_entry_for(each, before.address):
             milters.insert(at, each)
-    return Changes({path: text for path, text in files.items() if text != text_of(path)}, milters)
+    settings = {postfix.MILTERS: " ".join(milters)}
+    if before.local_milters and postfix.setting(postfix.LOCAL_MILTERS, expanded=False) == before.local_milters[1]:
+        settings[postfix.LOCAL_MILTERS] = before.local_milters[0]
+    if files.get(server_config(), "") is None:  # it names the store, and may have the keeper's own settings
+        del files[server_config()]
+    return _differing(files, settings)
 
 
 def undo(changes: Changes, warn: Warn) -> None:
     """Put back what was there. Postfix comes first. The store stays."""
-    _set_milters(changes.milters, warn)
+    _change_postfix(changes.postfix, warn)
     _run(warn, f"systemctl disable --now {TIMER}")
     if not (has_daemon := changes.files.get(unit_folder() / DAEMON, "") is not None):
         _run(warn, f"systemctl disable --now {DAEMON}")
@@ -103,6 +123,13 @@ def undo(changes: Changes, warn: Warn) -> None:
     _record().unlink()
     _run(warn, "doveadm reload")
     _run(warn, "systemctl daemon-reload", *[f"systemctl try-restart {DAEMON}"] * has_daemon)
+
+
+def _differing(files: Mapping[Path, str | None], settings: dict[str, str]) -> Changes:
+    return Changes(
+        {path: text for path, text in files.items() if text != text_of(path)},
+        {name: value for name, value in settings.items() if value != postfix.setting(name, expanded=False)},
+    )
 
 
 def _undone(path: Path, former: str | None, written: str) -> str | None:
@@ -140,9 +167,9 @@ def _write(files: dict[Path, str | None]) -> None:
             each.unlink(missing_ok=True)
 
 
-def _set_milters(milters: list[str], warn: Warn) -> None:
-    if milters != postfix.milters():
-        postfix.set_milters(milters)
+def _change_postfix(settings: dict[str, str], warn: Warn) -> None:
+    if settings:
+        postfix.change(settings)
         _run(warn, "postfix reload")
 
 

@@ -49,7 +49,7 @@ def _sweep(
     except SourceError as error:
         failure = error
     failed = [each.login for each in mailboxes if not _in_a_process(partial(sync_one, each), warn)]
-    give_up_root(engine)
+    give_up_root(engine)  # what follows writes beside the store
     is_whole = is_real and not server.login
     with Alarm(engine.location, server, name, is_on=is_whole) as alarm:
         if failure:

@@ -11,7 +11,7 @@ from spamfilter.actions.set_up_server import Changes
 from spamfilter.cli import common
 from spamfilter.cli.questions import Questions, say
 from spamfilter.display import printable
-from spamfilter.errors import SettingsError
+from spamfilter.errors import SettingsError, SpamfilterError
 from spamfilter.settings import config_path
 from spamfilter.setup import postfix
 from spamfilter.setup.server_plan import Wishes, plan, server_config, text_of
@@ -36,8 +36,11 @@ def _set_up(wishes: Wishes, ask: Questions) -> None:
     if not ask.dare("Do all that?"):
         say("Nothing was changed. To do it, answer yes or add --yes.")
         return
-    for sentence in set_up_server.apply(planned, changes, common.warn):
+    failures: list[str] = []
+    for sentence in set_up_server.apply(planned, changes, failures.append):
         say(sentence)
+    if failures:
+        raise SpamfilterError(f"it is set up, but {'; and '.join(failures)}")
     say("Done. `spamfilter doctor` checks that all is working, and `spamfilter setup --server --undo` takes it back.")
     if os.path.abspath(config_path()) != str(server_config()):
         say(f"You have settings of your own, so for the server's, set SPAMFILTER_CONFIG={server_config()}.")
@@ -49,7 +52,7 @@ def _undo(ask: Questions) -> None:
         say("Nothing was changed. To do it, answer yes or add --yes.")
         return
     set_up_server.undo(changes, common.warn)
-    say("Done. The store, the daemon's user and the users' folders stay.")
+    say("Done. The store and its settings, the daemon's user and the users' folders stay.")
 
 
 def _show(changes: Changes) -> None:
@@ -60,8 +63,6 @@ def _show(changes: Changes) -> None:
         )
         lines = list(unified_diff((present or "").splitlines(), (text or "").splitlines(), lineterm=""))[2:]
         click.echo("".join(f"  {printable(line)}\n" for line in lines if not line.startswith("@@")))
-    if changes.milters != (present_milters := postfix.milters()):
+    for name, value in changes.postfix.items():
         click.echo("It would change in Postfix:")
-        for sign, milters in (("-", present_milters), ("+", changes.milters)):
-            click.echo(printable(f"  {sign}{postfix.MILTERS} = {' '.join(milters)}"))
-        click.echo()
+        click.echo(f"  -{name} = {printable(postfix.setting(name, expanded=False))}\n  +{name} = {printable(value)}\n")

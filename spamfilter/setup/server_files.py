@@ -7,10 +7,11 @@ from itertools import count
 from pathlib import Path
 
 from spamfilter._primitives.programs import output_of
-from spamfilter.accounts.dovecot import is_before_2_4
+from spamfilter.accounts.dovecot import is_before_2_4, plugins_of
 from spamfilter.setup.autostart import exec_line, own_command, quoted
 
 DAEMON, SYNC, TIMER = "spamfilter.service", "spamfilter-sync.service", "spamfilter-sync.timer"
+DELIVERY = "lmtp", "lda"  # Dovecot's protocols
 PASSED_ON = "CONFIG_FILE", "PYTHONPATH"  # the first is Dovecot's
 
 _DAEMON = """[Unit]
@@ -52,7 +53,7 @@ WantedBy=timers.target
 """
 _SIEVE = """require ["fileinto", "mailbox"];
 
-if header :is "X-Spam-Flag" "YES" {{
+if header :is "X-Spam-Verdict" "spam" {{
   fileinto :create "{junk}";
   stop;
 }}
@@ -85,11 +86,13 @@ def units(flags: Sequence[str], user: str, folder: str, variables: Sequence[str]
 
 
 def dovecot_files(unsure: str) -> dict[Path, str]:
-    """Return a Sieve script, the settings that run it, and if need be the main file with a line that includes them."""
+    """Return a Sieve script, the settings that run it, and the main file if it does not yet include them.
+
+    They come last, since a protocol's list of plugins is made of the general one as it stands at that line.
+    """
     main = Path(output_of("doveconf", "-n").partition("\n")[0].partition(": ")[2])
     text, script = os.fsdecode(main.read_bytes()), main.with_name("spamfilter.sieve")
-    has_folder = re.search(r"(?m)^!include(_try)? conf\.d/\*\.conf", text)
-    own = main.parent / "conf.d/99-spamfilter.conf" if has_folder else main.with_name("spamfilter.conf")
+    own = main.with_name("spamfilter.conf")
     namespace, prefix, junk = _junk_folder()
     folders = _FOLDERS.format(namespace=namespace, junk=junk, unsure=_UNSURE.format(unsure) * bool(unsure))
     sieve = (
@@ -99,7 +102,11 @@ def dovecot_files(unsure: str) -> dict[Path, str]:
     )
     files = {script: _SIEVE.format(junk=prefix + junk.strip('"')), own: folders + sieve}
     line = f"!include_try {own.name}\n"
-    return files if has_folder or line in text else files | {main: f"{text.rstrip()}\n{line}"}
+    return files if line in text else files | {main: f"{text.rstrip()}\n{line}"}
+
+
+def runs_our_script() -> bool:
+    return "spamfilter.sieve" in output_of("doveconf", "-n") and all("sieve" in plugins_of(each) for each in DELIVERY)
 
 
 def _junk_folder() -> tuple[str, str, str]:
@@ -114,10 +121,7 @@ def _junk_folder() -> tuple[str, str, str]:
 def _sieve_2_3(script: Path, written: str) -> str:
     """Add to the plugins and scripts that are there. `written` is what an earlier setup wrote."""
     lacking = (
-        protocol
-        for protocol in ("lmtp", "lda")
-        if f"protocol {protocol}" in written
-        or "sieve" not in output_of("doveconf", "-f", f"protocol={protocol}", "-h", "mail_plugins").split()
+        protocol for protocol in DELIVERY if f"protocol {protocol}" in written or "sieve" not in plugins_of(protocol)
     )
     taken = dict(re.findall(r"(sieve_before\d*) = (.+)", output_of("doveconf", "-n")))
     names = (f"sieve_before{number if number > 1 else ''}" for number in count(1))
@@ -127,5 +131,5 @@ def _sieve_2_3(script: Path, written: str) -> str:
 
 
 def _sieve_2_4(script: Path) -> str:
-    plugins = "".join(f"protocol {each} {{\n  mail_plugins {{\n    sieve = yes\n  }}\n}}\n" for each in ("lmtp", "lda"))
+    plugins = "".join(f"protocol {each} {{\n  mail_plugins {{\n    sieve = yes\n  }}\n}}\n" for each in DELIVERY)
     return f"{plugins}sieve_script spamfilter {{\n  type = before\n  path = {script}\n}}\n"

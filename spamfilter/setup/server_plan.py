@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import socket
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from spamfilter.errors import SettingsError
 from spamfilter.settings import SERVER_CONFIG, read_config
 from spamfilter.setup import postfix, server_files
 from spamfilter.setup.config_file import with_account
+from spamfilter.setup.server_unit import read_unit
 from spamfilter.store import IN_MEMORY, is_url
 
 STORE, MILTER, USER = "/var/lib/spamfilter/store.db", "127.0.0.1:7830", "spamfilter"
@@ -33,7 +33,7 @@ class Wishes(NamedTuple):
 
 class Plan(NamedTuple):
     files: dict[Path, str]
-    milters: list[str]
+    postfix: dict[str, str]  # its settings
     address: str  # of our milter
     store: str
     user: str
@@ -45,42 +45,32 @@ def plan(wishes: Wishes) -> Plan:
         if not find(program):
             raise SettingsError(f"{program} is not installed; on Debian it comes with {package}")
     postfix.check_delivery()
-    unit, path = text_of(server_files.unit_folder() / server_files.DAEMON) or "", server_config()
-    config, accounts = (read_config(str(path)), saved_accounts(str(path))) if path.exists() else ({}, {})
-    words = shlex.split(" ".join(_lines(unit, "ExecStart")).replace("%%", "%").replace("$$", "$"))
-    flags = (
-        [part for word in words[words.index("serve") + 1 :] for part in word.split("=", 1)] if "serve" in words else []
+    unit, path = read_unit(server_files.unit_folder() / server_files.DAEMON), server_config()
+    if (its := unit.variables.get("SPAMFILTER_CONFIG", str(path))) != str(path):
+        raise SettingsError(
+            f"the daemon's settings are in {its}; move them to {path}, or set SPAMFILTER_CONFIG to that"
+        )
+    config = read_config(str(path)) if path.exists() else {}
+    store, user = (
+        _store(wishes.db and os.path.abspath(wishes.db), unit.db, config.get("db")),
+        wishes.run_as or unit.user or USER,
     )
-    variables = dict(each.partition("=")[::2] for line in _lines(unit, "Environment") for each in shlex.split(line))
-    variables |= {name: os.environ[name] for name in server_files.PASSED_ON if os.environ.get(name)}
-    variables["SPAMFILTER_CONFIG"] = str(path)
-
-    named = [wishes.db, _take(flags, "--db"), variables.pop("SPAMFILTER_DB", None), config.get("db"), STORE]
-    if is_url(store := str(next(filter(None, named)))) or store == IN_MEMORY:
-        raise SettingsError("`setup --server` keeps the store in a file; for Redis, follow the steps by hand")
-    store = os.path.abspath(store) if wishes.db else str(path.parent / store)
-    address = next(filter(None, [wishes.milter, _take(flags, "--milter"), MILTER])).removeprefix("inet:")
+    address = (wishes.milter or unit.milter or MILTER).removeprefix("inet:")
     if not re.fullmatch(r"[\w.-]+:\d{1,5}", address):
         raise SettingsError(f"give the milter a port on this machine, as in --milter {MILTER}, and not {address!r}")
-    user = wishes.run_as or next(iter(_lines(unit, "User")), USER)
 
-    name = next((name for name, each in accounts.items() if each.location == DOVECOT), "server")
-    account = accounts.get(name, AccountSettings(DOVECOT, move=True))
-    account = account._replace(
-        **{key: its for key in ("shared", "unsure") if (its := getattr(wishes, key)) is not None}
-    )
-    if re.search(r'["\\{}$\n]', account.unsure):
-        raise SettingsError(f"Dovecot's settings cannot name a folder {account.unsure!r}")
-    flags = ["--milter", address, *["--per-user"] * (not account.shared), *(f for f in flags if f != "--per-user")]
+    name, account = _account(wishes)
     # Mail that is deferred for days is lost, and `sync` files what passes.
     defaults = {"on_failure": "pass", "authserv_ids": [_authserv_id()]}
     settings: dict[str, object] = {"db": store} | {key: value for key, value in defaults.items() if key not in config}
+    flags = ["--milter", address, *([] if account.shared else ["--per-user"]), *unit.flags]
+    passed = {name: os.environ[name] for name in server_files.PASSED_ON if os.environ.get(name)}
+    variables = unit.variables | passed | {"SPAMFILTER_CONFIG": str(path)}
     files = {path: with_account(path, name, account, settings)}
     files |= server_files.units(flags, user, os.path.dirname(store), [f"{k}={v}" for k, v in variables.items()])
     files |= server_files.dovecot_files(account.unsure)
-    earlier = [address, *re.findall(r"--milter[ =](?:inet:)?(\S+)", unit)]
-    others = [each for each in postfix.milters() if not any(postfix.is_entry_for(each, at) for at in earlier)]
-    return Plan(files, [*others, postfix.entry_for(address)], address, store, user)
+    earlier = unit.milter.removeprefix("inet:") if unit.milter else address
+    return Plan(files, postfix.with_ours_last(address, earlier), address, store, user)
 
 
 def server_config() -> Path:
@@ -91,16 +81,20 @@ def text_of(path: Path) -> str | None:
     return os.fsdecode(path.read_bytes()) if path.exists() else None
 
 
-def _lines(unit: str, key: str) -> list[str]:
-    return [value.strip() for value in re.findall(rf"(?m)^\s*{key}\s*=(.*)", re.sub(r"\\\r?\n", " ", unit))]
+def _store(*named: str | None) -> str:
+    if is_url(store := str(next(filter(None, named), STORE))) or store == IN_MEMORY:
+        raise SettingsError("`setup --server` keeps the store in a file; for Redis, follow the steps by hand")
+    return str(server_config().parent / store)
 
 
-def _take(flags: list[str], name: str) -> str | None:
-    """Remove an option, and return its value."""
-    if name not in flags[:-1]:
-        return None
-    del flags[at := flags.index(name)]
-    return flags.pop(at)
+def _account(wishes: Wishes) -> tuple[str, AccountSettings]:
+    saved = saved_accounts(str(server_config())) if server_config().exists() else {}
+    name = next((name for name, each in saved.items() if each.location == DOVECOT), "server")
+    given = {key: value for key in ("shared", "unsure") if (value := getattr(wishes, key)) is not None}
+    account = saved.get(name, AccountSettings(DOVECOT, move=True))._replace(**given)
+    if re.search(r'["\\{}$\n]', account.unsure):
+        raise SettingsError(f"Dovecot's settings cannot name a folder {account.unsure!r}")
+    return name, account
 
 
 def _authserv_id() -> str:

@@ -100,7 +100,7 @@ def mail_server(*configs):
 
     with (
         serving("--allow-tell") as daemon,
-        dovecot_with("99-spamfilter.conf", *configs, spamd_port=daemon.port()) as (server, imap, user, lmtp),
+        dovecot_with("spamfilter.conf", *configs, spamd_port=daemon.port()) as (server, imap, user, lmtp),
         postfix(daemon, f"virtual_transport = lmtp:inet:127.0.0.1:{lmtp}") as (smtp, _),
     ):
         yield server, imap, user, send

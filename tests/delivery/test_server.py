@@ -96,22 +96,44 @@ def test_while_the_daemon_is_down_users_send_and_mail_and_drags_catch_up():
         server.start_daemon()
         server.stop_daemon()
         server.send(ANN, mail("ham", 900), login=ANN)
-        server.send(ANN, mail("spam", 900))
+        server.send(ANN, mail("spam", 900), b"X-Spam-Flag: YES\n" + mail("ham", 901))
         ann.append("INBOX", mail("spam", 901))
         server.tick()
         ann.move(held(ann, "INBOX", "HEADER Message-ID s901"), JUNK)
         assert "learned 0 ham and 1 spam" in server.tick()
-        assert (len(held(ann, "INBOX", "UNSEEN")), len(held(ann, JUNK, "UNSEEN"))) == (1, 2)
+        assert (len(held(ann, "INBOX", "UNSEEN")), len(held(ann, JUNK, "UNSEEN"))) == (2, 2)
         assert "is not running" in findings(server, 2)["daemon"]
+        server.set_up("--shared --yes")
+        assert learned(server, "") == (100, 101), "what the timer filed is no lesson for a new model either"
+
+
+def test_it_refuses_what_it_would_break():
+    with mail_server() as server:
+        (unit := server.units / "spamfilter.service").write_text("[Service]\nRuntimeDirectory=spamfilter\n")
+        assert "would drop RuntimeDirectory=" in server.set_up(code=1)
+        unit.unlink()
+        server.shell(f"postconf -e 'ours = inet:{server.milter}' 'smtpd_milters = $ours'")
+        assert "through a variable" in server.set_up(code=1)
+        server.shell("postconf -e smtpd_milters= virtual_transport=virtual")
+        assert "does not hand mail to Dovecot" in server.set_up(code=1)
 
 
 def test_it_shows_its_changes_makes_them_when_told_and_takes_them_back():
     with mail_server(earlier_milter=True) as server:
         fill(server.add_user(ANN))
-        before, milters = configuration(server), server.shell("postconf -h smtpd_milters")
+        config = server.dovecot.root / "dovecot.conf"
+        config.write_text(config.read_text() + "mail_plugins = $mail_plugins zlib\n")
+        server.shell("postconf -e 'non_smtpd_milters = $smtpd_milters'")
+        before, milters = configuration(server), server.shell("postconf -h smtpd_milters non_smtpd_milters")
         said = server.set_up("")
         assert ("+ExecStart=" in said, "+smtpd_milters = " in said, configuration(server)) == (True, True, before)
-        server.set_up("", stdin=b"y\n")
+        server.shell(
+            f"umask 077; spamfilter setup --server --db {server.store} --run-as nobody --milter {server.milter}",
+            stdin=b"y\n",
+        )
+        server.start_daemon()
+        assert server.shell("doveconf -f protocol=lmtp -h mail_plugins").split() == ["zlib", "sieve"]
+        assert server.milter not in server.shell("postconf -x non_smtpd_milters")
         assert re.fullmatch(rf"inet:\S+ {{ inet:{server.milter}, .*\n", server.shell("postconf -h smtpd_milters"))
         assert (learned(server, ANN), server.store.stat().st_uid) == ((100, 100), RUN_AS.pw_uid)
         assert {file.stat().st_uid for file in server.store.parent.iterdir()} == {RUN_AS.pw_uid}
@@ -120,7 +142,8 @@ def test_it_shows_its_changes_makes_them_when_told_and_takes_them_back():
         assert not re.search("It would (write|change)", server.shell("spamfilter setup --server --yes"))
         assert after.items() <= configuration(server).items()
         server.shell("spamfilter setup --server --undo --yes")
-        assert (server.shell("postconf -h smtpd_milters"), configuration(server).keys()) == (milters, before.keys())
+        assert server.shell("postconf -h smtpd_milters non_smtpd_milters") == milters
+        assert [file.name for file in configuration(server).keys() - before.keys()] == ["config.toml"]
         assert (
             configuration(server)[server.dovecot.root / "dovecot.conf"] == before[server.dovecot.root / "dovecot.conf"]
         )
@@ -141,10 +164,9 @@ def test_the_steps_by_hand_have_the_files_that_setup_writes():
             "nobody": "spamfilter",
         }
         written = {file.name: text.decode() for file, text in configuration(server).items() if file.suffix != ".svbin"}
-        written["99-spamfilter.conf"] = written["spamfilter.conf"]
         for name in [
             "config.toml",
-            "99-spamfilter.conf",
+            "spamfilter.conf",
             "spamfilter.sieve",
             *(f.name for f in server.units.iterdir()),
         ]:
@@ -168,6 +190,8 @@ def test_doctor_proves_the_path():
         assert "does not own the store" in findings(server, 2)["daemon"]
         server.set_up()
         assert "daemon" not in findings(server, 1)
+        (server.dovecot.root / "spamfilter.conf").unlink()
+        assert "stays in the inbox" in findings(server, 2)["filing"]
         server.store.write_bytes(b"nonsense" * 99)
         assert "could not score a probe" in findings(server, 2)["daemon"]
 
@@ -181,7 +205,7 @@ def test_an_unreadable_mailbox_is_named_and_skipped_and_system_users_get_their_o
         for client in clients:
             fill(client)
         (server.dovecot.root / "home/ann/Maildir").chmod(0)
-        assert "Permission denied" in server.set_up()
+        assert "Permission denied" in server.set_up(code=1)
         assert "skipped the mail of 1 of 2 users: ann" in server.tick(code=1)
         assert "1 of 2 users: ann" in findings(server, 2)["account server"]
         server.start_daemon()
@@ -196,6 +220,16 @@ def test_users_of_a_static_database_are_found_by_their_folders(hosted, monkeypat
         pytest.skip("only root can open the mailboxes")
     monkeypatch.setenv("CONFIG_FILE", str(hosted.server.root / "dovecot.conf"))
     assert hosted.user in users()
+
+
+def test_the_systems_own_accounts_are_no_users(monkeypatch):
+    with mail_server() as server:
+        server.add_user("news")  # a virtual user, named as one of the system's
+        with open(server.dovecot.root / "dovecot.conf", "a") as config:
+            config.write("userdb {\n  driver = passwd\n}\n")
+        assert "postfix" in server.shell("doveadm reload && sleep 1 && doveadm user '*'").split()
+        monkeypatch.setenv("CONFIG_FILE", server.environment["CONFIG_FILE"])
+        assert {"news", "postfix", "nobody"} & set(users()) == {"news"}
 
 
 def test_with_one_model_for_all_and_a_folder_for_unsure_mail():
