@@ -1,4 +1,10 @@
-"""Group junk into campaigns, and set apart the messages that fit none. docs/guides/campaigns.md gives the method."""
+"""Group junk into campaigns, and set apart the messages that fit none.
+
+1. A message is the set of its content tokens, weighted by rarity and scaled to length 1. An image gives none.
+2. The vectors are projected onto their leading singular directions, where a Gaussian mixture is chosen by BIC.
+3. Unrelated small campaigns fall together in so few dimensions, so each component is parted into sets that are ALIKE.
+4. A member stays only if it FITS the rest of its set. A set of two or more is a campaign.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""Metrics from labels and log-odds. Each needs at least one ham and one spam. docs/guides/eval.md defines them."""
+"""Metrics from labels and log-odds. Each needs at least one ham and one spam.
+
+docs/reference/commands.md defines them.
+"""
 
 import math
 from typing import NamedTuple

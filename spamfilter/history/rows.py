@@ -1,4 +1,4 @@
-"""What is kept of one verdict. This is a stored format: docs/guides/history.md describes it."""
+"""What is kept of one verdict. This is a stored format: docs/reference/storage.md describes it."""
 
 import json
 import time

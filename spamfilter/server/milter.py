@@ -1,5 +1,7 @@
 """The milter protocol, versions 2 to 6, as Postfix and Sendmail speak it.
 
+It is written here because the Python libraries for it need libmilter or an event loop of their own.
+
 - A packet is a 32-bit length, a letter for the command, and its data. A connection carries many messages.
 - The milter only changes headers. It never rejects or discards mail; when it cannot scan, it may defer it.
 - Mail from a user who has logged in is left alone. Its recipients are noted as that user's correspondents.

@@ -1,4 +1,4 @@
-"""One portable file that holds every namespace of a store. docs/guides/store.md describes the format.
+"""One portable file that holds every namespace of a store. docs/reference/storage.md describes the format.
 
 Each frame ends in a digest of the file so far, so nothing is used before it is verified, even from a pipe.
 """

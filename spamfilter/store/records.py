@@ -1,4 +1,4 @@
-"""The records that a namespace holds, and their keys. This is the store's format: docs/guides/store.md describes it."""
+"""The records that a namespace holds, and their keys. This is the store's format: see docs/reference/storage.md."""
 
 import json
 import math

@@ -25,7 +25,7 @@ def saved(tmp_path):
 
 
 def framed(*frames):
-    """Build a backup file as docs/guides/store.md describes it."""
+    """Build a backup file as docs/reference/storage.md describes it."""
     data = hashed = b"spamfilter backup 1\n"
     for kind, payload in (*frames, (b"E", b"")):
         hashed += (frame := kind + len(payload).to_bytes(4, "little") + payload)

@@ -1,4 +1,4 @@
-"""The Lua that runs on the server, where each script is atomic. docs/guides/redis.md describes the keys.
+"""The Lua that runs on the server, where each script is atomic. docs/reference/storage.md describes the keys.
 
 A script on a namespace takes its keys in the order of PARTS, and answers first with its stamp: a random value that
 every commit replaces, empty while there is no namespace. Ids and counts travel packed, since the client pays for each
