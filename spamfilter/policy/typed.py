@@ -9,12 +9,13 @@ from spamfilter.errors import SettingsError
 from spamfilter.policy.patterns import parse_pattern
 
 _LONGEST = 20_000  # characters
-_PLAIN = str.maketrans(
-    "，；、＠＜＞（）。．“”：", ',;,@<>().."":', "\ufeff\u200b\u200e\u200f\u202a\u202c"
-)  # and what copying adds
+_INVISIBLE = "\ufeff\u200b\u200e\u200f\u202a\u202c"  # which copying adds
+_PLAIN = str.maketrans("，；、＠＜＞（）。．：“”", ',;,@<>()..:""', _INVISIBLE)
+_WRAPPING = "\"'[]‘’「」【】《》"
 _MAILTO = re.compile(r"(?i)\[mailto:([^\[\]\s]++)\]|mailto:([^\s<>?;]++)(?:\?[^\s<>]*+)?")
 # A quoted name, a comment, an address in brackets, a separator, or a word.
 _PIECE = re.compile(r'"(?:\\.|[^"\\]|(?!))*+"|\([^()]*+\)|<[^<>]*+>|[,;\n]|[^\s,;<"(]++|\S')
+_HEADER = re.compile(r"(?im)^ *(?:from|to|cc|reply-to|sender|smtp|[发收寄]件[人者]):")
 _HOW = "write an address such as ann@example.org, or a domain such as example.org"
 
 
@@ -25,11 +26,11 @@ def parse_senders(text: str, action: str | None) -> list[str]:
     plain = _MAILTO.sub(lambda link: f"<{unquote(link[1])}>" if link[1] else unquote(link[2]), text.translate(_PLAIN))
     senders: list[str] = []
     name: list[str] = []  # the pieces since the last address
-    for piece in [*_PIECE.findall(re.sub(r"(?im)^ *(?:from|to|cc):", "", plain)), "\n"]:
+    for piece in [*_PIECE.findall(_HEADER.sub("", plain)), "\n"]:
         if piece.startswith("<") and piece != "<":
             senders.append(address := piece[1:-1].strip())
             if strays := _strays(name, address):
-                raise SettingsError(f"{strays[0][:80]!r} may be a name or a sender; put ; after it, or remove it")
+                raise _unclear(strays[0])
             name = []
         elif piece in ";\n" or (piece == "," and any(map(_is_address, name))):
             senders += _bare(name)
@@ -47,6 +48,10 @@ def cautions(patterns: list[str]) -> list[str]:
     return [f"{in_own_script(each)} has no ending such as .com, so it fits only local mail" for each in short]
 
 
+def _unclear(word: str) -> SettingsError:
+    return SettingsError(f"{word[:80]!r} may be a name or a sender; put ; after it, or remove it")
+
+
 def _is_address(piece: str) -> bool:
     return "@" in piece and not piece.startswith('"')
 
@@ -60,8 +65,12 @@ def _strays(name: list[str], address: str) -> list[str]:
 
 def _bare(pieces: list[str]) -> list[str]:
     """Return the senders among words with no brackets. Other words may only be the name before one address."""
-    words = [piece.strip("\"'") for piece in pieces if piece != ","]
-    others = [word for word in words if "@" not in word and "." not in word.rstrip(".")]
+    for before, piece in pairwise(pieces):
+        is_name = before.startswith('"') or re.fullmatch(r"[\w-]+(?:\.[\w-]+)+", before)
+        if is_name and re.search(r"@|\w\.\w", before) and _is_address(piece) and piece[0] not in "@*":
+            raise _unclear(before.strip('"'))  # as in `Shop.example a@b.example`
+    words = [piece.strip(_WRAPPING) for piece in pieces if piece != ","]
+    others = [word for word in words if "@" not in word and (" " in word or "." not in word.rstrip("."))]
     if not others:
         return [word if "@" in word or word.startswith("*") else f"@{word}" for word in words]
     if sum("@" in word for word in words) == 1 and words[-1].find("@") > 0:
