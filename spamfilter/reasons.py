@@ -13,33 +13,22 @@ from spamfilter.models.scorer import Scorer, languages_now
 from spamfilter.models.tuning import TUNING
 from spamfilter.results import Clue, Explanation, Score
 
-# The parts of a score as a person reads them, each with the shares of the log-odds that it sums.
+# The parts of a score as a person reads them: what a sentence calls each, and the shares of the log-odds that it sums.
 _START = "The starting point for any mail"
 _PARTS = {
-    "Words in the subject": "subject",
-    "Words in the text": "body pairs",
-    "The sender": "sender",
-    "Its links": "url",
-    "The servers that it came through": "route",
-    "Recipients, list and mail program": "header",
-    "Authentication and disguises": "signs",
-    "Punctuation, layout and attachments": "style shape markup parts length",
-    "Likeness to learned mail": "overall rarities absent",
-    _START: "prior",
+    "Words in the subject": ("subject", "subject"),
+    "Words in the text": ("wording", "body pairs"),
+    "The sender": ("sender", "sender"),
+    "Its links": ("links", "url"),
+    "The servers that it came through": ("route", "route"),
+    "Recipients, list and mail program": ("headers", "header"),
+    "Authentication and disguises": ("signs of trust or trickery", "signs"),
+    "Punctuation, layout and attachments": ("layout", "style shape markup parts length"),
+    "Likeness to learned mail": ("likeness", "overall rarities absent"),
 }
-_PART_OF = {share: part for part, shares in _PARTS.items() for share in shares.split()}
+_PART_OF = {share: part for part, (_, shares) in _PARTS.items() for share in shares.split()}
 PLACES = {"subject": "subject", "body": "text", "sender": "sender", "url": "link"}  # where each word stood, by field
 KINDS = {"ham": "real mail", "unsure": "unsure", "spam": "spam"}
-_TOPICS = {
-    **dict.fromkeys(("subject", "body", "pairs", "style"), "wording"),
-    **dict.fromkeys(("header", "shape"), "headers"),
-    "url": "links",
-    "sender": "sender",
-    "route": "route",
-    "parts": "make-up",
-    "signs": "signs of trust or trickery",
-    "rarities": "likeness",
-}
 _RELATIONSHIPS = {
     "correspondent": "you have written to the sender",
     "reply": "it answers mail that you sent",
@@ -113,8 +102,8 @@ def _summary(score: Score, shares: Mapping[str, float], sender: tuple[int, int])
 
 def _mostly(shares: Mapping[str, float], sign: int) -> str:
     weights: defaultdict[str, float] = defaultdict(float)
-    for name in shares.keys() & _TOPICS.keys():
-        weights[_TOPICS[name]] += sign * shares[name]
+    for name in shares.keys() & _PART_OF.keys():
+        weights[_PARTS[_PART_OF[name]][0]] += sign * shares[name]
     ranked = sorted((topic for topic in weights if weights[topic] > 0), key=lambda topic: (-weights[topic], topic))
     chief = [topic for topic in ranked[:2] if weights[topic] > weights[ranked[0]] / 3]
     if "likeness" in chief:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from spamfilter import Filter
 from spamfilter.display import in_own_script
 from spamfilter.history import rows
-from spamfilter.reasons import Reasons, breakdown
+from spamfilter.reasons import Reasons, breakdown, explanation
 from spamfilter.store.records import NO_VECTOR
 from tests.helpers.support import mail, run
 
@@ -47,6 +47,16 @@ def test_caution_is_a_sentence_and_no_part():
     parts, total, sentence = breakdown({"body": 4, "pairs": 2, "url": 2, "caution": -4})
     assert (parts, total, "came to +8.0" in sentence) == ([("Words in the text", 3), ("Its links", 1)], 4, True)
     assert not breakdown({"body": 4, "caution": 0}).caution
+
+
+def test_the_sentence_names_the_largest_parts(trained):
+    shares = {"style": 2, "shape": 3, "subject": 3, "body": -1, "header": 0.5}
+    summary = explanation(trained.score(mail("spam", 900)), Reasons(shares, [], (0, 0)), 0).summary
+    assert [part for part, _ in breakdown(shares).parts[:2]] == [
+        "Punctuation, layout and attachments",
+        "Words in the subject",
+    ]
+    assert summary.startswith("Spam, mostly for its layout and subject;")
 
 
 def test_the_history_keeps_words_in_the_form_that_older_releases_read():
