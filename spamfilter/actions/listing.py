@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from spamfilter.actions.identify import with_lessons
@@ -13,6 +13,7 @@ from spamfilter.history.history import Query
 from spamfilter.history.rows import Row, now
 from spamfilter.history.stats import Labelled
 from spamfilter.policy.patterns import BLOCK
+from spamfilter.results import Verdict
 from spamfilter.store.records import age_key, decoding
 
 
@@ -27,17 +28,24 @@ class Listing:
         self._rows: dict[int, Row] = {}  # by the hash of the stored row
         self._labelled: dict[int, Labelled] = {}  # likewise
         self._ages: dict[str, tuple[int, set[str]]] = {}  # each namespace's revision, and the age keys of its labels
+        self._replaced: list[tuple[int, Row]] = []  # the rows that have been judged again, each with when that was seen
 
     def read(self, engine: Engine) -> list[Labelled]:
         """Return every row with its lesson, the newest first."""
         with self._lock, decoding(engine.location):
             ages, names = self._changes(engine)
-            self._rows = rows = engine.history.all_rows(self._rows)
-            known = self._labelled
+            before, known = self._rows, self._labelled
+            self._rows = rows = engine.history.all_rows(before)
             stale = {k: row for k, row in rows.items() if k not in known or row.digest in names or row.alias in names}
+            times = {row.time for row in stale.values()}
+            self._replaced += [(now(), row) for key, row in before.items() if key not in rows and row.time in times]
             known.update(zip(stale, with_lessons(engine, stale.values()), strict=True))
             self._labelled, self._ages = {key: known[key] for key in rows}, ages
             return list(self._labelled.values())
+
+    def former_verdicts(self, opened: int) -> dict[int, Verdict]:
+        """Return, by `Row.time`, the verdicts that rows had when a list was opened, if they have changed since."""
+        return {row.time: row.verdict for seen, row in reversed(self._replaced) if seen > opened}
 
     def _changes(self, engine: Engine) -> tuple[dict[str, tuple[int, set[str]]], set[str]]:
         """Return the ages as they are now, and the names of the messages whose label has changed since the last time.
@@ -67,27 +75,36 @@ class Worklist(NamedTuple):
     newer: int  # messages that have come since then, which it leaves out
 
 
-def worklist(rows: Iterable[Labelled], rules: RulesInForce, query: Query, only_waiting: bool, opened: int) -> Worklist:
+def worklist(
+    rows: Iterable[Labelled],
+    rules: RulesInForce,
+    query: Query,
+    only_waiting: bool,
+    opened: int,
+    former: Mapping[int, Verdict],
+) -> Worklist:
     """List the rows that fit a query, as they stood when the list was opened, so that nothing shifts under its user.
 
-    Held or unsure mail needs a look until it has a label, or its sender is blocked.
+    Held or unsure mail needs a look until it has a label, or its sender is blocked. `former` has the verdicts
+    that have changed since.
     """
     listed, waiting, done, newer, present = [], Counter[str](), 0, 0, now()
     fits, verdicts = query._replace(verdicts=()).fits, query.verdicts or ("ham", "unsure", "spam")
     for each in rows:
         row, lesson = each
-        if row.verdict == "ham" and "ham" not in verdicts:
+        verdict = former.get(row.time, row.verdict)
+        if verdict == "ham" and "ham" not in verdicts:
             continue
         settled = lesson.time if lesson and lesson.label != UNLABELLED else 0
         if (only_waiting and 0 < settled <= opened) or row.time < query.since or not fits(row):
             continue
-        if row.verdict != "ham" and (rule := rules.deciding(row)) and rule.action == BLOCK:
+        if verdict != "ham" and (rule := rules.deciding(row)) and rule.action == BLOCK:
             settled = min(settled or rule.time, rule.time)
         is_newer = opened < row.time <= present
         waiting[row.verdict] += not settled and not is_newer
-        if row.verdict in verdicts and not (only_waiting and settled and not opened < settled <= present):
+        if verdict in verdicts and not (only_waiting and settled and not opened < settled <= present):
             newer += is_newer
             if not is_newer:
                 listed.append(each)
-                done += only_waiting and bool(settled)
+                done += only_waiting and bool(settled or row.verdict == "ham")
     return Worklist(listed, waiting, done, newer)

@@ -84,7 +84,7 @@ def rule() -> Notice:
         notice = _set_rules({chosen_user(): patterns}, action)[0]
     except SpamfilterError as error:
         return Notice(f"No rule was made: {error}.", is_failure=True, typed=typed)
-    warnings = [f"But {caution}." for caution in cautions(patterns)[:1]]
+    warnings = [f"But {caution}." for caution in cautions(patterns)[:_MOST_NAMED]]
     return notice._replace(text=" ".join([notice.text, *warnings]), is_failure=bool(warnings))
 
 
@@ -108,10 +108,8 @@ def reverse() -> Notice:
         changes = [Change(str(user), str(run), list(map(str, only)), str(title)) for user, run, only, title in named]
     except (ValueError, TypeError):
         abort(400)
-    is_undo, engines = (
-        request.args.get("do") == "undo",
-        [engine().for_user(each.user) for each in changes or abort(400)],
-    )
+    is_undo = request.args.get("do") == "undo"
+    engines = [engine().for_user(each.user) for each in changes or abort(400)]
     plans = [undo.plan(own, is_undo, each.run_id, each.only) for own, each in zip(engines, changes, strict=True)]
     asks = "sure" not in request.args and any(plan.is_large for plan in plans)
     done = plans if asks else list(map(undo.reverse, engines, plans))
@@ -166,9 +164,19 @@ def _rule_senders(rows: Sequence[Row], action: str) -> Notice:
     for row, pattern in patterns.items():
         if run := runs.get(row.user):
             site().memory.note(row, run, Change(row.user, run.id, [pattern], in_own_script(pattern)))
-    has_failed = action == ALLOW and any("dmarc=fail" in engine().history.detail(row).authentication for row in rows)
-    forged = " Mail that fails DMARC, as this did, is not allowed by it." * has_failed
-    return notice._replace(text=f"{notice.text} No mail was moved.{left_out}{forged}")
+    warning = _rule_warning(patterns, action)
+    return notice._replace(text=f"{notice.text} No mail was moved.{left_out}{warning}", is_failure=bool(warning))
+
+
+def _rule_warning(patterns: dict[Row, str], action: str) -> str:
+    """Warn of a rule that may not do what was meant, since spam often forges the address of someone who is known."""
+    for row, pattern in patterns.items():
+        detail = engine().history.detail(row)
+        if action == ALLOW and "dmarc=fail" in detail.authentication:
+            return " Mail that fails DMARC, as this did, is not allowed by it."
+        if action == BLOCK and (real := detail.reasons.sender[0]):
+            return f" But it has learned {plural(real, 'real mail')} from {in_own_script(pattern)}; more would be held."
+    return ""
 
 
 def _pattern_of(row: Row) -> str:

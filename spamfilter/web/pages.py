@@ -8,7 +8,7 @@ from flask import Blueprint, abort, g, render_template, request
 
 from spamfilter import scoring
 from spamfilter.actions import report, senders
-from spamfilter.actions.doctor import Finding, examine, examine_store
+from spamfilter.actions.doctor import examine, examine_store
 from spamfilter.actions.identify import with_lessons
 from spamfilter.actions.listing import Worklist, worklist
 from spamfilter.counts import DELIBERATE
@@ -52,12 +52,6 @@ PERIODS = {0: "Any time", 1: "Last 24 hours", 7: "Last 7 days", 30: "Last 30 day
 _ROWS, _RULES, _RUNS, _STEPS, _DOUBTS = 50, 100, 20, 5, 50  # on one page
 _WEEKS, _RECENT_DAYS, _QUIET_DAYS = 12, 30, 3
 _COST_RATIOS = 9, 30, 99, 300, 999
-_ONLY_USERS = Finding(
-    "store",
-    "warning",
-    "only users have taught it, each for their own mail, so mail for anyone else is unsure",
-    "to teach it for everyone, run `spamfilter learn` without `--user`",
-)
 
 
 @pages.get("/")
@@ -111,8 +105,6 @@ def overview() -> str:
     weeks, taught = count_periods(judged, _WEEKS, 7)[0], report.taught(engine())
     examined = scoring_engine()
     findings = islice(examine_store(examined), 1) if site().is_demo else examine(examined, _QUIET_DAYS, thorough=False)
-    if not engine().known().ready and any(totals.ready for totals in taught.values()):
-        findings = (_ONLY_USERS if each.topic == "store" else each for each in findings)
     return render_template(
         "overview.html",
         is_on=engine().history.is_on,
@@ -167,7 +159,7 @@ def _search(rules: senders.RulesInForce) -> tuple[dict[str, Any], Worklist]:
         abort(404)
     rows, view, opened = all_mail(), VIEWS[name], min(_number("at") or FOREVER, now())
     query = Query(view.verdicts, chosen_user() or None, "", words.split(), days and opened - days * MICROS_PER_DAY)
-    found = worklist(rows, rules, query, view.only_waiting, opened)
+    found = worklist(rows, rules, query, view.only_waiting, opened, site().listing.former_verdicts(opened))
     return {"view": name, "q": words, "days": days, "at": opened}, found
 
 

@@ -41,26 +41,25 @@ def test_finding_reading_rescuing_and_allowing(trained, visit):
     assert b"X-Spam-Verdict: ham" in following
 
 
-@pytest.mark.parametrize(
-    ("button", "after"),
-    [
-        ("Not spam", (1, 0, [])),
-        ("Spam", (0, 1, [])),
-        ("Allow sender", (0, 0, ["allow news@shop.example"])),
-        ("Block sender", (0, 0, ["block news@shop.example"])),
-    ],
-)
-def test_each_action_is_undone_at_once_or_after_a_restart(trained, visit, button, after):
+def test_each_action_is_undone_at_once_or_after_a_restart(trained, visit):
     deliver(SPAM)
     with visit(java_script_enabled=False) as tab:
-        press(tab, button, ".mail")
-        assert state() == after
-        named = "news@shop.example" if after[2] else f"“{SUBJECT}”"
-        assert (press(tab, "Undo", ".mail"), state()) == (f"Undone for {named}.", (0, 0, []))
-        assert (press(tab, "Redo"), state()) == (f"Redone for {named}.", after)
+        for button, after in {
+            "Not spam": (1, 0, []),
+            "Spam": (0, 1, []),
+            "Allow sender": (0, 1, ["allow news@shop.example"]),
+            "Block sender": (0, 1, ["block news@shop.example"]),
+        }.items():
+            before, named = state(), "news@shop.example" if after[2] else f"“{SUBJECT}”"
+            press(tab, button, ".mail")
+            assert state() == after
+            assert (press(tab, "Undo", ".mail"), state()) == (f"Undone for {named}.", before)
+            assert (press(tab, "Redo"), state()) == (f"Redone for {named}.", after)
     with visit() as tab:
         follow(tab, "Lessons")
-        assert (press(tab, "Undo"), state()) == (f"Undone for 1 {'rule' if after[2] else 'message'}.", (0, 0, []))
+        undone = [("rule", (0, 1, ["allow news@shop.example"])), ("rule", (0, 1, []))]
+        for kind, left in [*undone, ("message", (1, 0, [])), ("message", (0, 0, []))]:
+            assert (press(tab, "Undo"), state()) == (f"Undone for 1 {kind}.", left)
 
 
 def test_a_selection_by_keyboard_across_users(on_each_backend, visit):
@@ -140,9 +139,15 @@ def test_a_rule_goes_to_the_user_who_is_shown(trained, visit):
     assert (cli("rules", "--user", "bob"), state()[2]) == ("block a@example.org\n", [])
 
 
-def test_the_search_of_rules_stays_while_it_filters_and_reads_any_script(trained, visit):
+def test_any_script_is_read_and_found_and_the_search_of_rules_stays(visit):
     cli("rules", "block", "例子.中国", *(f"a{number}@example.org" for number in range(10)))
+    blank = re.sub(rb"Subject: .*", "Subject: \u200b\u3164".encode(), SPAM)
+    deliver(sent_by(blank, '"Lee, Ann" <ann@xn--fsqu00a.xn--fiqs8s>'), HAM)
     with visit() as tab:
+        follow(tab, "All")
+        tab.get_by_role("searchbox").fill("例子")
+        press(tab, "Search")
+        assert tab.locator(".what a, .what bdi.cut").all_inner_texts() == ["(no subject)", "Lee, Ann", "ann@例子.中国"]
         follow(tab, "Rules")
         tab.get_by_role("searchbox").fill("例子")
         press(tab, "Search")
@@ -150,7 +155,8 @@ def test_the_search_of_rules_stays_while_it_filters_and_reads_any_script(trained
         assert (tab.get_by_role("searchbox").input_value(), tab.locator(".rows li").count()) == ("例子", 0)
 
 
-def test_a_lesson_is_warned_of_the_rule_that_stands_now(trained, visit):
+def test_a_lesson_is_warned_of_the_rule_that_stands_now_and_a_block_of_real_mail(trained, visit):
+    trained.learn(sent_by(HAM, "news@shop.example"), "ham")
     cli("rules", "block", "news@shop.example")
     deliver(SPAM)
     with visit() as tab:
@@ -160,6 +166,7 @@ def test_a_lesson_is_warned_of_the_rule_that_stands_now(trained, visit):
         assert "rule" not in press(tab, "Not spam", ".mail")
         assert tab.locator(".mail .badge").all_inner_texts() == ["✓ Rescued", "Sender allowed"]
         assert "“allow news@shop.example” decides the sender's next mail" in press(tab, "Spam", ".mail")
+        assert "But it has learned 1 real mail from news@shop.example" in press(tab, "Block sender", ".mail")
 
 
 def test_lessons_say_whose_they_were_and_whom_they_affect(trained, visit):
@@ -190,6 +197,7 @@ def test_the_overview_is_true_with_no_history_only_users_lessons_and_another_mod
         follow(tab, "Overview")
         text = tab.locator("main").inner_text()
         assert "No history is kept" in text and "learned 5 real mails and 5 spam for ann alone" in text
+        assert "has a model for each user" in text
         assert "No mail has been filtered" not in text and "spam has been learned" not in text
         choose(tab, "ann")
         for name in ("Mail", "Lessons", "Rules"):  # a page that fails is a fault of the visit
@@ -238,8 +246,8 @@ def test_an_action_that_gets_no_answer_says_so_and_keeps_the_selection(trained, 
         assert tab.locator("[name=id]").is_checked()
 
 
-def test_every_screen_leads_with_an_account_that_is_not_synced(box, trained, visit, db):
-    box.save()
+def test_every_screen_leads_with_an_account_that_is_not_synced(tree, trained, visit, db):
+    tree.save()
     cli("sync")
     for lock in db.parent.glob("store.db.sync-*"):
         os.utime(lock, (lock.stat().st_mtime - 180_000,) * 2)
@@ -250,23 +258,17 @@ def test_every_screen_leads_with_an_account_that_is_not_synced(box, trained, vis
             assert "was last synced 2 days ago" in tab.locator("main > :first-child").inner_text()
 
 
-def test_names_blank_subjects_and_domains_can_be_read(trained, visit):
-    blank = re.sub(rb"Subject: .*", "Subject: \u200b\u3164".encode(), SPAM)
-    deliver(sent_by(blank, '"Lee, Ann" <ann@xn--fsqu00a.xn--fiqs8s>'))
-    with visit() as tab:
-        tab.get_by_role("searchbox").fill("例子")
-        press(tab, "Search")
-        assert tab.locator(".what a, .what bdi.cut").all_inner_texts() == ["(no subject)", "Lee, Ann", "ann@例子.中国"]
-
-
-def test_the_reasons_are_words_and_bars_that_add_up(visit):
+def test_the_demo_shows_words_and_bars_that_add_up_and_touches_no_real_store(visit, db):
     with visit("--demo") as tab:
+        assert tab.locator("a.subject").first.inner_text() == "A free loaf with your next order"
         follow(tab, "A free loaf")
         words = tab.locator(".word").all_inner_texts()
         assert words[:3] == ["Click", "here", "free"] and all(map(str.isalpha, words))
         *parts, total = map(float, tab.locator(".shares .figure").all_inner_texts())
         assert sum(parts) == pytest.approx(total) and max(parts) > -min(parts)
         assert not re.search(r"\bham\b|[Cc]aution", tab.locator("main").inner_text())
+        assert press(tab, "Not spam").startswith("Learned “A free loaf with your next order” as real mail")
+    assert not db.exists()
 
 
 def test_paging_and_the_overview(trained, visit):
@@ -317,11 +319,4 @@ def test_empty_pages_say_what_to_do(visit, db):
         for name, advice in {"Mail": "setup", "Overview": "setup", "Rules": "Add one", "Lessons": "setup"}.items():
             follow(tab, name)
             assert advice in tab.locator("main").inner_text()
-    assert not db.exists()
-
-
-def test_the_demo_touches_no_real_store(visit, db):
-    with visit("--demo") as tab:
-        assert tab.locator("a.subject").first.inner_text() == "A free loaf with your next order"
-        assert press(tab, "Not spam", ".mail").startswith("Learned “A free loaf with your next order” as real mail")
     assert not db.exists()

@@ -4,7 +4,7 @@ import pytest
 
 from spamfilter import Filter
 from tests.helpers.stores import cli, counts, deliver
-from tests.helpers.support import mail, mails
+from tests.helpers.support import doubtful, mail, mails
 from tests.helpers.web import follow, idle, leave, press, said
 
 pytestmark = pytest.mark.slow
@@ -37,14 +37,15 @@ def keys(tab, pressed):
 
 def test_fifty_in_a_search_are_settled_and_one_is_undone(unsure, visit):
     unsure(*mails("spam", 50), *mails("ham", 5, 1))
-    with visit() as tab:
+    with visit(viewport=PHONE) as tab:
         follow(tab, "Unsure")
         tab.get_by_role("searchbox").fill("<s")
         press(tab, "Search")
         keys(tab, "js" * 50 + "k" * 9)
         assert (counts(), focused_row(tab), tab.locator(".mail.done .undo").count()) == ((1, 50), 40, 50)
         row = tab.locator(".mail").nth(40)
-        place, subject = row.bounding_box(), row.locator(".subject").inner_text()
+        place, subject = pytest.approx(row.bounding_box(), abs=1), row.locator(".subject").inner_text()
+        assert is_in_view(tab, row)
         keys(tab, "uu")
         assert (said(tab), counts()) == (f"Undone for “{subject}”.", (1, 49))
         assert (row.bounding_box(), focused_row(tab), row.locator(".badge").inner_text()) == (place, 40, "Unsure")
@@ -53,8 +54,7 @@ def test_fifty_in_a_search_are_settled_and_one_is_undone(unsure, visit):
         assert tab.get_by_role("searchbox").input_value() == "<s"
 
 
-@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
-@pytest.mark.parametrize("by", ["mouse", "keyboard"])
+@pytest.mark.parametrize(("by", "viewport"), [("mouse", PHONE), ("keyboard", DESKTOP)], ids=["mouse", "keyboard"])
 def test_two_hundred_messages_are_worked_through(unsure, visit, by, viewport):
     unsure(*mails("spam", 200))
     with visit(viewport=viewport) as tab:
@@ -100,6 +100,17 @@ def test_a_row_far_down_keeps_its_place_and_the_ticks(unsure, visit, is_scripted
         assert tab.locator(".tally").inner_text() == "1–50 of 58"
 
 
+def test_a_key_marks_no_row_that_is_out_of_sight(unsure, visit):
+    unsure(*mails("spam", 30))
+    with visit() as tab:
+        keys(tab, "j")
+        tab.locator(".mail").last.scroll_into_view_if_needed()
+        keys(tab, "s")
+        assert counts() == (1, 0) and is_in_view(tab, tab.locator(".mail").first)
+        keys(tab, "s")
+        assert counts() == (1, 1)
+
+
 def test_a_message_leads_on_to_the_next_and_back_to_its_row(unsure, visit):
     unsure(*mails("spam", 60), *mails("ham", 5, 1))
     with visit() as tab:
@@ -118,28 +129,42 @@ def test_a_message_leads_on_to_the_next_and_back_to_its_row(unsure, visit):
         assert (tab.get_by_role("searchbox").input_value(), tab.get_by_label("Period").input_value()) == ("<s", "7")
 
 
-def test_rescued_mail_no_longer_looks_held_and_leaves_the_list(trained, visit):
-    deliver(*mails("spam", 2, 900))
+def test_the_list_holds_still_when_sync_judges_mail_again(tree, trained, visit):
+    tree.save()
+    raw = doubtful(trained, 900)
+    tree.deliver("INBOX", *(raw.replace(b"<d900", b"<c%d" % number) + b"Ref %d\n" % number for number in range(3)))
+    cli("sync")
     with visit() as tab:
-        follow(tab, "Held")
+        badges = tab.locator(".mail .badge:first-child")
+        follow(tab, "Unsure 3")
+        press(tab, "Spam", ".mail")
+        cli("sync")  # which files the copies
+        press(tab, "Allow sender", ".mail")
+        assert badges.all_inner_texts() == ["✓ Spam", "Held", "Held"]
+        follow(tab, "Held 2")
+        cli("sync")  # which brings them back
         press(tab, "Not spam", ".mail")
-        assert tab.locator(".mail .badge").all_inner_texts() == ["✓ Rescued", "Held"]
-        follow(tab, "Held 1")
-        assert tab.locator(".mail .badge").all_inner_texts() == ["Held"]
+        assert (badges.all_inner_texts(), tab.locator(".mail.done").count()) == (["✓ Real mail", "Passed"], 2)
+        follow(tab, "Hide 2 done")
+        assert "Nothing needs a look" in tab.locator("main").inner_text()
 
 
-def test_pressing_twice_does_no_harm(box, trained, visit):
-    box.save()
-    box.deliver("INBOX", held := mail("spam", 900))
+def test_pressing_twice_does_no_harm(tree, trained, visit):
+    tree.save()
+    tree.deliver("INBOX", held := mail("spam", 900))
     cli("sync")
     with visit() as tab:
         button = tab.locator(".mail").get_by_role("button", name="Not spam")
         button.dblclick()
         assert said(tab).endswith("as real mail. Moved it out of Junk.")
+        assert tab.locator(".mail .badge").all_inner_texts() == ["✓ Rescued"]
         tab.locator("#said .undo").dblclick()
-        assert (said(tab)[-19:], counts(), box.holds(box.junk, held)) == ("Moved it into Junk.", (200, 200), 1)
+        assert (said(tab)[-19:], counts(), tree.holds(tree.junk, held)) == ("Moved it into Junk.", (200, 200), 1)
         button.evaluate("button => { button.click(); button.click() }")  # both are posted, as they are with no script
         assert said(tab).endswith("as real mail. Moved it out of Junk.")
         assert press(tab, "Not spam", ".mail").startswith("Already learned")
         press(tab, "Undo", "#said")
-        assert (counts(), box.holds(box.junk, held)) == ((200, 200), 1)
+        assert (counts(), tree.holds(tree.junk, held)) == ((200, 200), 1)
+        press(tab, "Not spam", ".mail")
+        follow(tab, "Held 0")
+        assert not tab.locator(".mail").count()

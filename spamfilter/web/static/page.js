@@ -104,10 +104,16 @@ function showTicks(event) {
 }
 document.addEventListener("change", showTicks);
 
+// Whether a row's subject is on the screen, and not under the selection's bar.
+function isInSight(row) {
+  const { top, bottom } = find(".subject", row).getBoundingClientRect();
+  return bottom > find(".selection").getBoundingClientRect().bottom && top < innerHeight;
+}
+
 // Go to the next or the previous row, or else page or message.
 function step(by) {
   const rows = every(".mail"), at = rows.indexOf(rowOf(document.activeElement));
-  const row = at < 0 ? rows.find(each => each.getBoundingClientRect().top > 50) : rows[at + by];
+  const row = at < 0 ? rows.find(isInSight) : rows[at + by];
   const onward = find(by > 0 ? "[rel=next]" : "[rel=prev]");
   if (row) {
     row.focus({ preventScroll: true });
@@ -130,6 +136,7 @@ document.addEventListener("keydown", event => {
   else if (key === "u") queue.then(() => (bound(scope) ?? bound(find("#said")))?.click());
   else if (key === "/" && bound(document)) bound(document).select();
   else if (key === "Escape") (bound(document) ?? find(".close"))?.click();
+  else if (row && scope === row && bound(row) && !isInSight(row)) row.scrollIntoView({ block: "center" });
   else if (bound(scope)) bound(scope).click();
   else return;
   event.preventDefault();
