@@ -114,7 +114,7 @@ def _mostly(shares: Mapping[str, float], sign: int) -> str:
 
 def _known(ham: int, spam: int) -> str:
     if not ham and not spam:
-        return "nothing known of the sender"
+        return "nothing known of the sender's address"
     return f"the sender is known for {'both real mail and spam' if ham and spam else 'real mail' if ham else 'spam'}"
 
 

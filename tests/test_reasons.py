@@ -56,7 +56,7 @@ def test_the_sentence_names_the_largest_parts(trained):
         "Punctuation, layout and attachments",
         "Words in the subject",
     ]
-    assert summary.startswith("Spam, mostly for its layout and subject;")
+    assert summary == "Spam, mostly for its layout and subject; nothing known of the sender's address."
 
 
 def test_the_history_keeps_words_in_the_form_that_older_releases_read():

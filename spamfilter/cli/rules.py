@@ -61,11 +61,11 @@ def remove(patterns: tuple[str, ...], **flags: Any) -> None:
     rules = senders.rules(engine := common.open_engine(**flags))
     # A domain may have become a public suffix since its rule was made.
     parsed = [each for text in patterns for each in ([text] if text in rules else parse_senders(text, None))]
-    if missing := [pattern for pattern in parsed if pattern not in rules]:
+    if missing := [in_own_script(pattern) for pattern in parsed if pattern not in rules]:
         raise SpamfilterError(f"there is no rule for {missing[0]}{_whose(flags)}; `spamfilter rules list` shows them")
     senders.change_rules(engine, dict.fromkeys(parsed), " ".join(["rules remove", *parsed]))
     for pattern in parsed:
-        click.echo(f"Removed the rule to {rules[pattern].action} {pattern}{_whose(flags)}.")
+        click.echo(f"Removed the rule to {rules[pattern].action} {in_own_script(pattern)}{_whose(flags)}.")
 
 
 @command.command("list")

@@ -75,3 +75,8 @@ def test_the_command_forgives_too():
     assert "has no ending such as .com" in cli("rules", "block", "ann@gmail", "Cy <cy@a.example>, b.example")
     cli("rules", "remove", "mailto:ann@gmail", "b.example")
     assert cli("rules") == "block cy@a.example\n"
+
+
+def test_a_removed_rule_is_named_in_its_own_script(trained):
+    cli("rules", "block", "例子.中国")
+    assert cli("rules", "remove", "例子.中国") == "Removed the rule to block @例子.中国.\n"
