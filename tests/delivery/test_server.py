@@ -53,9 +53,9 @@ def test_ordinary_use_alone_brings_an_empty_server_to_filing_spam():
         server.start_daemon()
         clients[CY] = server.add_user(CY)
         assert "files nothing yet" in findings(server, 1)["store"]
-        for user, client in clients.items():
-            server.send(user, *mails("ham", 70), *mails("spam", 70))
-            server.tick()
+        server.send(list(clients), *mails("ham", 70), *mails("spam", 70))
+        server.tick()
+        for client in clients.values():
             client.add_flags(held(client, "INBOX"), [b"\\Seen"])
             client.move(held(client, "INBOX", "HEADER X-Mailer Bulk"), JUNK)
         server.tick()
