@@ -52,7 +52,7 @@ login_options = together(
 )
 db_option = click.option("--db", type=click.Path(), help="The store: a file or a redis:// URL.")
 ignored_db_option = click.option("--db", hidden=True)  # a wrapper may pass it to every command
-user_option = click.option("--user", default="", help="Use this user's own learning, on top of the site's.")
+user_option = click.option("--user", default="", help="Work on this user's own learning, which adds to everyone's.")
 charset_option = click.option(
     "--default-charset", metavar="NAME", help="For mail that declares none.  [default: utf-8]"
 )

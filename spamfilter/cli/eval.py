@@ -60,7 +60,7 @@ def _percent(text: str) -> float:
 @click.option(
     "--order",
     type=click.Choice(["digest", "date"], case_sensitive=False),
-    help="Shuffled, or by arrival.  [default: the file's own, else digest]",
+    help="Shuffled, or by arrival.  [default: the file's own, else shuffled]",
 )
 @click.option(
     "--feedback",
@@ -74,7 +74,7 @@ def _percent(text: str) -> float:
     "--wrong-labels",
     type=_percent,
     metavar="PERCENT",
-    help="Teach this share wrongly. With folders, leave this share of missed spam in the inbox.  [default: 0; 5]",
+    help="Teach this share wrongly (0), or with folders leave this share of missed spam in the inbox (5).",
 )
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="Cross-validate instead of replaying in order.")
 @click.option(
@@ -100,7 +100,7 @@ def _percent(text: str) -> float:
 )
 @click.option("--scores", type=_file, help="Write a `ham|spam LOG_ODDS` line for each message.")
 @click.option("--report", type=_file, metavar="FILE.html", help="Write a page of curves and explained mistakes.")
-@click.option("--plot", type=_file, metavar="FILE.png|svg", help="Draw the ROC.")
+@click.option("--plot", type=_file, metavar="FILE.png|svg", help="Draw the ROC: ham lost against spam missed.")
 @common.format_option("text", "json")
 @common.alpha_option
 @common.cost_options
@@ -128,8 +128,8 @@ def command(
 ) -> None:
     """Measure the filter on labelled mail. It starts from nothing, in memory, and never touches the store.
 
-    An INDEX has a `ham PATH` or `spam PATH` line for each message. A TABLE is a .csv, .tsv or .jsonl file with the
-    columns `text` and `label`.
+    An INDEX has a `ham PATH` or `spam PATH` line for each message. A TABLE is a CSV, TSV or JSON file with a text
+    and a label in each row.
 
     \b
       spamfilter eval --ham ~/Maildir --spam ~/Maildir/.Junk --against bogofilter --report report.html

@@ -34,3 +34,5 @@ def list_options(command: click.Command, context: click.Context, formatter: clic
         if listed:
             with formatter.section(title):
                 formatter.write_dl(listed)
+    if isinstance(command, click.Group):
+        command.format_commands(context, formatter)

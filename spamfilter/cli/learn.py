@@ -57,7 +57,7 @@ _UNDECODED_SHARE = 0.05
 @click.option(
     "--move/--no-move",
     default=None,
-    help="Move single messages into Junk or out of it, in the saved accounts.  [default: unless piped in]",
+    help="Move single messages into Junk or out of it, in the saved accounts.  [default: on, but off for a pipe]",
 )
 @common.charset_option
 @common.store_options
@@ -71,7 +71,7 @@ def learn(
     move: bool | None,
     **flags: Any,
 ) -> None:
-    """Set the label of messages. Learning one twice counts once, and a new label replaces the old.
+    """Teach it that messages are spam or real mail. Twice counts once, and a new label replaces the old.
 
     \b
       spamfilter learn --ham ~/Maildir archive.mbox.gz
@@ -79,7 +79,7 @@ def learn(
       spamfilter learn --spam inbox.mbox --row 6 --row 9
       spamfilter learn --ham --id '<a1@example.org>'
 
-    A message that is named by itself is also moved into Junk or out of it, wherever a saved account has it.
+    A single message is also moved into Junk or out of it, wherever a saved account has it.
     """
     labels = [label for label in LABELS if flags.pop(label)]
     if len(labels) + bool(corpus) != 1:

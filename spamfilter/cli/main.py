@@ -89,8 +89,8 @@ def cli(db: str | None) -> None:
       spamfilter score inbox.mbox
       spamfilter learn --spam inbox.mbox --row 6
 
-    A SOURCE is a mailbox, a message, a folder of them, a table, or imaps://USER@HOST/FOLDER. None, or -, is standard
-    input. Each command has its own --help.
+    Real mail is called ham, and what the filter has learned is kept in its store. A SOURCE is a mailbox, a message, a
+    folder of them, a table, or imaps://USER@HOST/FOLDER. None, or -, is standard input.
     """
     if db:  # people put it before the subcommand too
         os.environ["SPAMFILTER_DB"] = db

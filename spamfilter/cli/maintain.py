@@ -16,7 +16,7 @@ from spamfilter.store.base import REPAIR, DamageError
 @click.option("--repair", is_flag=True, help="If the ledger is intact, mend the rest by summing it again.")
 @common.store_options
 def check(list_suspects: bool, repair: bool, **flags: Any) -> None:
-    """Prove the store whole: exit 0 if its counts equal the sum of its ledger.
+    """Look for damage in the store, and exit with 0 if there is none.
 
     \b
       spamfilter check

@@ -24,7 +24,7 @@ def command(context: click.Context, /, **flags: Any) -> None:
 
     \b
       spamfilter rules allow ann@example.org @example.net
-      spamfilter rules block @deals.example.com --user bob
+      spamfilter rules block @deals.example.com --user bob@example.org
       spamfilter rules import ~/.spamassassin/user_prefs
 
     A PATTERN is an address, as a mail program copies it if you like, or a domain with its subdomains. A user's rule

@@ -25,7 +25,7 @@ _PIPE_WIDTH = 160
 @common.scoring_options
 @common.store_options
 def command(inputs: Inputs, sources: tuple[str, ...], output_format: str, jobs: int, **flags: Any) -> None:
-    """Print a verdict for each message, as soon as it ends.
+    """Print a verdict for each message.
 
     \b
       cat inbox.mbox | spamfilter score

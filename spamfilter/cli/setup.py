@@ -34,7 +34,7 @@ from spamfilter.store import IN_MEMORY
 @click.option("--make-junk/--no-make-junk", default=None, help="Make a Junk folder if there is none.")
 @click.option("--move/--no-move", default=None, help="File new spam into Junk.")
 @click.option("--service/--no-service", default=None, help="Keep it running, by systemd or launchd.")
-@click.option("--yes", "-y", is_flag=True, help="Answer yes to what no flag answers, but for --unsure.")
+@click.option("--yes", "-y", is_flag=True, help="Answer yes to every question, except the unsure folder.")
 @click.option("--undo", is_flag=True, help="Remove the account, its password, what setup learned, and the service.")
 @click.option("--keep-learning", is_flag=True, help="With --undo, keep what was learned.")
 @click.option("--server", is_flag=True, help="Set up this machine's Postfix and Dovecot instead, as root.")

@@ -52,7 +52,7 @@ account_options = common.together(
 @click.option("--dry-run", "-n", is_flag=True, help="Show what would be done, and change nothing.")
 @click.option("--afresh", is_flag=True, help="Learn what is there, as a first run does.")
 @click.option(
-    "--held", type=click.Choice(["accept", "drop"]), help="Learn the moves that looked like a slip, or let them be."
+    "--held", type=click.Choice(["accept", "drop"]), help="Learn a large move that looked accidental, or not."
 )
 @click.option("--grace-days", type=float, help="How long read mail must stay before it is ham.  [default: 3]")
 @click.option(

@@ -30,7 +30,7 @@ _NO, _KNOWN, _LIKELY = 0, 1, 2
 # Anyone's redirector carries a link within its own: as it is, percent-encoded any number of times, or in base64.
 _CARRIED_HOST = (
     r"(?i)(?:(?:https?(?::|%(?:25|(?!))*+3a)|=)(?:/|%(?:25|(?!))*+2f){2}|=(?=www\.))"
-    r"(?:[\w.:-]*+(?:@|%40))?((?:[\w.-]++|%(?:2[de]|[89a-f][0-9a-f])|(?!))++)"
+    r"(?:(?:[\w.:-]|%3a|(?!))*+(?:@|%40))?((?:[\w.-]++|%(?:2[de]|[89a-f][0-9a-f])|(?!))++)"
 )
 _LONGEST_CARRIED, _PER_CARRIED = 320, 5000  # characters up to the end of its host, and steps
 
@@ -136,7 +136,7 @@ def _carried_host(link: str, at: int) -> str:
         from binascii import a2b_base64
 
         digits = re.split(r"(?a)[^\w+/-]", text)[0].replace("-", "+").replace("_", "/")
-        text = a2b_base64(digits + "A" * (-len(digits) % 4)).decode(errors="replace")
+        text = a2b_base64((digits + "AAA")[: (len(digits) + 3) // 4 * 4]).decode(errors="replace")
     elif text.startswith("=%68"):  # even its letters are encoded
         text = _unquoted(text[1:])
     found = re.match(_CARRIED_HOST, text)

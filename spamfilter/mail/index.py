@@ -23,7 +23,7 @@ def holds_labelled_texts(path: str) -> bool:
         return False
     texts = [os.fsdecode(text.strip()) for text in re.findall(rb"\t(.+)", start)]
     is_index = any(os.path.isfile(os.path.join(os.path.dirname(path), text)) for text in texts)
-    return not is_index and any(text.count(" ") > 1 and "/" not in text for text in texts)
+    return not is_index and any((text.count(" ") > 1 or not text.isascii()) and "/" not in text for text in texts)
 
 
 def read_index(index: str) -> list[Listed]:

@@ -1,6 +1,7 @@
 """Take the messages that a program passes to the library, and refuse whatever else it passes."""
 
 import io
+import os
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 Message: TypeAlias = "bytes | str | email.message.Message[Any, Any]"
 Messages: TypeAlias = "Message | Iterable[Message]"
+_NO_MESSAGES = Mapping, io.RawIOBase, io.BufferedIOBase, bytearray, os.PathLike
 
 
 def is_message(value: object) -> bool:
@@ -35,7 +37,7 @@ def contents_of(messages: Any) -> Iterator[bytes | str]:
     if is_message(messages):
         messages = [messages]
     # Iterating over these would give keys, the names of columns, or the lines of one mail.
-    elif isinstance(messages, Mapping | io.RawIOBase | io.BufferedIOBase) or getattr(messages, "ndim", 1) != 1:
+    elif isinstance(messages, _NO_MESSAGES) or getattr(messages, "ndim", 1) != 1:
         raise _refusal(messages)
     return map(content_of, messages)
 

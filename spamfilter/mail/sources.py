@@ -29,12 +29,15 @@ _NOT_MAIL = (
     ((b"\x20\x06\x79\x19",), "a mailbox of The Bat!; export the mail as mbox or .eml"),
     ((b"BABYL OPTIONS:", b"Babyl Options:"), "a Babyl mailbox; convert it to mbox with `M-x unrmail` in Emacs"),
     ((b"*mbx*", b":msg:"), "an mbx or mix mailbox of UW IMAP; read the mail over IMAP, with `sync`"),
+    ((b"#! rnews ", b"MAIL FROM:<", b"HELO ", b"EHLO "), "a batch of news or of SMTP; split it into messages first"),
     ((b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format"), "not mail"),
 )
 # Only Dovecot's index says which folder a message is in, and whether it has been deleted.
 _DBOX = "Dovecot's dbox format; read the mail over IMAP, with `sync`, or copy it to a Maildir with `doveadm backup`"
 _DBOX_START = rb"\d M[0-9a-f]+ C[0-9a-f]+\r?\n|\d [^\n]{1,100}\n\x01\x02"
 _TENEX_START = rb"[ \d]?\d-[A-Za-z]{3}-\d{2,4} [^,\n]{8,20},\d+;[0-7]{12}\r?\n"
+_PEGASUS_START = rb"(?s)[^\0\n]{1,85}\0.{42,126}(?<=\A.{127}\0)[\w-]++:"
+_SEPARATOR = rb"\n\x01{4}\r?\n|\n\r?\nFrom \S++ .{20,40}\r?\n[\w-]++:"  # of messages, in MMDF or an mbox
 _MMDF_MARK = b"\x01" * 4
 _MMDF_TAIL = 16  # bytes at the end of a chunk, in which a mark may have begun
 _DELETED_NAME = r"\A(?:,+\d|#\d+#?\Z)|[:;!]2,[A-Za-z]*T[A-Za-z]*\Z"  # in MH, and in a Maildir
@@ -133,6 +136,8 @@ class Reader:
         if skipped and found == 1 and not must_look_like_mail:  # a message given by itself is meant, wherever it lay
             yield [Mail(path, next(self._numbers), first)]
             return
+        if found == 1 and not single and not path.lower().endswith(".eml") and _is_headless_mailbox(first):
+            self._warn(f"read {describe_source(path)} as one message; if it is a mailbox, its first line is missing")
         for reason, number in skipped.items():
             self._warn(f"skipped {number:,} of {found:,} messages in {describe_source(path)}: {reason}")
 
@@ -212,6 +217,10 @@ def read_single(path: str) -> bytes:
     return b"".join(chain.from_iterable(_split(path, single=True, must_look_like_mail=False, unpack=path != STDIN)))
 
 
+def _is_headless_mailbox(raw: bytes) -> bool:
+    return not is_mbox(raw) and bool(re.search(_SEPARATOR, raw[:_CHUNK_BYTES]))
+
+
 def _is_deleted(entry: os.DirEntry[str]) -> bool:
     return bool(re.search(_DELETED_NAME, entry.name)) and entry.is_file()
 
@@ -283,6 +292,8 @@ def _refuse_other_files(path: str, start: bytes, must_look_like_mail: bool) -> N
         raise SourceError(f"{name}: this is {_DBOX}")
     if b"-" in start[1:3] and re.match(_TENEX_START, start):
         raise SourceError(f"{name}: this is a Tenex or MTX mailbox; read the mail over IMAP, with `sync`")
+    if start[127:128] == b"\0" and re.match(_PEGASUS_START, start):
+        raise SourceError(f"{name}: this is a mailbox of Pegasus Mail; export the mail as mbox")
     if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
         raise SourceError(f"{name}: this is a tar archive; unpack it first")
     if start[12:16] in _BERKELEY_DB or _WORDLIST_DUMP.match(start, 0, 1000):

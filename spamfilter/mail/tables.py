@@ -167,6 +167,7 @@ def _rows(lines: Iterator[str], kind: str, columns: Columns, needed: list[str], 
     spans = [slice(at, next((end for end in range(at + 1, width) if is_named[end]), None)) for at in texts]
     unread = [at for at in range(width) if not is_named[at] and not any(at in range(width)[span] for span in spans)]
     for number, cells in _records(lines, layout, doubts):
+        is_wider = len(cells) > width
         while cells and not cells[-1].strip():
             cells.pop()
         if not cells:
@@ -175,6 +176,8 @@ def _rows(lines: Iterator[str], kind: str, columns: Columns, needed: list[str], 
             raise _Fault(
                 f"row {number}: it has more cells than the header; a cell with {delimiter!r} in it needs quotes"
             )
+        if is_wider and len(cells) == width and all(span.stop for span in spans):
+            _note(doubts, number, f"it has more cells than the header, so a {delimiter!r} may have cut its text short")
         cells += [""] * (width - len(cells))
         if unread and any(char.isalpha() for at in unread for char in cells[at]):
             _note(doubts, number, "words in a column with no name were left out")

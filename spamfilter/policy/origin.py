@@ -1,5 +1,6 @@
 """Read a message's sender, recipients and thread. A store keeps addresses and Message-IDs only as digests."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from spamfilter.policy.plain_from import plain_sender
 
 _MOST_SENDERS, _MOST_ANSWERED, _MOST_RECIPIENTS = 10, 10, 1000
 _LONGEST_ENCODED = 4000
+_DAEMON = r'(?ai)(?=.*(?:mailer-daemon|postmaster|<>))[\w\s"()<>-]{0,100}'
 
 
 class Sent(NamedTuple):
@@ -74,7 +76,8 @@ def is_anonymous_bounce(message: Features) -> bool:
     """Say whether it is a bounce with no address to forge, as `From: MAILER-DAEMON`, and no failure against it."""
     if not message.returned_ids or len(message.head) > MAX_HEADER_BYTES:
         return False
-    return not senders(message.headers) and "fail" not in dmarc.all_results(message.headers)
+    is_daemon = all(re.fullmatch(_DAEMON, value) for name, value in message.headers if name == "from")
+    return is_daemon and not senders(message.headers) and "fail" not in dmarc.all_results(message.headers)
 
 
 def answered(message: Features) -> list[str]:

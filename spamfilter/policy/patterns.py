@@ -29,7 +29,9 @@ def parse_pattern(text: str, action: str | None = ALLOW) -> str:
 
     `action` is what its rule is to do, or None to remove it. A public suffix cannot be allowed.
     """
-    written = re.sub(r"^(?:\*?@\*\.|\*@|\*\.)", "@", re.sub(r"^[^<>@]*<(.*)>$", r"\1", text.strip()[: _LONGEST + 1]))
+    written = re.sub(
+        r"^(?:\*?@\*\.|\*@|\*\.|@?\.(?!.*@))", "@", re.sub(r"^[^<>@]*<(.*)>$", r"\1", text.strip()[: _LONGEST + 1])
+    )
     local, _, domain = (pattern := spelled_plainly(written)).rpartition("@")
     is_sound = re.fullmatch(_LOCAL_PART, local) and re.fullmatch(_DOMAIN, domain) and local.isprintable()
     if not is_sound or len(text) > _LONGEST or ("@" not in written and "." not in domain):

@@ -21,4 +21,5 @@ def test_help_groups_the_commands_and_keeps_rare_options_and_other_models_apart(
     assert cli("--help").index("Every day:") < cli("--help").index("  undo ") < cli("--help").index("Study:")
     usual, _, rare = cli("learn", "--help").partition("Rarely needed:")
     assert ("--row" in usual, "--text-column" in usual, "--text-column" in rare) == (True, False, True)
+    assert "  remove " in cli("rules", "--help")
     assert [name for name in COMMANDS if "multinomial" in cli(name, "--help")] == ["eval"]

@@ -2,6 +2,8 @@ import gzip
 import json
 import os
 
+import pytest
+
 from tests.helpers.support import json_lines, mail, mails, run, write_mbox
 
 
@@ -111,3 +113,24 @@ def test_reading_a_message_leaves_a_maildirs_rows_as_they_were(trained, tree):
     tree.flag("INBOX", messages[2], "S")
     run("learn", "--spam", tree.root, "--row", 2)
     assert [tree.label(raw) for raw in messages] == [None, "spam", None]
+
+
+@pytest.mark.parametrize(
+    ("start", "between", "said"),
+    [
+        (b"#! rnews 9\n", b"#! rnews 9\n", b"a batch"),
+        (b"Main folder".ljust(128, b"\0"), b"\x1a", b"Pegasus"),
+        (b"", b"\nFrom a@example.com Tue Mar  4 09:00:00 2025\n", b"first line is missing"),
+        (b"", b"\1\1\1\1\n", b"first line is missing"),
+    ],
+)
+def test_no_mailbox_passes_for_one_message_in_silence(tmp_path, start, between, said):
+    (box := tmp_path / "box").write_bytes(start + between.join(mails("ham", 3)))
+    assert said in run("learn", "--ham", box, code=bool(start)).stderr
+
+
+def test_a_table_in_chinese_is_known_and_a_cut_text_is_warned_of(tmp_path):
+    (tmp_path / "texts").write_text("ham\t明天开会\nspam\t代开发票\n", "utf-8")
+    (tmp_path / "cut.csv").write_text("label,text,date\nham,hello, there,\n")
+    assert b"2 messages" in run("learn", "--corpus", tmp_path / "texts").stdout
+    assert b"cut its text short" in run("learn", "--corpus", tmp_path / "cut.csv").stderr

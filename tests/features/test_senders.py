@@ -105,3 +105,9 @@ def test_a_wrapper_that_came_from_outside_is_read_whole():
     wrapper = (CASES / "report_safe.eml").read_bytes()
     forged = b"Received: from a.example ([192.0.2.1]) by mx.example.org\n" + wrapper
     assert set(tokens(forged)["body"]) > set(tokens(wrapper)["body"])
+
+
+@pytest.mark.parametrize("rest", ["", "/o", "/op", "/open", "/opens"])
+def test_a_link_in_base64_is_read_whatever_follows_it(rest):
+    found = tokens(f"\nhttps://go.other.example/t/aHR0cHM6Ly9leGFtcGxlLm9yZy9hYmNk{rest}".encode())["url"]
+    assert "example.org" in found

@@ -50,6 +50,7 @@ REPORT = "Content-Type: multipart/report; boundary=r\n\n--r\n\nIt failed.\n--r\n
         (f"{FAILED}\nFrom: MAILER-DAEMON\n\n", False),
         (f"{FAILED}\nFrom: MAILER-DAEMON@mx.example\n\n", False),
         ("From: a@shop.example\n\n", False),
+        ("From: The Bank\nX-Failed-Recipients: a@example.org\n\n", False),
     ],
 )
 def test_a_bounce_of_ones_own_mail_is_a_reply(trained, db, head, is_reply):

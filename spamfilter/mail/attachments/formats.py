@@ -59,7 +59,7 @@ def _zip(data: bytes, charset: str, may_be_document: bool = False) -> Iterator[F
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        if b"word/" in data:
+        if b"word/document" in data:
             raise
         return  # such as one piece of a split archive, which shows nothing
     with archive:
