@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from spamfilter._primitives.parallel import LARGE_INPUT, ordered_map
 from spamfilter.cli.common import cores
-from spamfilter.cli.parallel import ordered_map
 from spamfilter.errors import SpamfilterError
 
 A = TypeVar("A")
@@ -55,7 +55,7 @@ def _row(cells: Sequence[object]) -> None:
 def on_every_core(work: Callable[[A], R], items: Iterable[A]) -> list[R]:
     """Workers are forked, so they inherit the items and whatever has been read: only results are pickled."""
     listed = list(items)
-    return list(ordered_map(lambda at: work(listed[at]), iter(range(len(listed))), cores()))
+    return list(ordered_map(lambda at: work(listed[at]), range(len(listed)), cores(), lambda _: LARGE_INPUT))
 
 
 def grid(work: Callable[[A, B], R], rows: Iterable[A], columns: Iterable[B]) -> list[list[R]]:

@@ -38,6 +38,7 @@ class Job(NamedTuple):
     answer: Literal["accept", "drop"] | None = None  # to the lessons that are held
     arguments: tuple[str, ...] = ()  # that name the account to `spamfilter sync`, if its location does not
     refits: bool = True  # or the caller does, after several accounts
+    jobs: int = 1  # processes that read a large backlog; 1 beside other threads, where a fork is unsafe
 
 
 @dataclass

@@ -7,10 +7,10 @@ teaching twice counts once.
 import math
 import shlex
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from itertools import islice
 
-from spamfilter import scoring
+from spamfilter._primitives.parallel import ordered_map
 from spamfilter.accounts import marks, tags
 from spamfilter.accounts.account import Account, Fetched, Folder, split_name
 from spamfilter.accounts.copies import Copies
@@ -39,9 +39,10 @@ from spamfilter.accounts.sent import read_sent_mail
 from spamfilter.accounts.state import KnownFolder, SyncState, TrackedMessage, load_identities, sole_sync
 from spamfilter.accounts.survey import Survey, check_folders, lacking_folder, survey, unknown_names
 from spamfilter.counts import DELIBERATE, HAM, INFERRED, SPAM, UNLABELLED
-from spamfilter.engine import Engine, Reading
+from spamfilter.engine import Engine
 from spamfilter.learning.lessons import effect
 from spamfilter.learning.run import Learning
+from spamfilter.store.records import Entry
 
 MISSING_FOR = DAY  # until then, a folder that has vanished is taken to hold what it did
 GONE_FOR = 90 * DAY  # until then, a message that has vanished may come back from Trash
@@ -274,24 +275,27 @@ class _Pass:
         return {name: lesson for name, lesson in lessons.items() if name not in self._held}
 
     def _teach(self, lessons: Lessons) -> None:
-        for name, place, raw in self._copies.read(lessons):
-            placement, lesson = lessons[name][0], self._as_trusted(name, lessons[name][1])
-            reading = self._engine.read(raw)
+        def read(copy: tuple[str, Place, bytes]) -> tuple[str, Place, Entry | None]:
+            name, place, raw = copy
             is_mail = raw.strip() and not marks.is_notice(raw)
-            if is_mail and not (lesson == (HAM, INFERRED) and self._may_be_discarded(name, reading)):
-                entry = self._engine.entry(reading, *lesson)
-                inferred = lesson.basis == INFERRED
-                self._tell(Event(lesson.label, inferred, self._copies.folder(place).title, entry.sender, entry.subject))
-                if not self._job.dry_run:
-                    self._learning.teach(entry._replace(was_held=lesson == (HAM, DELIBERATE)))
-            self._state.update(name, placement=placement)
+            return name, place, self._engine.entry(raw, *self._as_trusted(name, lessons[name][1])) if is_mail else None
 
-    def _may_be_discarded(self, name: str, reading: Reading) -> bool:
-        """Say whether mail is in All Mail alone and leans to spam. On Gmail, deleting often only archives."""
-        sightings = self._copies.sightings(name)
-        if any(sighting.role != Role.ALL or sighting.backlog for sighting in sightings):
+        with closing(ordered_map(read, self._copies.read(lessons), self._job.jobs, lambda copy: len(copy[2]))) as found:
+            for name, place, entry in found:
+                if entry and not self._may_be_discarded(name, entry):
+                    folder, inferred = self._copies.folder(place).title, entry.basis == INFERRED
+                    self._tell(Event(entry.label, inferred, folder, entry.sender, entry.subject))
+                    if not self._job.dry_run:
+                        self._learning.teach(entry._replace(was_held=(entry.label, entry.basis) == (HAM, DELIBERATE)))
+                self._state.update(name, placement=lessons[name][0])
+
+    def _may_be_discarded(self, name: str, entry: Entry) -> bool:
+        """Say whether inferred ham is in All Mail alone and leans to spam. On Gmail, deleting often only archives."""
+        if (entry.label, entry.basis) != (HAM, INFERRED):
             return False
-        return self._engine.known().ready and scoring.score(self._engine, reading).log_odds > 0
+        if any(sighting.role != Role.ALL or sighting.backlog for sighting in self._copies.sightings(name)):
+            return False
+        return self._engine.known().ready and self._engine.model.assess(entry.vector).log_odds > 0
 
     def _finish(self) -> None:
         """Forget mail that has long been gone, count what waits out the grace period, and mark the folders as seen."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from spamfilter.cli import common
-from spamfilter.cli.inputs import Inputs, source_options
+from spamfilter.cli.inputs import Inputs, jobs_option, source_options
 from spamfilter.cli.rows import json_line
 from spamfilter.display import plural
 from spamfilter.errors import SourceError, SpamfilterError
@@ -102,6 +102,7 @@ def _percent(text: str) -> float:
 @click.option("--report", type=_file, metavar="FILE.html", help="Write a page of curves and explained mistakes.")
 @click.option("--plot", type=_file, metavar="FILE.png|svg", help="Draw the ROC: ham lost against spam missed.")
 @common.format_option("text", "json")
+@jobs_option
 @common.alpha_option
 @common.cost_options
 @common.charset_option
@@ -124,6 +125,7 @@ def command(
     report: str | None,
     plot: str | None,
     output_format: str,
+    jobs: int,
     **flags: Any,
 ) -> None:
     """Measure the filter on labelled mail. It starts from nothing, in memory, and never touches the store.
@@ -162,7 +164,9 @@ def command(
 
     from spamfilter.cli.eval_input import load_examples
 
-    examples = load_examples(inputs, index, ham, spam, order, settings, rereadable=bool(report) or runs_bogofilter)
+    examples = load_examples(
+        inputs, index, ham, spam, order, settings, jobs, rereadable=bool(report) or runs_bogofilter
+    )
     _check_classes(examples, others)
     mistakes = Mistakes(examples)
     trials = [

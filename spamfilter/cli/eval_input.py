@@ -1,25 +1,21 @@
 """Read the labelled mail that `eval` replays, on every core."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, groupby, islice
-from typing import TypeVar
+from itertools import chain, groupby
 
+from spamfilter._primitives.parallel import ordered_map
 from spamfilter.accounts.roles import reader_options
 from spamfilter.cli import common
 from spamfilter.cli.inputs import Inputs
-from spamfilter.cli.parallel import ordered_map
 from spamfilter.counts import HAM, SPAM, Label
 from spamfilter.display import plural
-from spamfilter.evaluation.examples import Example, Unread, by_arrival, by_digest, prepare
+from spamfilter.evaluation.examples import Example, Reread, Unread, by_arrival, by_digest, prepare
 from spamfilter.mail.stash import Stash
 from spamfilter.settings import Settings
 
-T = TypeVar("T")
-_BATCH = 100  # messages
-_MOST_JOBS = 4  # for reading; the replay itself cannot be shared out
-Prepare = Callable[[Iterable[Unread]], list[Example]]
+_SORTED_RUN = 100  # rows of one label, on average
 
 
 def load_examples(
@@ -29,21 +25,16 @@ def load_examples(
     spam: Sequence[str],
     order: str | None,
     settings: Settings,
+    jobs: int,
     rereadable: bool,
 ) -> list[Example]:
-    work = partial(prepare, default_charset=settings.default_charset, dated=order == "date")
     is_table = bool(index and inputs.texts.table_kind(index))
     stash = Stash() if rereadable else None
-    if index and not is_table:
-        examples = list(_listed(inputs, index, work))
+    if index:
+        mail = _table(inputs, index, stash) if is_table else _listed(inputs, index)
     else:
-        batches = (
-            _table(inputs, index, stash)
-            if index
-            else chain(_batches(inputs, HAM, ham, stash), _batches(inputs, SPAM, spam, stash))
-        )
-        # A stash cannot be sent to another process.
-        examples = list(chain.from_iterable(map(work, batches) if stash else _on_every_core(work, batches)))
+        mail = chain(_sources(inputs, HAM, ham, stash), _sources(inputs, SPAM, spam, stash))
+    examples = _prepared(mail, settings.default_charset, order == "date", jobs)
     if is_table and not order and _is_sorted(examples):
         common.warn("the rows are sorted by their labels, as mail never is, so they are shuffled")
         order = "digest"
@@ -54,35 +45,38 @@ def load_examples(
     return by_arrival(examples)
 
 
-def _listed(inputs: Inputs, index: str, prepare: Prepare) -> Iterator[Example]:
+def _prepared(mail: Iterable[Unread], charset: str, dated: bool, jobs: int) -> list[Example]:
+    rereads = deque[Reread | None]()  # these stay here, since a stash cannot be sent to another process
+
+    def bare() -> Iterator[Unread]:
+        for is_spam, raw, reread in mail:
+            rereads.append(reread)
+            yield is_spam, raw, None
+
+    examples = ordered_map(lambda each: prepare([each], charset, dated)[0], bare(), jobs, lambda each: len(each[1]))
+    return [example._replace(reread=rereads.popleft()) for example in examples]
+
+
+def _listed(inputs: Inputs, index: str) -> Iterator[Unread]:
     listed, read = inputs.corpus(index)
-    batches = (listed[first : first + _BATCH] for first in range(0, len(listed), _BATCH))
     with common.progress("reading", len(listed)) as advance:
-        for examples in _on_every_core(
-            lambda batch: prepare((is_spam, read(path), partial(read, path)) for is_spam, path in batch), batches
-        ):
-            yield from examples
-            advance(len(examples))
+        for is_spam, path in listed:
+            yield is_spam, read(path), partial(read, path)
+            advance(1)
 
 
-def _table(inputs: Inputs, path: str, stash: Stash | None) -> Iterator[list[Unread]]:
-    rows = inputs.texts.rows(path, needs_labels=True)
+def _table(inputs: Inputs, path: str, stash: Stash | None) -> Iterator[Unread]:
     with common.progress("reading") as advance:
-        while batch := list(islice(rows, _BATCH)):
-            yield [(bool(row.is_spam), row.text, stash.keep(row.text) if stash else None) for row in batch]
-            advance(len(batch))
+        for row in inputs.texts.rows(path, needs_labels=True):
+            yield bool(row.is_spam), row.text, stash.keep(row.text) if stash else None
+            advance(1)
 
 
 def _is_sorted(examples: Sequence[Example]) -> bool:
-    return 1 < len(list(groupby(example.is_spam for example in examples))) <= len(examples) // _BATCH + 2
+    return 1 < len(list(groupby(example.is_spam for example in examples))) <= len(examples) // _SORTED_RUN + 2
 
 
-def _batches(inputs: Inputs, label: Label, sources: Sequence[str], stash: Stash | None) -> Iterator[list[Unread]]:
+def _sources(inputs: Inputs, label: Label, sources: Sequence[str], stash: Stash | None) -> Iterator[Unread]:
     with inputs.reading(sources, f"reading {label}", **reader_options(label)) as reader:
-        for batch in reader.batches(sources):
-            yield [(label == SPAM, mail.raw, stash.keep(mail.raw) if stash else None) for mail in batch]
-
-
-def _on_every_core(work: Callable[[T], list[Example]], batches: Iterator[T]) -> Iterator[list[Example]]:
-    jobs = min(common.cores(), _MOST_JOBS)
-    return ordered_map(work, batches, jobs) if jobs > 1 and hasattr(os, "fork") else map(work, batches)
+        for mail in reader.messages(sources):
+            yield label == SPAM, mail.raw, stash.keep(mail.raw) if stash else None

@@ -97,6 +97,14 @@ def _encoding(_context: click.Context, _option: click.Parameter, name: str | Non
 row_option = click.option(
     "--row", "rows", multiple=True, type=click.IntRange(1), metavar="N", help="Only the message that `score` numbers N."
 )
+jobs_option = click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(0, 256),
+    default=0,
+    callback=lambda _context, _option, jobs: jobs or common.cores(),
+    help="Processes for large input.  [default: every core]",
+)
 source_options = common.together(
     click.option("--text", is_flag=True, help="Read each file as one plain text, not as mail."),
     click.option("--table", type=click.Choice(TABLE_KINDS, False), help="Read it as a table, whatever its name."),

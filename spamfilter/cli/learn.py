@@ -5,13 +5,15 @@ import re
 import stat
 import sys
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from itertools import chain, islice
 from typing import Any
 
 import click
 
 from spamfilter import scoring
+from spamfilter._primitives.parallel import ordered_map
 from spamfilter.accounts.marks import is_notice
 from spamfilter.accounts.roles import reader_options
 from spamfilter.actions import correct
@@ -19,7 +21,7 @@ from spamfilter.actions.moving import Moved
 from spamfilter.actions.status import status
 from spamfilter.cli import common
 from spamfilter.cli.history import find, id_option
-from spamfilter.cli.inputs import Inputs, row_option, sources_argument
+from spamfilter.cli.inputs import Inputs, jobs_option, row_option, sources_argument
 from spamfilter.cli.rows import title
 from spamfilter.counts import FEW, HAM, LABELS, SPAM, Label
 from spamfilter.display import fit, plural, printable
@@ -59,6 +61,7 @@ _UNDECODED_SHARE = 0.05
     default=None,
     help="Move single messages into Junk or out of it, in the saved accounts.  [default: on, but off for a pipe]",
 )
+@jobs_option
 @common.charset_option
 @common.store_options
 def learn(
@@ -69,6 +72,7 @@ def learn(
     rows: tuple[int, ...],
     ids: tuple[str, ...],
     move: bool | None,
+    jobs: int,
     **flags: Any,
 ) -> None:
     """Teach it that messages are spam or real mail. Twice counts once, and a new label replaces the old.
@@ -101,11 +105,11 @@ def learn(
 
     before, first = status(engine), scoring.score(engine, opening[0][1]) if len(opening) == 1 else None
     seen, moved = Counter[str](), Moved()
-    lessons = _lessons(engine, chain(opening, mail), seen)
     are_files = not corpus and all(each == STDIN or os.path.isfile(each) for each in sources)
     are_single = bool(rows) or (len(opening) <= named and are_files)
     moves = are_single and (are_files and not _is_piped(sources) if move is None else move)
-    taught = correct.teach(engine, lessons, description, moved if moves else None)
+    with closing(_lessons(engine, opening, mail, jobs, seen)) as lessons:
+        taught = correct.teach(engine, lessons, description, moved if moves else None)
     _warn_of_a_wrong_flag(taught.overturned, before)
     _warn_of_odd_mail(seen, engine.settings.default_charset)
     click.echo(_summary(taught.outcome, labels[0] if labels else "labelled"))
@@ -202,14 +206,20 @@ def _learn_from_history(engine: Engine, ids: tuple[str, ...], label: Label, move
 
 
 def _lessons(
-    engine: Engine, mail: Iterable[tuple[Label, bytes | str | Reading]], seen: Counter[str]
-) -> Iterator[Entry]:
+    engine: Engine, opening: list[tuple[Label, Reading]], mail: Iterable[LabelledMail], jobs: int, seen: Counter[str]
+) -> Generator[Entry, None, None]:
     """Yield the lesson of each message, and count those that look as if they were read in the wrong way."""
-    for label, raw in mail:
-        yield (entry := engine.entry(reading := engine.read(raw), label))
-        seen["messages"] += 1
-        seen["headless"] += not (entry.sender or entry.subject or _has_headers(reading.content))
-        seen["undecoded"] += "\\x" in entry.subject
+
+    def read(labelled: LabelledMail | tuple[Label, Reading]) -> tuple[Entry, bool]:
+        entry = engine.entry(reading := engine.read(labelled[1]), labelled[0])
+        return entry, not (entry.sender or entry.subject or _has_headers(reading.content))
+
+    with closing(ordered_map(read, mail, jobs, lambda labelled: len(labelled[1]))) as rest:
+        for entry, is_headless in chain(map(read, opening), rest):
+            yield entry
+            seen["messages"] += 1
+            seen["headless"] += is_headless
+            seen["undecoded"] += "\\x" in entry.subject
 
 
 def _warn_of_a_wrong_flag(overturned: int, before: Status) -> None:

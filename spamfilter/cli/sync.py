@@ -18,6 +18,7 @@ from spamfilter.accounts.trouble import Alarm
 from spamfilter.accounts.watch import watch, watch_all
 from spamfilter.actions.sweep import give_up_root, sweep
 from spamfilter.cli import common
+from spamfilter.cli.inputs import jobs_option
 from spamfilter.counts import CAUTIOUS, ENOUGH
 from spamfilter.display import fit, plural, printable
 from spamfilter.errors import SourceError, SpamfilterError, describe
@@ -58,6 +59,7 @@ account_options = common.together(
 @click.option(
     "--interval", type=click.IntRange(1, 86_400), default=60, metavar="SECONDS", help="Between looks, with --watch."
 )
+@jobs_option
 @account_options
 @common.scoring_options
 @common.store_options
@@ -69,6 +71,7 @@ def command(
     afresh: bool,
     held: Literal["accept", "drop"] | None,
     interval: int,
+    jobs: int,
     **flags: Any,
 ) -> None:
     """Learn from the folders that mail is in: drag it into Junk, or out.
@@ -90,6 +93,8 @@ def command(
     if watching and held:
         raise click.UsageError("--held answers once, so it does not go with --watch")
     given = {name: flags.pop(name) for name in AccountSettings._fields if name in flags}
+    if watching and not location:  # each account gets a thread, and a fork beside threads is unsafe
+        jobs = 1
 
     @contextmanager
     def job_for(settings: AccountSettings, name: str) -> Iterator[tuple[Job, Alarm]]:
@@ -109,7 +114,7 @@ def command(
             tell = partial(_show, dry_run=dry_run)
             job = Job(engine, account, settings.choices, files, dry_run, afresh, tell, warn=_warn_once, answer=held)
             store = [f"--db={engine.location}"] if flags["db"] and not is_url(flags["db"]) else []
-            yield job._replace(arguments=(*([name] if name else settings.arguments), *store)), alarm
+            yield job._replace(arguments=(*([name] if name else settings.arguments), *store), jobs=jobs), alarm
 
     def once(settings: AccountSettings, name: str, heading: str = "") -> None:
         if not settings.is_dovecot:
