@@ -55,7 +55,8 @@ def _row(cells: Sequence[object]) -> None:
 def on_every_core(work: Callable[[A], R], items: Iterable[A]) -> list[R]:
     """Workers are forked, so they inherit the items and whatever has been read: only results are pickled."""
     listed = list(items)
-    return list(ordered_map(lambda at: work(listed[at]), range(len(listed)), cores(), lambda _: LARGE_INPUT))
+    places = range(len(listed))
+    return list(ordered_map(lambda batch: [work(listed[at]) for at in batch], places, cores(), lambda _: LARGE_INPUT))
 
 
 def grid(work: Callable[[A, B], R], rows: Iterable[A], columns: Iterable[B]) -> list[list[R]]:

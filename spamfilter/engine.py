@@ -1,6 +1,6 @@
 """Settings, a store, a model and the history, opened together. It reads messages, and knows one again in any copy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from spamfilter.counts import BULK, HAM, Basis, CountSource, Label, Totals
 from spamfilter.errors import SettingsError, StoreError
 from spamfilter.features.extract import Features
+from spamfilter.features.together import read_together
 from spamfilter.features.vector import READER
 from spamfilter.mail.budget import Budget
 from spamfilter.mail.identity import identity, text_identity
@@ -86,6 +87,11 @@ class Engine:
             return content
         message = Message(content, self.settings.default_charset, budget)
         return Reading(content, message, Features(message, spelled))
+
+    def read_all(self, contents: Sequence[Content]) -> Iterator[Reading]:
+        """Read several messages, more quickly than one by one."""
+        for content, both in zip(contents, read_together(contents, self.settings.default_charset), strict=True):
+            yield Reading(content, *both)
 
     def identify(self, source: Content | Reading) -> Identity:
         """Return a message's names. Mail in another filter's wrapper has those of its original."""

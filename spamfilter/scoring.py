@@ -1,6 +1,6 @@
 """From a message to its verdict. Every route goes through `_judge`: assess, apply the policy, and explain if asked."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING
 
@@ -28,12 +28,12 @@ _HASTY = 0.25  # seconds to wait for the history with mail in hand
 
 
 def score(engine: Engine, content: Content | Reading) -> Score:
-    return score_batch(engine, [content])[0]
+    return _judge(engine, [engine.read(content).features])[0][0]
 
 
-def score_batch(engine: Engine, contents: Iterable[Content | Reading]) -> list[Score]:
+def score_batch(engine: Engine, contents: Sequence[Content]) -> list[Score]:
     """Score messages that are at hand, under one lock on the store."""
-    return _judge(engine, [engine.read(content).features for content in contents])[0]
+    return _judge(engine, [reading.features for reading in engine.read_all(contents)])[0]
 
 
 def explain(engine: Engine, content: Content, clues: int = 15) -> Explanation:

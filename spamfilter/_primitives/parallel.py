@@ -1,13 +1,12 @@
 """`map` on several cores: the same results and errors in the same order. A small input starts no workers.
 
-`jobs` is the number of workers. pool.py says what the work may do.
+`jobs` is the number of workers, and `size` gives an item's bytes. pool.py says what the work may do.
 """
 
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from functools import partial
 from itertools import chain
 from typing import TypeVar
 
@@ -21,21 +20,19 @@ _AHEAD = 8 << 20  # bytes of input, which keep the workers busy while the caller
 
 
 def ordered_map(
-    work: Callable[[T], R], items: Iterable[T], jobs: int, size: Callable[[T], int]
+    work: Callable[[list[T]], Iterable[R]], items: Iterable[T], jobs: int, size: Callable[[T], int]
 ) -> Generator[R, None, None]:
-    """Map over items of so many bytes each. They are drawn ahead of the results, in the caller's thread."""
-    if jobs == 1:
-        yield from map(work, items)
-        return
+    """Yield the results of `work` on batches of the items. They are drawn ahead, in the caller's thread."""
     failures: list[Exception] = []
     batches, opening = _batches(items, size, failures), list[tuple[list[T], int]]()
-    for batch in batches:
+    for batch in batches if jobs > 1 else ():
         opening.append(batch)
         if len(opening) > 1 and sum(weight for _, weight in opening) > LARGE_INPUT:
-            yield from _in_workers(work, chain(opening, batches), jobs)
+            batches, opening = chain(opening, batches), []  # so that they are freed once they are done
+            yield from _in_workers(work, batches, jobs)
             break
     else:
-        yield from (work(item) for batch, _ in opening for item in batch)
+        yield from chain.from_iterable(work(batch) for batch, _ in chain(opening, batches))
     if failures:
         raise failures[0]
 
@@ -89,13 +86,15 @@ def _batches(items: Iterable[T], size: Callable[[T], int], failures: list[Except
         yield batch, weight
 
 
-def _in_workers(work: Callable[[T], R], batches: Iterator[tuple[list[T], int]], jobs: int) -> Iterator[R]:
+def _in_workers(
+    work: Callable[[list[T]], Iterable[R]], batches: Iterator[tuple[list[T], int]], jobs: int
+) -> Iterator[R]:
     from spamfilter._primitives.pool import Pool
 
     pending, ahead = deque[tuple[Callable[[], Iterable[R]], int]](), 0
-    with closing(Pool[list[T], Iterable[R]](lambda batch: list(map(work, batch)), jobs)) as pool:
+    with closing(Pool[list[T], Iterable[R]](lambda batch: list(work(batch)), jobs)) as pool:
         for batch, weight in batches:
-            pending.append((pool.submit(batch, partial(map, work)), weight))
+            pending.append((pool.submit(batch, work), weight))
             ahead += weight
             while ahead > _AHEAD and len(pending) > 2 * jobs:
                 results, done = pending.popleft()

@@ -6,7 +6,7 @@ teaching twice counts once.
 
 import math
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, nullcontext
 from itertools import islice
 
@@ -275,10 +275,11 @@ class _Pass:
         return {name: lesson for name, lesson in lessons.items() if name not in self._held}
 
     def _teach(self, lessons: Lessons) -> None:
-        def read(copy: tuple[str, Place, bytes]) -> tuple[str, Place, Entry | None]:
-            name, place, raw = copy
-            is_mail = raw.strip() and not marks.is_notice(raw)
-            return name, place, self._engine.entry(raw, *self._as_trusted(name, lessons[name][1])) if is_mail else None
+        def read(batch: list[tuple[str, Place, bytes]]) -> Iterator[tuple[str, Place, Entry | None]]:
+            readings = self._engine.read_all([raw for _, _, raw in batch])
+            for (name, place, raw), reading in zip(batch, readings, strict=True):
+                is_mail, lesson = raw.strip() and not marks.is_notice(raw), self._as_trusted(name, lessons[name][1])
+                yield name, place, self._engine.entry(reading, *lesson) if is_mail else None
 
         with closing(ordered_map(read, self._copies.read(lessons), self._job.jobs, lambda copy: len(copy[2]))) as found:
             for name, place, entry in found:

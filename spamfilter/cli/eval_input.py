@@ -53,7 +53,7 @@ def _prepared(mail: Iterable[Unread], charset: str, dated: bool, jobs: int) -> l
             rereads.append(reread)
             yield is_spam, raw, None
 
-    examples = ordered_map(lambda each: prepare([each], charset, dated)[0], bare(), jobs, lambda each: len(each[1]))
+    examples = ordered_map(lambda batch: prepare(batch, charset, dated), bare(), jobs, lambda each: len(each[1]))
     return [example._replace(reread=rereads.popleft()) for example in examples]
 
 

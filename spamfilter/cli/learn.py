@@ -7,7 +7,7 @@ import sys
 from collections import Counter, deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import Any
 
 import click
@@ -210,12 +210,15 @@ def _lessons(
 ) -> Generator[Entry, None, None]:
     """Yield the lesson of each message, and count those that look as if they were read in the wrong way."""
 
-    def read(labelled: LabelledMail | tuple[Label, Reading]) -> tuple[Entry, bool]:
-        entry = engine.entry(reading := engine.read(labelled[1]), labelled[0])
+    def lesson(label: Label, reading: Reading) -> tuple[Entry, bool]:
+        entry = engine.entry(reading, label)
         return entry, not (entry.sender or entry.subject or _has_headers(reading.content))
 
+    def read(batch: list[LabelledMail]) -> Iterator[tuple[Entry, bool]]:
+        return map(lesson, [label for label, _ in batch], engine.read_all([raw for _, raw in batch]))
+
     with closing(ordered_map(read, mail, jobs, lambda labelled: len(labelled[1]))) as rest:
-        for entry, is_headless in chain(map(read, opening), rest):
+        for entry, is_headless in chain(starmap(lesson, opening), rest):
             yield entry
             seen["messages"] += 1
             seen["headless"] += is_headless

@@ -5,10 +5,9 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import NamedTuple
 
 from spamfilter.counts import HAM, SPAM, Label
-from spamfilter.features.extract import Features
+from spamfilter.features.together import read_together
 from spamfilter.features.vector import Vector
 from spamfilter.mail.headers import Header
-from spamfilter.mail.message import Message
 from spamfilter.store.records import Entry
 
 Reread = Callable[[], bytes | str]  # for a report, which spells out some tokens, and for bogofilter
@@ -33,11 +32,11 @@ class Example(NamedTuple):
 
 
 def prepare(messages: Iterable[Unread], default_charset: str = "utf-8", dated: bool = False) -> list[Example]:
-    examples = []
-    for is_spam, raw, reread in messages:
-        message = Message(raw, default_charset)
+    examples, unread = [], list(messages)
+    read = read_together((raw for _, raw, _ in unread), default_charset)
+    for (is_spam, _, reread), (message, features) in zip(unread, read, strict=True):
         time = arrival(message.headers) if dated else None
-        examples.append(Example(is_spam, message.identity(), Features(message).vector, time, reread))
+        examples.append(Example(is_spam, message.identity(), features.vector, time, reread))
     return examples
 
 

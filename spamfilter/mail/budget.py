@@ -56,6 +56,13 @@ class Budget:
         self._began -= seconds
         self._look_at_clock()
 
+    def excuse(self, seconds: float) -> None:
+        """Leave off the clock some time that went to other messages."""
+        self._began += seconds
+
+    def spent(self) -> int:
+        return _STEPS - self._left
+
     def _pay(self, steps: int, kept: int) -> bool:
         if self._left - steps < self._next_look:
             self._look_at_clock()

@@ -9,7 +9,12 @@ import pytest
 
 from spamfilter._primitives.parallel import LARGE_INPUT, ordered_map, streaming_map
 
-both = pytest.mark.parametrize("mapped", [ordered_map, streaming_map])
+
+def in_batches(work, *rest):
+    return ordered_map(lambda batch: map(work, batch), *rest)
+
+
+both = pytest.mark.parametrize("mapped", [in_batches, streaming_map])
 
 
 def large(_):
@@ -83,7 +88,7 @@ def test_the_caller_does_the_work_if_no_process_can_be_started(mapped, monkeypat
 def test_input_is_drawn_by_the_caller_and_not_far_ahead_and_closing_leaves_nothing():
     drawn, threads = [], threading.active_count()
     items = (drawn.append(threading.current_thread()) for _ in range(10_000))
-    with closing(ordered_map(with_pid, items, 2, large)) as results:
+    with closing(in_batches(with_pid, items, 2, large)) as results:
         _, worker = next(results)
     assert set(drawn) == {threading.current_thread()}
     assert len(drawn) < 200
@@ -95,7 +100,7 @@ def test_workers_end_with_a_caller_that_is_killed():
     script = """
 import os
 from spamfilter._primitives.parallel import ordered_map
-for _ in ordered_map(str, range(100), 3, lambda _: 1 << 20):
+for _ in ordered_map(list, range(100), 3, lambda _: 1 << 20):
     os.kill(os.getpid(), 9)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)  # a worker holds the pipes
