@@ -5,7 +5,6 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from spamfilter._primitives.ints import Ints
-from spamfilter.clues import READABLE_FIELDS, StoredClue, readable
 from spamfilter.counts import halves
 from spamfilter.engine import Content, Engine, Reading
 from spamfilter.errors import describe
@@ -16,12 +15,13 @@ from spamfilter.models.base import Assessment
 from spamfilter.models.fieldwise import Fieldwise
 from spamfilter.policy.origin import contact_of
 from spamfilter.policy.standing import Standing, overrule, standings
-from spamfilter.reasons import Reasons, explanation, language_note
 from spamfilter.results import Explanation, Score, Verdict, decide, probability
 from spamfilter.store.base import SITE
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # these modules are imported where they are used, since a bare verdict need not wait for them
+    from spamfilter.clues import StoredClue
     from spamfilter.history.rows import Judgement, Row
+    from spamfilter.reasons import Reasons
 
 _LENIENT_FIRST = "ham", "unsure", "spam"
 _HASTY = 0.25  # seconds to wait for the history with mail in hand
@@ -37,6 +37,8 @@ def score_batch(engine: Engine, contents: Sequence[Content]) -> list[Score]:
 
 
 def explain(engine: Engine, content: Content, clues: int = 15) -> Explanation:
+    from spamfilter.reasons import explanation
+
     _, _, features = reading = engine.read(content, spelled=True)
     (scored,), (reasons,) = _judge(engine, [features], clues=clues)
     return explanation(scored, _with_words(reasons, reading, clues), clues, _language_note(engine, features.vector))
@@ -44,6 +46,9 @@ def explain(engine: Engine, content: Content, clues: int = 15) -> Explanation:
 
 def explain_row(engine: Engine, row: "Row", clues: int) -> Explanation:
     """Return the reasons as they were at the time, and what has by now been learned in the message's language."""
+    from spamfilter.clues import readable
+    from spamfilter.reasons import explanation
+
     detail = engine.history.detail(row)
     note = _language_note(engine, detail.vector, row.user if row.own_learning else SITE)
     words = detail.reasons.words or readable(detail.reasons.clues, clues)  # older releases kept none
@@ -101,7 +106,7 @@ def verdict(engine: Engine, assessment: Assessment) -> Verdict:
 
 def _judge(
     engine: Engine, batch: list[Features], users: Sequence[str] = (), clues: int | None = None
-) -> tuple[list[Score], list[Reasons]]:
+) -> "tuple[list[Score], list[Reasons]]":
     """Score messages, and with a number of `clues` give their reasons too.
 
     All recipients get the same headers, so a message's score is the most lenient among the users.
@@ -120,8 +125,11 @@ def _judge(
     return scores, reasons
 
 
-def _explain(engine: Engine, features: Features, most: int) -> tuple[Assessment, Reasons]:
+def _explain(engine: Engine, features: Features, most: int) -> "tuple[Assessment, Reasons]":
     """Assess a message, and find its strongest tokens. The default model names those, whichever model scores."""
+    from spamfilter.clues import READABLE_FIELDS
+    from spamfilter.reasons import Reasons
+
     ids, weigher = features.vector.ids, engine.model if isinstance(engine.model, Fieldwise) else None
     namer = weigher or Fieldwise(engine.count_source)
     assessment, holders, ratios = namer.explain(features.vector, most, READABLE_FIELDS)
@@ -132,8 +140,10 @@ def _explain(engine: Engine, features: Features, most: int) -> tuple[Assessment,
     return assessment, Reasons(assessment.shares, clues, halves(from_sender))
 
 
-def _with_words(reasons: Reasons, reading: Reading, most: int) -> Reasons:
+def _with_words(reasons: "Reasons", reading: Reading, most: int) -> "Reasons":
     """Choose the readable words among all the clues that `_explain` found, and keep the strongest of each."""
+    from spamfilter.clues import readable
+
     words: list[StoredClue] = reading.features.attempt(lambda: readable(reasons.clues, most, reading.message), [])
     return reasons._replace(clues=reasons.clues[:most], words=words)
 
@@ -162,6 +172,8 @@ def _score(features: Features, assessment: Assessment, said: Verdict, standing: 
 
 
 def _language_note(engine: Engine, vector: Vector, user: str | None = None) -> str:
+    from spamfilter.reasons import language_note
+
     if not isinstance(engine.model, Fieldwise):  # the others know no languages
         return ""
     source = engine.count_source if user is None else engine.for_user(user).count_source

@@ -4,9 +4,9 @@ import os
 from importlib.util import find_spec
 
 
-def read_text(package: str, name: str) -> str:
+def read_bytes(package: str, name: str) -> bytes:
     found = find_spec(package)
     if not found or not found.origin:
         raise ModuleNotFoundError(f"No module named {package!r}", name=package)
-    with open(os.path.join(os.path.dirname(found.origin), name), encoding="utf-8") as file:
+    with open(os.path.join(os.path.dirname(found.origin), name), "rb") as file:
         return file.read()

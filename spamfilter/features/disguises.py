@@ -125,7 +125,7 @@ def _lookalikes(loosely: bool = False) -> dict[str, str]:
 @cache
 def _confusables() -> dict[str, list[str]]:
     """List the foreign letters that look like each model."""
-    table = json.loads(package_data.read_text("confusable_homoglyphs", "confusables.json"))
+    table = json.loads(package_data.read_bytes("confusable_homoglyphs", "confusables.json"))
     alike = {model: [entry["c"] for entry in table.get(model, ())] for model in _MODELS | _LOOSE_MODELS}
     return {model: [c for c in chars if len(c) == 1 and class_of(c) == FOREIGN] for model, chars in alike.items()}
 

@@ -9,7 +9,7 @@ cdef Memo _DOMAINS
 
 cpdef str registered(str name)
 
-@cython.locals(host=str, suffix=str, dot=index, suffix_dot=index, before=index, is_wild=bint)
+@cython.locals(host=str, suffix=bytes, dot=index, suffix_dot=index, before=index, is_wild=bint)
 cpdef str _look_up(str name)
 
 cdef index _dot_before(str host, index end) except -2

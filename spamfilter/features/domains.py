@@ -4,8 +4,8 @@ from spamfilter._primitives import package_data
 from spamfilter._primitives.memo import Memo
 
 _LONGEST_HOST = 253
-_RULES: set[str] = set()
-_WILD: set[str] = set()  # every name directly under one of these is a public suffix
+_RULES: set[bytes] = set()  # in UTF-8, since decoding the list would double the time that it takes to load
+_WILD: set[bytes] = set()  # every name directly under one of these is a public suffix
 
 
 def registered(name: str) -> str:
@@ -19,11 +19,11 @@ def _look_up(name: str) -> str:
         _read_rules()
     host = name.lower().rstrip(".")
     dot = suffix_dot = _dot_before(host, len(host))
-    suffix = _in_unicode(host[dot + 1 :])
+    suffix = _as_listed(host[dot + 1 :])
     while dot >= 0:
         before, is_wild = _dot_before(host, dot), suffix in _WILD
-        suffix = f"{_in_unicode(host[before + 1 : dot])}.{suffix}"
-        if is_wild and "!" + suffix in _RULES:
+        suffix = _as_listed(host[before + 1 : dot]) + b"." + suffix
+        if is_wild and b"!" + suffix in _RULES:
             return host[before + 1 :]
         if is_wild or suffix in _RULES:
             suffix_dot = before
@@ -38,6 +38,10 @@ def _dot_before(host: str, end: int) -> int:
     return max(end, -1)
 
 
+def _as_listed(label: str) -> bytes:
+    return _in_unicode(label).encode("utf-8", "surrogatepass")
+
+
 def _in_unicode(label: str) -> str:
     try:
         return label[4:].encode().decode("punycode") if label.startswith("xn--") else label
@@ -46,9 +50,9 @@ def _in_unicode(label: str) -> str:
 
 
 def _read_rules() -> None:
-    text = package_data.read_text("publicsuffixlist", "public_suffix_list.dat")
-    _WILD.update([piece.partition("\n")[0] for piece in text.split("\n*.")[1:]])
-    _RULES.update(filter(None, text.split("\n")))
+    data = package_data.read_bytes("publicsuffixlist", "public_suffix_list.dat")
+    _WILD.update([piece.partition(b"\n")[0].rstrip() for piece in data.split(b"\n*.")[1:]])
+    _RULES.update(filter(None, data.splitlines()))
 
 
 _DOMAINS = Memo(_look_up, 20_000)

@@ -90,7 +90,14 @@ def test_scoring_imports_nothing_heavy(trained):
     log = subprocess.run(timed, input=mail("ham", 1), capture_output=True, check=True).stderr.decode()
     imported = {line.split("|")[-1].strip() for line in log.splitlines()}
     assert "sqlite3" in imported
-    assert not imported & {"numpy", "scipy", "tqdm", "multiprocessing"}
+    assert not imported & {
+        "numpy",
+        "scipy",
+        "tqdm",
+        "multiprocessing",
+        "spamfilter._primitives.pool",
+        "spamfilter.clues",
+    }
 
 
 def test_every_command_has_help_with_an_example_and_completes():
