@@ -14,6 +14,7 @@ CACHE_BYTES = 128 << 20
 _MOST_PER_BLOCK = 160  # on average; 16 bytes each, so that a message reads and rewrites little
 _MAX_DEPTH = 26  # ten thousand million features
 _WIDEST_SPREAD = 2.0  # of blocks in the cache
+_LOADED = 50  # blocks at a time; copies of so few reuse their memory, and fresh memory is slow to get
 _BULK = 20_000  # a fetch of more ids than this is a scan, and is not cached
 
 
@@ -108,8 +109,8 @@ class SqliteCounts:
             self.cached = namespace
 
     def _load(self, db: sqlite3.Connection, namespace: Namespace, numbers: list[int]) -> None:
-        for first in range(0, len(numbers), BATCH):
-            self.cache.load(list(self._blocks(db, namespace, numbers[first : first + BATCH])))
+        for first in range(0, len(numbers), _LOADED):
+            self.cache.load(list(self._blocks(db, namespace, numbers[first : first + _LOADED])))
 
     def _resize(self, db: sqlite3.Connection, namespace: Namespace, entries: int) -> Namespace:
         """Split or join all blocks if, with so many entries, their average size is out of its range."""
