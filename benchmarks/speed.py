@@ -60,22 +60,22 @@ class Bench:
         self._training, self._test = split(self._mail)
 
     def score(self) -> None:
-        heading("Scoring", f"An mbox of {len(self._mail):,} messages on one core, after learning half of them.")
+        heading("Scoring", f"An mbox of {len(self._mail):,} messages, after learning half of them.")
         store, bogofilter, mbox, size = self._store, self._bogofilter, self._mbox, len(self._mail)
-        with one_core():
-            self._compare(
-                ("`spamfilter score`", lambda: store.score(mbox, size)),
-                ("bogofilter", lambda: _expect(size, bogofilter("-M", "-T", "-I", mbox).stdout.count(b"\n"))),
-            )
+        self._against_bogofilter(
+            "score",
+            lambda: store.score(mbox, size, jobs=0),
+            lambda: _expect(size, bogofilter("-M", "-T", "-I", mbox).stdout.count(b"\n")),
+        )
 
     def learn(self) -> None:
-        heading("Learning", f"{len(self._mail):,} messages into an empty store, ham and then spam, on one core.")
+        heading("Learning", f"{len(self._mail):,} messages into an empty store, ham and then spam.")
         mboxes = write_classes(self._folder() / "mail", self._mail)
-        with one_core():
-            self._compare(
-                ("`spamfilter learn`", lambda: Store(self._folder() / "db").learn(mboxes)),
-                ("bogofilter", lambda: Bogofilter(self._folder()).learn_mboxes(mboxes)),
-            )
+        self._against_bogofilter(
+            "learn",
+            lambda: Store(self._folder() / "db").learn(mboxes),
+            lambda: Bogofilter(self._folder()).learn_mboxes(mboxes),
+        )
 
     def start(self) -> None:
         heading("One message", "From start to exit, against an interpreter that only imports two libraries.")
@@ -160,6 +160,13 @@ class Bench:
                 ("bogofilter", lambda: bogofilter("-T", stdin=next(theirs).raw)),
                 more=10 * SHORT_RUNS,
             )
+
+    def _against_bogofilter(self, name: str, ours: Callable[[], object], theirs: Callable[[], object]) -> None:
+        self._compare(
+            ("bogofilter", one_core()(theirs)),
+            (f"`spamfilter {name}` on one core", one_core()(ours)),
+            (f"`spamfilter {name}` at default flags, on {len(os.sched_getaffinity(0))} cores", ours),
+        )
 
     def _compare(self, *jobs: tuple[str, Callable[[], object]], more: int = 1) -> None:
         times = in_turn([job for _, job in jobs], more * self._runs)
