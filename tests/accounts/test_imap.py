@@ -233,3 +233,12 @@ def test_the_password_is_not_stored(hosted, db):
     run("sync", *hosted.arguments)
     assert PASSWORD.split()[-1].encode() not in run("log").stdout
     assert b"cret" not in db.read_bytes()
+
+
+def test_workers_read_a_backlog_and_leave_the_connection_usable(hosted, trained):
+    for folder, label in (("INBOX", "ham"), (hosted.junk, "spam")):
+        backlog = (raw + b"filler text\n" * 6000 for raw in mails(label, 20, first=2000))
+        hosted.deliver(folder, *backlog, read=True, days_old=30)
+    hosted.deliver("INBOX", SPAM)
+    output = run("sync", *hosted.arguments, "--move", "--jobs", 2).stdout.decode()
+    assert "learned 20 ham and 20 spam, filed 1 into Junk" in output
