@@ -89,10 +89,12 @@ def add_account(
     account: Account,
     db: str | None,
     advance: Callable[[int], object],
+    jobs: int,
 ) -> tuple[AccountSettings, Report]:
     """Learn from an account, and save it. `advance` is told how many messages are read."""
     is_new = not settings.setup_run
-    report = sync(Job(engine, account, settings.choices, afresh=is_new, advance=advance, arguments=(name,)), time.time)
+    job = Job(engine, account, settings.choices, afresh=is_new, advance=advance, arguments=(name,), jobs=jobs)
+    report = sync(job, time.time)
     save_account(name, settings := settings.updated(setup_run=is_new and report.run), db)
     forget_trouble(engine.location, account.location)
     return settings, report

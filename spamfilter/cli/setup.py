@@ -14,7 +14,8 @@ from spamfilter.actions import set_up
 from spamfilter.cli import common
 from spamfilter.cli.questions import Questions, say
 from spamfilter.cli.setup_login import location_of, with_password
-from spamfilter.cli.sync import account_options, show_roles, too_old
+from spamfilter.cli.sync import account_options
+from spamfilter.cli.sync_report import show_roles, too_old
 from spamfilter.display import plural
 from spamfilter.engine import Engine
 from spamfilter.errors import SourceError
@@ -100,7 +101,7 @@ def _set_up(engine: Engine, location: str | None, name: str | None, ask: Questio
         if password:
             login.keep_password(account.location, password)
         with common.progress("reading") as advance:
-            settings, report = set_up.add_account(engine, name, settings, account, db, advance)
+            settings, report = set_up.add_account(engine, name, settings, account, db, advance, common.cores())
         say(f"Learned {plural(report.done['ham'], 'real mail')} and {report.done['spam']:,} spam.")
         say(*[too_old(report)] * bool(report.too_old), (forecast := set_up.forecast_for(engine, account)).text)
         if settings.move and not settings.unsure and not flags["no_unsure"]:

@@ -9,23 +9,21 @@ from typing import Any, Literal
 
 import click
 
-from spamfilter.accounts.job import Event, Job, Report
+from spamfilter.accounts.job import Job
 from spamfilter.accounts.roles import Role
 from spamfilter.accounts.saved import AccountSettings, saved_accounts, saved_name, settings_for
-from spamfilter.accounts.survey import NO_JUNK, Survey
+from spamfilter.accounts.survey import NO_JUNK
 from spamfilter.accounts.sync import sync
 from spamfilter.accounts.trouble import Alarm
 from spamfilter.accounts.watch import watch, watch_all
 from spamfilter.actions.sweep import give_up_root, sweep
 from spamfilter.cli import common
 from spamfilter.cli.inputs import jobs_option
-from spamfilter.counts import CAUTIOUS, ENOUGH
-from spamfilter.display import fit, plural, printable
+from spamfilter.cli.sync_report import counted, show_event, sum_up
+from spamfilter.display import plural, printable
 from spamfilter.errors import SourceError, SpamfilterError, describe
-from spamfilter.samples import warn_of_samples
 from spamfilter.store import is_url
 
-_ANSWERED = {"accept": "Accepted", "drop": "Dropped"}
 _warn_once = lru_cache(maxsize=1000)(common.warn)  # a watch meets the same bad file on every pass
 
 Jobs = Callable[[AccountSettings, str], AbstractContextManager[tuple[Job, Alarm]]]
@@ -99,10 +97,8 @@ def command(
     @contextmanager
     def job_for(settings: AccountSettings, name: str) -> Iterator[tuple[Job, Alarm]]:
         # A saved account's alarm is for its own choices, and not for others that are tried at the keyboard.
-        files, saved = (
-            settings.move if move is None else move,
-            saved_accounts().get(saved_name(settings.location) or ""),
-        )
+        saved = saved_accounts().get(saved_name(settings.location) or "")
+        files = settings.move if move is None else move
         is_usual = not saved or (not any(given.values()) and files >= saved.move)
         with (
             closing(common.open_engine(settings.user, **flags)) as engine,
@@ -111,7 +107,7 @@ def command(
         ):
             if settings.is_dovecot:
                 give_up_root(engine)
-            tell = partial(_show, dry_run=dry_run)
+            tell = partial(show_event, dry_run=dry_run)
             job = Job(engine, account, settings.choices, files, dry_run, afresh, tell, warn=_warn_once, answer=held)
             store = [f"--db={engine.location}"] if flags["db"] and not is_url(flags["db"]) else []
             yield job._replace(arguments=(*([name] if name else settings.arguments), *store), jobs=jobs), alarm
@@ -151,7 +147,7 @@ def _one_mailbox(job_for: Jobs, settings: AccountSettings) -> None:
     with job_for(settings, "") as (job, alarm):
         report = sync(job._replace(refits=bool(settings.user)), time.time)
         if report.done or report.renamed or job.dry_run or job.answer:
-            click.echo(printable(f"{settings.login}: {_counted(report, job)}"))
+            click.echo(printable(f"{settings.login}: {counted(report, job)}"))
         alarm.note_held(report.held, job.account)
         if problem := report.refused or report.unfiled:
             raise SourceError(f"{settings.location}: {problem}")
@@ -161,7 +157,7 @@ def _one_mailbox(job_for: Jobs, settings: AccountSettings) -> None:
 def _once(job: Job, alarm: Alarm, heading: str = "") -> None:
     with common.progress("reading") as advance:
         report = sync(job._replace(advance=advance), time.time)
-    _sum_up(report, job, heading)
+    sum_up(report, job, heading)
     alarm.note_held(report.held, job.account)
     if problem := report.refused or report.unfiled:
         raise SourceError(problem)
@@ -174,7 +170,7 @@ def _watch(job: Job, alarm: Alarm, interval: int, heading: str = "") -> None:
     held = None
     for turn, report in enumerate(watch(job, interval, common.warn, alarm.failed)):
         if report.done or report.renamed or report.held != held or not turn:
-            _sum_up(report, job, heading)
+            sum_up(report, job, heading)
         alarm.note_held(held := report.held, job.account)
         if problem := report.refused or report.unfiled:
             alarm.failed(SourceError(problem))
@@ -205,55 +201,3 @@ def _watch_all(accounts: dict[str, AccountSettings], job_for: Jobs, interval: in
         # An orderly exit could crash under a thread that is inside numpy.
         signal.signal(number, lambda *_, code=code: os._exit(code))
     watch_all(accounts, watch_one, common.warn)
-
-
-def _show(event: Event, dry_run: bool) -> None:
-    """Print a line for a drag or a filing, and in a dry run for every lesson."""
-    if dry_run or not event.inferred:
-        line = f"{event.action:4}  {fit(event.folder, 12)}  {fit(event.sender, 24)}  {fit(event.subject, 34)}"
-        click.echo(line.rstrip())
-
-
-def too_old(report: Report) -> str:
-    return f"Left out the {plural(report.too_old, 'oldest message')}, since the server limits how much is downloaded."
-
-
-def show_roles(found: Survey) -> None:
-    roles = found.roles | {listing.folder: "sent" for listing in found.sent}
-    for role in dict.fromkeys(roles.values()):
-        titles = [folder.title for folder, its_role in roles.items() if its_role == role]
-        click.echo(printable(f"{role.capitalize()}: {', '.join(titles)}"))
-
-
-def _counted(report: Report, job: Job) -> str:
-    learned, filed = ("would learn", "would file") if job.dry_run else ("learned", "filed")
-    parts = [f"{learned} {report.done['ham']:,} ham and {report.done['spam']:,} spam"]
-    parts += [f"{filed} {report.done['file']:,} into Junk"] * job.move
-    parts += [f"{filed} {report.done['unsure']:,} as unsure"] * bool(report.done["unsure"])
-    back = "would bring" if job.dry_run else "brought"
-    parts += [f"{back} {report.done['back']:,} back to the inbox"] * bool(report.done["back"])
-    parts += [f"{report.waiting:,} in the grace period"] * bool(report.waiting)
-    return f"{plural(report.fetched, 'message')} new or moved: {', '.join(parts)}."
-
-
-def _sum_up(report: Report, job: Job, heading: str = "") -> None:
-    for sentence in report.renamed:
-        click.echo(printable(heading + sentence))
-    if report.first or report.renamed or job.dry_run:
-        show_roles(report.found)
-    click.echo(printable(heading + _counted(report, job)))
-    if job.answer:
-        verb = f"Would {job.answer}" if job.dry_run else _ANSWERED[job.answer]
-        click.echo(printable(f"{heading}{verb} {plural(report.answered, 'held lesson')}."))
-    if report.held:
-        click.echo(printable(f"{heading}Lessons held: {report.held.text}; {report.held.remedy}."))
-    if report.too_old:
-        click.echo(too_old(report))
-    if report.sent:
-        click.echo(f"Noted whom you wrote to in {plural(report.sent, 'sent message')}; their mail is not junked.")
-    if report.first and not job.dry_run:
-        warn_of_samples(job.engine, common.warn)
-        if (known := job.engine.known()).ready and min(known.ham, known.spam) < ENOUGH:
-            click.echo(CAUTIOUS)
-    if not job.dry_run:
-        common.hint(job.engine)
