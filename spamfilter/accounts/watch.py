@@ -60,7 +60,8 @@ def watch_all(names: Iterable[str], watch_one: Callable[[str], object], warn: Ca
 
     for name in names:
         threading.Thread(target=keep_watching, args=[name], daemon=True).start()
-    threading.Event().wait()
+    while True:  # a signal that another thread takes is handled only once this one wakes
+        time.sleep(1)
 
 
 def _asked_pause(error: Exception) -> int:

@@ -32,8 +32,10 @@ def filled(box, count=60):
 @contextmanager
 def running(call, **options):
     with subprocess.Popen(call, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options) as process:
-        yield process
-        process.terminate()
+        try:
+            yield process
+        finally:
+            process.terminate()
         assert (process.wait(30), b"Traceback" in process.stderr.read()) == (0, False)
 
 
