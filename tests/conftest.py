@@ -122,7 +122,8 @@ def corpus(tmp_path_factory):
             pytest.skip(f"needs the public corpus ../shared/corpora/{archive.name}")
         if not (folder / name).exists():
             with tarfile.open(archive) as tar:
-                tar.extractall(folder, filter="data")
+                tar.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian's 3.11.2 has no filters
+                tar.extractall(folder)
         return folder / name
 
     return unpack

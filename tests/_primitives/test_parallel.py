@@ -9,6 +9,9 @@ import pytest
 
 from spamfilter._primitives.parallel import LARGE_INPUT, ordered_map, streaming_map
 
+# These tests fork the test runner, which has threads of its own.
+pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded:DeprecationWarning")
+
 
 def in_batches(work, *rest):
     return ordered_map(lambda batch: map(work, batch), *rest)

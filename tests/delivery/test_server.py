@@ -273,7 +273,8 @@ def test_the_upgrade_from_an_earlier_release_and_the_way_back():
         pytest.skip("needs the project's git history")
     with mail_server(earlier_milter=True) as server:
         with tarfile.open(fileobj=BytesIO(archive.stdout)) as tar:
-            tar.extractall(earlier := server.root / "earlier", filter="data")
+            tar.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian's 3.11.2 has no filters
+            tar.extractall(earlier := server.root / "earlier")
         (server.root / "opt").mkdir()
         (server.root / "opt/current").symlink_to(earlier)
         server.environment["PYTHONPATH"] = server.environment["PYTHONPATH"].replace(
