@@ -60,3 +60,8 @@ class Report:
     too_old: int = 0  # messages that were left for good, past the bound on downloads
     unfiled: str = ""  # why mail that was to be filed is not
     change: int = 0  # the store's last, at the end of the pass
+
+    @property
+    def problem(self) -> str:
+        """Why the pass did less than it was to, if it did."""
+        return self.refused or self.unfiled

@@ -4,7 +4,7 @@ from collections import Counter
 
 from spamfilter.engine import Engine
 from spamfilter.history.rows import MICROS_PER_DAY, now
-from spamfilter.store.records import Run, step_key
+from spamfilter.store.records import Run, step_key, time_of
 
 FORGET = "forget"
 
@@ -28,7 +28,7 @@ class LessonCount:
                     for key, (before, after) in ledger.steps(run):
                         if key <= step_key(run.time, since):
                             break
-                        until = max(until, int(key.rpartition("/")[2]))
+                        until = max(until, time_of(key))
                         if after and after.label != (before and before.label):
                             counts[after.label] += 1
                         counts[FORGET] += not after and run.forgotten > 0

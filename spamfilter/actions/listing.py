@@ -14,7 +14,7 @@ from spamfilter.history.rows import Row, now
 from spamfilter.history.stats import Labelled
 from spamfilter.policy.patterns import BLOCK
 from spamfilter.results import Verdict
-from spamfilter.store.records import age_key, decoding
+from spamfilter.store.records import age_key, decoding, time_of
 
 
 class Listing:
@@ -63,7 +63,7 @@ class Listing:
                 names.update(name for entry in entries for name in (entry.digest, entry.alias))
                 gone |= before - keys
             ages[user] = latest, keys
-        times = {int(key.rpartition("/")[2]) for key in gone}
+        times = set(map(time_of, gone))
         names.update(row.digest for row, lesson in self._labelled.values() if lesson and lesson.time in times)
         return ages, names - {""}
 

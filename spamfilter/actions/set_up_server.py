@@ -17,9 +17,9 @@ from spamfilter.accounts.dovecot import plugins_of
 from spamfilter.errors import SettingsError, SourceError
 from spamfilter.setup import postfix
 from spamfilter.setup.autostart import own_command
-from spamfilter.setup.config_file import write_whole
+from spamfilter.setup.config_file import text_of, write_whole
 from spamfilter.setup.server_files import DAEMON, DELIVERY, TIMER, runs_our_script, unit_folder
-from spamfilter.setup.server_plan import Plan, server_config, text_of
+from spamfilter.setup.server_plan import Plan, server_config
 
 Warn = Callable[[str], object]
 _START_SECONDS = 1  # by when a daemon that cannot start has exited

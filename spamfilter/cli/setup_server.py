@@ -14,7 +14,8 @@ from spamfilter.display import printable
 from spamfilter.errors import SettingsError, SpamfilterError
 from spamfilter.settings import config_path
 from spamfilter.setup import postfix
-from spamfilter.setup.server_plan import Wishes, plan, server_config, text_of
+from spamfilter.setup.config_file import text_of
+from spamfilter.setup.server_plan import Wishes, plan, server_config
 
 
 def run(ask: Questions, undo: bool, **wishes: Any) -> None:

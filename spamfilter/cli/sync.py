@@ -149,7 +149,7 @@ def _one_mailbox(job_for: Jobs, settings: AccountSettings) -> None:
         if report.done or report.renamed or job.dry_run or job.answer:
             click.echo(printable(f"{settings.login}: {counted(report, job)}"))
         alarm.note_held(report.held, job.account)
-        if problem := report.refused or report.unfiled:
+        if problem := report.problem:
             raise SourceError(f"{settings.location}: {problem}")
         alarm.clear()
 
@@ -159,7 +159,7 @@ def _once(job: Job, alarm: Alarm, heading: str = "") -> None:
         report = sync(job._replace(advance=advance), time.time)
     sum_up(report, job, heading)
     alarm.note_held(report.held, job.account)
-    if problem := report.refused or report.unfiled:
+    if problem := report.problem:
         raise SourceError(problem)
     alarm.clear()
     if not report.found.first(Role.JUNK):
@@ -172,7 +172,7 @@ def _watch(job: Job, alarm: Alarm, interval: int, heading: str = "") -> None:
         if report.done or report.renamed or report.held != held or not turn:
             sum_up(report, job, heading)
         alarm.note_held(held := report.held, job.account)
-        if problem := report.refused or report.unfiled:
+        if problem := report.problem:
             alarm.failed(SourceError(problem))
         else:
             alarm.clear()

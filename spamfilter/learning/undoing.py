@@ -14,7 +14,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.learning.refit import refit
 from spamfilter.store import records
 from spamfilter.store.ledger import Ledger
-from spamfilter.store.records import Entry, RuleStep, Run, Step
+from spamfilter.store.records import Entry, RuleStep, Run, Step, time_of
 from spamfilter.store.transaction import Transaction, transact
 
 BATCH = 5000
@@ -55,7 +55,7 @@ def to_redo(ledger: Ledger, run_id: str | None = None) -> Run:
 def last_step(ledger: Ledger, run: Run, of_undoing: bool) -> int:
     """Return the time of the last step or move that is left of a run, or of its undoing; 0 if there is none."""
     prefixes = (key(run.time, undone=of_undoing) for key in (records.step_key, records.move_key))
-    return max((_time_of(key) for prefix in prefixes for key in ledger.store.keys(prefix, 1, reverse=True)), default=0)
+    return max((time_of(key) for prefix in prefixes for key in ledger.store.keys(prefix, 1, reverse=True)), default=0)
 
 
 def reversible(ledger: Ledger, run: Run, undo: bool, only: Collection[str] = ()) -> Iterator[bool]:
@@ -118,10 +118,6 @@ def _unexpired(run: Run, done: str) -> Run:
     return run
 
 
-def _time_of(step_key: str) -> int:
-    return int(step_key.rpartition("/")[2])
-
-
 def _changed_by_later_runs(ledger: Ledger, run: Run) -> dict[str, int]:
     """Map each message that a later run changed, in a step that stands, to when it last did."""
     if run.rules:
@@ -129,14 +125,14 @@ def _changed_by_later_runs(ledger: Ledger, run: Run) -> dict[str, int]:
     changed: dict[str, int] = {}
     for later in (each for each in ledger.runs() if each.time > run.time):
         for key, step in ledger.steps(later):
-            changed[step.message.digest] = max(changed.get(step.message.digest, 0), _time_of(key))
+            changed[step.message.digest] = max(changed.get(step.message.digest, 0), time_of(key))
     return changed
 
 
 def _is_last_change(key: str, step: Step, current: Mapping[str, Entry], later: Mapping[str, int]) -> bool:
     """Say whether a step's message is as the step left it, with no other run having changed it since."""
     digest = step.message.digest
-    return _labelling(current.get(digest)) == _labelling(step.after) and later.get(digest, 0) <= _time_of(key)
+    return _labelling(current.get(digest)) == _labelling(step.after) and later.get(digest, 0) <= time_of(key)
 
 
 def _labelling(entry: Entry | None) -> tuple[int, bool] | None:

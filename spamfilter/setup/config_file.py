@@ -38,6 +38,10 @@ def drop_account(name: str) -> None:
     write_whole(path, tomlkit.dumps(document))
 
 
+def text_of(path: Path) -> str | None:
+    return os.fsdecode(path.read_bytes()) if path.exists() else None
+
+
 def write_whole(path: Path, text: str, mode: int = 0o600) -> None:
     """Replace a file atomically, keeping its owner and mode. A new one is private, as a URL may hold a password."""
     (path := path.resolve()).parent.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 from spamfilter._primitives.programs import output_of
 from spamfilter.accounts.dovecot import is_before_2_4, plugins_of
 from spamfilter.setup.autostart import exec_line, own_command, quoted
+from spamfilter.setup.config_file import text_of
 
 DAEMON, SYNC, TIMER = "spamfilter.service", "spamfilter-sync.service", "spamfilter-sync.timer"
 DELIVERY = "lmtp", "lda"  # Dovecot's protocols
@@ -95,11 +96,7 @@ def dovecot_files(unsure: str) -> dict[Path, str]:
     own = main.with_name("spamfilter.conf")
     namespace, prefix, junk = _junk_folder()
     folders = _FOLDERS.format(namespace=namespace, junk=junk, unsure=_UNSURE.format(unsure) * bool(unsure))
-    sieve = (
-        _sieve_2_3(script, os.fsdecode(own.read_bytes()) if own.exists() else "")
-        if is_before_2_4()
-        else _sieve_2_4(script)
-    )
+    sieve = _sieve_2_3(script, text_of(own) or "") if is_before_2_4() else _sieve_2_4(script)
     files = {script: _SIEVE.format(junk=prefix + junk.strip('"')), own: folders + sieve}
     line = f"!include_try {own.name}\n"
     return files if line in text else files | {main: f"{text.rstrip()}\n{line}"}

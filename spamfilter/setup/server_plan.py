@@ -12,7 +12,7 @@ from spamfilter.accounts.saved import DOVECOT, AccountSettings, saved_accounts
 from spamfilter.errors import SettingsError
 from spamfilter.settings import SERVER_CONFIG, read_config
 from spamfilter.setup import postfix, server_files
-from spamfilter.setup.config_file import with_account
+from spamfilter.setup.config_file import text_of, with_account
 from spamfilter.setup.server_unit import read_unit
 from spamfilter.store import IN_MEMORY, is_url
 
@@ -75,10 +75,6 @@ def plan(wishes: Wishes) -> Plan:
 
 def server_config() -> Path:
     return Path(os.path.abspath(os.environ.get("SPAMFILTER_CONFIG") or SERVER_CONFIG))
-
-
-def text_of(path: Path) -> str | None:
-    return os.fsdecode(path.read_bytes()) if path.exists() else None
 
 
 def _store(*named: str | None) -> str:

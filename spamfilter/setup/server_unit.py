@@ -1,12 +1,12 @@
 """Read the unit of a daemon that is already there, so that a new one keeps what it was given."""
 
-import os
 import re
 import shlex
 from pathlib import Path
 from typing import NamedTuple
 
 from spamfilter.errors import SettingsError
+from spamfilter.setup.config_file import text_of
 
 _KNOWN = """Description After Before ExecStart ExecReload Environment User StateDirectory AmbientCapabilities
     NoNewPrivileges ProtectSystem ReadWritePaths ProtectHome PrivateTmp Restart WantedBy""".split()
@@ -22,7 +22,7 @@ class Unit(NamedTuple):
 
 def read_unit(path: Path) -> Unit:
     """Raise if it has a setting that ours would drop."""
-    text = re.sub(r"\\\r?\n", " ", os.fsdecode(path.read_bytes())) if path.exists() else ""
+    text = re.sub(r"\\\r?\n", " ", text_of(path) or "")
     lines = re.findall(r"(?m)^\s*(\w+)\s*=\s*(.*?)\s*$", text.replace("%%", "%").replace("$$", "$"))
     if unknown := [key for key, _ in lines if key not in _KNOWN]:
         raise SettingsError(f"setup would drop {unknown[0]}= from {path}; move it with `systemctl edit spamfilter`")

@@ -105,7 +105,7 @@ class Ledger:
 
     def last_learned(self, label: Label) -> int:
         """Return when the newest message of a class was learned, or 0."""
-        return next((int(key.rpartition("/")[2]) for key in self.store.keys(records.age_key(label), 1, "", True)), 0)
+        return next(map(records.time_of, self.store.keys(records.age_key(label), 1, "", True)), 0)
 
     def oldest_first(self, label: Label) -> Iterator[Entry]:
         """Yield the entries of a class, without their vectors, in the order they were learned."""

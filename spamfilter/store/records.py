@@ -43,6 +43,11 @@ class Identified(Protocol):
     def alias(self) -> str: ...
 
 
+def time_of(key: str) -> int:
+    """Return the time that an age key or a step's key ends in."""
+    return int(key.rpartition("/")[2])
+
+
 def shared_name(message: Identified) -> str:
     """Return the name that all copies of a message share."""
     return message.alias or message.digest
